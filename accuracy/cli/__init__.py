@@ -1,0 +1,1 @@
+"""One file a command: its arguments, its printing and its exit code."""

@@ -1,0 +1,1 @@
+"""The order of work: suite -> launch -> parsing -> judge -> report."""

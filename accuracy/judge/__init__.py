@@ -1,0 +1,1 @@
+"""Tables and truth -> findings -> verdict. Pure functions over frozen records."""

@@ -1,0 +1,87 @@
+"""What a run is held against: the stored truth, or the reference run of the same invocation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from accuracy.judge.evidence import Examined
+from accuracy.judge.facts import changed_facts
+from accuracy.judge.findings import Finding, Kind, name_steps
+from accuracy.judge.ranks import combined_column, rank_columns
+from accuracy.judge.series import Column, Comparison, compare_column
+from accuracy.suite.model import Run, shard_column
+from accuracy.truth.schema import Truth
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    name: str
+    # One row a step: the whole batch's metrics, and each data shard's where they are known.
+    table: pd.DataFrame
+    facts: Mapping[str, str]
+
+    @classmethod
+    def of_truth(cls, truth: Truth) -> "Baseline":
+        return cls("the truth", truth.table(), truth.facts)
+
+    @classmethod
+    def of_run(cls, examined: Examined) -> "Baseline":
+        """The run must have no findings."""
+        columns = {name: column.values for name, column in reversed(list(_columns(examined)))}
+        last = {name: values[~values.index.duplicated(keep="last")] for name, values in columns.items()}
+        order = dict.fromkeys([*examined.run.column_limits(examined.platform), *sorted(last)])
+        table = pd.DataFrame({name: last[name] for name in order}).sort_index()
+        facts = examined.stated("fact")
+        return cls(examined.run.name, table, {name: facts[name] for name in examined.run.recipe.facts})
+
+
+def compare_run(examined: Examined, baseline: Baseline) -> Comparison:
+    """Hold every rank, the ranks combined and the recorded facts against a baseline."""
+    run = examined.run
+    limits = run.column_limits(examined.platform)
+    findings = list(_gaps(run, examined.platform, baseline))
+    loss_diffs = []
+    for name, column in _columns(examined):
+        if name in baseline.table:
+            comparison = compare_column(column, baseline.table[name], limits[column.metric], baseline.name)
+            findings += comparison.findings
+            if column.metric == "loss" and comparison.max_abs_diff is not None:
+                loss_diffs.append(comparison.max_abs_diff)
+    recorded = {name: baseline.facts[name] for name in run.recipe.facts if name in baseline.facts}
+    for curve in examined.curves:
+        findings += changed_facts(curve, recorded, baseline.name)
+    return Comparison(tuple(findings), max(loss_diffs, default=None))
+
+
+def judges_each_rank(run: Run, baseline: Baseline) -> bool:
+    return not run.logs_own("loss") or shard_column("loss", 0, run.shard_count) in baseline.table
+
+
+def _columns(examined: Examined) -> Iterator[tuple[str, Column]]:
+    """Yield each checked column of a run, with the name of its counterpart in a baseline."""
+    run = examined.run
+    for metric in run.column_limits(examined.platform):
+        own = run.logs_own(metric)
+        for rank, column in rank_columns(examined.curves, metric).items():
+            yield shard_column(metric, run.shards[rank], run.shard_count) if own else metric, column
+        if own and (combined := combined_column(run, examined.curves, metric)):
+            yield metric, combined
+
+
+def _gaps(run: Run, platform: str, baseline: Baseline) -> Iterator[Finding]:
+    """Loop over what the run declares, so that nothing escapes by being absent from the baseline."""
+    names = list(run.column_limits(platform))
+    for metric in filter(run.logs_own, run.limits(platform)):
+        shards = [shard_column(metric, shard, run.shard_count) for shard in range(run.shard_count)]
+        if run.shard_count in run.recipe.shard_counts or any(name in baseline.table for name in shards):
+            names += shards
+    holes = baseline.table.reindex(index=run.steps, columns=list(dict.fromkeys(names))).isna()
+    if steps := tuple(holes.index[holes.any(axis="columns")].tolist()):
+        metrics = ", ".join(holes.columns[holes.any()])
+        yield Finding(Kind.MISSING_TRUTH, f"{baseline.name} lacks {metrics} at {name_steps(steps)}", steps=steps)
+    if beyond := baseline.table.index.difference(pd.Index(run.steps)).tolist():
+        message = f"{baseline.name} has {name_steps(beyond)}, which the suite no longer declares"
+        yield Finding(Kind.MISSING_STEP, message, steps=tuple(beyond))
+    if facts := [name for name in run.recipe.facts if name not in baseline.facts]:
+        yield Finding(Kind.MISSING_TRUTH, f"{baseline.name} lacks the facts {', '.join(facts)}")

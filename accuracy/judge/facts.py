@@ -1,0 +1,59 @@
+"""Facts: those that prove a run's mode, and those that the truth records."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from accuracy.judge.evidence import RankCurve
+from accuracy.judge.findings import Finding, Kind
+from accuracy.parsing.log import Statement
+from accuracy.suite.model import Run
+from accuracy.suite.schema import FactRule
+
+
+def proof_findings(run: Run, curve: RankCurve) -> Iterator[Finding]:
+    facts = curve.stated("fact")
+    wholes = [rule.of for rule in run.spec.facts.values() if rule.of]
+    if missing := [name for name in dict.fromkeys([*run.recipe.facts, *run.spec.facts, *wholes]) if name not in facts]:
+        message = f"rank {curve.rank} does not log the facts {', '.join(missing)}"
+        yield Finding(Kind.MISSING_FACT, message, curve.rank, missing[0], file=curve.log.path)
+    for fact in _facts(curve):
+        rule = run.spec.facts.get(fact.name)
+        if rule and rule.of not in missing and (demand := _unmet(rule, fact.value, curve.rank, facts)):
+            problem = f"but this run needs {demand}: its mode did not really run"
+            yield _finding(Kind.MODE_NOT_PROVEN, curve, fact, problem)
+
+
+def changed_facts(curve: RankCurve, expected: Mapping[str, str], against: str) -> Iterator[Finding]:
+    for fact in _facts(curve):
+        if expected.get(fact.name, fact.value) != fact.value:
+            yield _finding(Kind.FACT_CHANGED, curve, fact, f"but {against} has {expected[fact.name]}")
+
+
+def _facts(curve: RankCurve) -> list[Statement]:
+    return [statement for statement in curve.statements if statement.kind == "fact"]
+
+
+def _finding(kind: Kind, curve: RankCurve, fact: Statement, problem: str) -> Finding:
+    message = f"rank {curve.rank} logs {fact.name}={fact.value}, {problem}"
+    return Finding(kind, message, curve.rank, fact.name, file=curve.log.path, line=fact.line)
+
+
+def _unmet(rule: FactRule, value: str, rank: int, facts: Mapping[str, str]) -> str | None:
+    """Describe the demand that a value fails, if any."""
+    for wanted in rule.equals, rule.by_rank[rank] if rule.by_rank else None:
+        if wanted is not None and value != wanted:
+            return wanted
+    scale = _number(facts[rule.of]) if rule.of else 1.0
+    unit = f" x {rule.of} ({facts[rule.of]})" if rule.of else ""
+    if rule.min is not None and not _number(value) >= rule.min * scale:
+        return f"at least {rule.min:g}{unit}"
+    if rule.max is not None and not _number(value) <= rule.max * scale:
+        return f"at most {rule.max:g}{unit}"
+    return None
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan  # Fails every bound.

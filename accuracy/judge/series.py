@@ -1,0 +1,87 @@
+"""Hold one column against another, aligned by step."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from accuracy.judge.findings import Excess, Finding, Kind, name_steps
+from accuracy.parsing.resolution import Resolution
+from accuracy.suite.schema import Limit
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One metric of one rank, or of all ranks combined (`rank` is None), indexed by step."""
+
+    metric: str
+    values: "pd.Series[float]"
+    lines: "pd.Series[int]"
+    file: Path
+    rank: int | None = None
+    resolution: Resolution | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{'the ranks combined' if self.rank is None else f'rank {self.rank}'}: {self.metric}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    findings: tuple[Finding, ...] = ()
+    max_abs_diff: float | None = None
+
+
+def compare_column(column: Column, expected: "pd.Series[float]", limit: Limit, against: str) -> Comparison:
+    """Compare the steps that are finite on both sides. Gaps and NaN are reported by those who find them."""
+    pairs = pd.DataFrame({"actual": column.values, "line": column.lines})
+    pairs["expected"] = expected.reindex(pairs.index)
+    pairs = pairs[np.isfinite(pairs["actual"]) & np.isfinite(pairs["expected"])].sort_index(kind="stable")
+    if pairs.empty:
+        return Comparison()
+    pairs["diff"] = (pairs["actual"] - pairs["expected"]).abs()
+    # Decimals are not exact in binary, and a difference of exactly the limit must pass.
+    size = pairs["expected"].abs().to_numpy()
+    allowed = limit.atol + limit.rtol * size + (2 * np.spacing(size) if limit.atol or limit.rtol else 0)
+
+    findings = []
+    if column.resolution:
+        unit = column.resolution.unit(size)
+        recorded = Resolution.measure(f"{value!r}".removesuffix(".0") for value in expected.tolist()).unit(size)
+        if (coarse := (unit > allowed) & (unit > recorded)).any():
+            message = (
+                f"{column.label} is printed to {unit[coarse].max():g}, more coarsely than {against} and "
+                f"the limit ({limit}) need. Print more digits"
+            )
+            findings.append(Finding(Kind.COARSE_LOG, message, column.rank, column.metric, file=column.file))
+            allowed = allowed + coarse * unit  # Rounding is no sign that the numbers moved.
+    if len(bad := pairs[pairs["diff"] > allowed]):
+        findings.append(_excess_finding(column, bad, limit, against))
+    return Comparison(tuple(findings), float(pairs["diff"].max()))
+
+
+def disagreement(column: Column, other: Column, limit: Limit) -> list[Finding]:
+    """Compare two ranks that should log the same value."""
+    expected = other.values[~other.values.index.duplicated(keep="last")]
+    found = compare_column(replace(column, resolution=None), expected, limit, f"rank {other.rank}").findings
+    return [replace(finding, kind=Kind.RANKS_DISAGREE) for finding in found]
+
+
+def _excess_finding(column: Column, bad: pd.DataFrame, limit: Limit, against: str) -> Finding:
+    first, steps = bad.iloc[0], tuple(bad.index.unique().tolist())
+    excess = Excess(
+        against=against,
+        expected=float(first["expected"]),
+        actual=float(first["actual"]),
+        limit=limit,
+        worst_step=int(bad.index.to_numpy()[bad["diff"].argmax()]),
+        worst_diff=float(bad["diff"].max()),
+    )
+    message = (
+        f"{column.label} disagrees with {against} at {name_steps(steps)}, "
+        f"by up to {excess.worst_diff:.2g} at step {excess.worst_step} (limit {limit})"
+    )
+    return Finding(
+        Kind.OUT_OF_TOLERANCE, message, column.rank, column.metric, steps, column.file, int(first["line"]), excess
+    )

@@ -1,0 +1,1 @@
+"""Start a script, stop it on a timeout or a request, and record how it ended."""

@@ -1,0 +1,58 @@
+"""The process between the checker and a script, which leaves nothing behind.
+
+It runs the script until that ends or its own standard input closes. The checker holds the other end
+of that pipe, so the workers end even when the checker is killed outright.
+"""
+
+import ctypes
+import select
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from accuracy.launch.network import enter_private_network
+from accuracy.launch.tree import Descendants
+
+PR_SET_CHILD_SUBREAPER = 36
+POLL_SECONDS = 0.1
+# Where Paddle's launcher dumps the environment, when a script points it at the log folder.
+ENVIRONMENT_DUMPS = ("envlog.*", "backup_env.*.json", "*.log")
+
+
+def guard_command(command: Sequence[str], folder: Path, private_network: bool) -> list[str]:
+    # Not `-m`, which would prefer any accuracy.py in the working folder.
+    start = f"import sys; sys.path[0] = sys.argv.pop(1); from {__name__} import main; main(*sys.argv[1:])"
+    network = "private" if private_network else "shared"
+    return [sys.executable, "-c", start, str(Path(__file__).parents[2]), str(folder), network, *command]
+
+
+def main(folder: str, network: str, *command: str) -> None:
+    if network == "private" and not enter_private_network():
+        print("This system allows no private network namespace; the run uses the host's loopback.", flush=True)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans become our children.
+    stop_signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
+    descendants = Descendants()
+    script = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    while script.poll() is None and not stop_signals and not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
+        descendants.look()
+    code = -signal.SIGTERM if script.returncode is None else script.returncode
+    descendants.end()
+    remove_environment_dumps(Path(folder))
+    sys.exit(code if code >= 0 else 128 - code)
+
+
+def remove_environment_dumps(folder: Path) -> None:
+    for pattern in ENVIRONMENT_DUMPS:
+        for path in folder.rglob(pattern):
+            if path.is_file() and (path.suffix != ".log" or _starts_with_environment(path)):
+                path.unlink()
+
+
+def _starts_with_environment(path: Path) -> bool:
+    """The launcher's `<job>.<pod>.log` can have any name, so it is known by its first line."""
+    with path.open("rb") as file:
+        return file.read(9) == b"environ({"

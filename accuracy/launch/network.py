@@ -1,0 +1,46 @@
+"""A network namespace with only a loopback device.
+
+Paddle's rendezvous store listens on every address whatever the flags say. The namespace confines it,
+and gives each run all ports to itself.
+"""
+
+import ctypes
+import fcntl
+import os
+import socket
+import struct
+import sys
+from pathlib import Path
+
+CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
+SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
+
+
+def enter_private_network() -> bool:
+    """Move this single-threaded process into a new namespace, if the system allows one."""
+    if sys.platform != "linux":
+        return False
+    # There is no way back from a half-made namespace, so a child tries first.
+    if (child := os.fork()) == 0:
+        try:
+            _enter()
+        except OSError:
+            os._exit(1)
+        os._exit(0)
+    if os.waitpid(child, 0)[1] != 0:
+        return False
+    _enter()
+    return True
+
+
+def _enter() -> None:
+    libc = ctypes.CDLL(None, use_errno=True)
+    user, group = os.geteuid(), os.getegid()
+    if libc.unshare(CLONE_NEWNET) != 0:
+        if libc.unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0:
+            raise OSError(ctypes.get_errno(), "unshare")
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))

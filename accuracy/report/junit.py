@@ -1,0 +1,71 @@
+"""Runs as unittest cases, and through them as JUnit XML: a regression fails, a broken run errs."""
+
+import io
+import unittest
+from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Any
+
+from accuracy.judge.findings import Verdict, worst
+from accuracy.judge.result import Result, RunResult
+from accuracy.report import text
+
+__unittest = True  # Keeps our frames out of the tracebacks that unittest prints.
+
+
+class BrokenRunError(Exception):
+    """A run gave no trustworthy numbers."""
+
+
+def raise_unless_passed(runs: Sequence[RunResult]) -> None:
+    lines = [
+        line
+        for run in runs
+        if run.verdict is not Verdict.PASS
+        for line in (f"{run.name}: {run.verdict.value}, {text.headline(run)}", *text.details(run))
+    ]
+    if lines:
+        regression = worst(run.verdict for run in runs) is Verdict.REGRESSION
+        raise (AssertionError if regression else BrokenRunError)("\n".join(lines))
+
+
+class _Case(unittest.TestCase):
+    def __init__(self, judged: RunResult, preamble: Sequence[str]) -> None:
+        super().__init__()
+        self.judged = judged
+        self._preamble = preamble
+
+    def id(self) -> str:
+        # xmlrunner splits an id at dots and spaces.
+        names = (name.replace(".", "_").replace(" ", "_") for name in (self.judged.task, self.judged.name))
+        return ".".join(["accuracy", *names])
+
+    def runTest(self) -> None:
+        print("\n".join(map(text.printable, [*self._preamble, *text.notes([self.judged])])))
+        raise_unless_passed([self.judged])
+
+
+def render_junit(result: Result) -> bytes:
+    from xmlrunner import XMLTestRunner
+    from xmlrunner.result import _TestInfo, _XMLTestResult
+
+    class Info(_TestInfo):  # type: ignore[misc]
+        """Reports the time that the run trained, and no source line of ours."""
+
+        def __init__(self, outcomes: Any, case: _Case, *args: Any, **kwargs: Any) -> None:
+            super().__init__(outcomes, case, *args, **kwargs)
+            self.test_name = "accuracy.runs"
+            self._seconds = case.judged.seconds
+
+        def test_finished(self) -> None:
+            super().test_finished()
+            self.elapsed_time, self.filename, self.lineno = self._seconds, None, None
+
+    def outcomes(*args: Any) -> Any:
+        return _XMLTestResult(*args, infoclass=Info)
+
+    xml, discarded = io.BytesIO(), io.StringIO()
+    cases = unittest.TestSuite(_Case(run, text.what_trained(result)) for run in result.runs)
+    with redirect_stdout(discarded), redirect_stderr(discarded):
+        XMLTestRunner(output=xml, outsuffix="", stream=discarded, resultclass=outcomes).run(cases)
+    return xml.getvalue()

@@ -1,0 +1,1 @@
+"""The Paddle programs under test. They run only as child processes and speak only through logs."""

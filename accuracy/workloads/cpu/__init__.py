@@ -1,0 +1,1 @@
+"""Stand-ins for what Paddle ships only for GPUs. They supply primitives and change no arithmetic."""

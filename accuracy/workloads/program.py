@@ -1,0 +1,92 @@
+"""Read metrics and state out of a static (PIR) training program."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import paddle
+
+from accuracy.workloads.data import Batch
+from accuracy.workloads.trainer import Holdings, Step
+from accuracy.workloads.weights import Array, Shapes, Weights, norm
+
+# The order of the operands of `pd_op.adamw_`.
+GRADIENT, LEARNING_RATE, FIRST_MOMENT = 1, 2, 3
+PER_TENSOR_CLIP = "pd_op.clip_by_norm"
+
+
+class ProgramProbe:
+    """Knows which values of the program to fetch, and what they mean."""
+
+    def __init__(self, program: Any, variables: Mapping[str, str], shapes: Shapes) -> None:
+        """`variables` maps each parameter's name to its variable's; `shapes` are of whole parameters."""
+        self._variables = variables
+        self._shapes = shapes
+        self._ops = program.global_block().ops
+        self._updates = [op for op in self._ops if op.name() == "pd_op.adamw_"]
+        if len(self._updates) != len(variables):
+            raise RuntimeError(
+                f"expected {len(variables)} adamw_ ops, one a parameter, and found {len(self._updates)}: "
+                f"Paddle {paddle.__version__} builds a program that this trainer cannot read"
+            )
+        self.fetches = {"learning_rate": self._updates[0].operand_source(LEARNING_RATE)}
+        # The model takes no square root, so the only one is the global clip's norm.
+        roots = [op.result(0) for op in self._ops if op.name() == "pd_op.sqrt"]
+        if len(roots) == 1:
+            self.fetches["grad_norm"] = roots[0]
+        else:
+            # Found by the moment's name, because a sharded update gets a nameless slice of its parameter.
+            updates = {op.operand_source(FIRST_MOMENT).name.partition("_moment1")[0]: op for op in self._updates}
+            clipped = any(op.name() == PER_TENSOR_CLIP for op in self._ops)
+            for name, variable in variables.items():
+                gradient = updates[variable].operand_source(GRADIENT)
+                self.fetches[name] = _before_clipping(gradient) if clipped else gradient
+
+    def step(self, loss: Any, fetched: Mapping[str, Any], fed: Batch) -> Step:
+        readable = "grad_norm" in self.fetches
+        grad_norm = _scalar(fetched["grad_norm"]) if readable else norm(self._whole(fetched).values())
+        return Step(_scalar(loss), _scalar(fetched["learning_rate"]), grad_norm, readable, fed)
+
+    def weights(self) -> Weights:
+        return self._whole({name: stored(variable) for name, variable in self._variables.items()})
+
+    def holdings(self) -> Holdings:
+        scope = paddle.static.global_scope()
+        moments = [name for name in scope.local_var_names() if "moment1" in name]
+        return Holdings(
+            parameters=_elements(list(self._variables.values())),
+            optimizer_moments=_elements(moments),
+            program_ops=len(self._ops),
+        )
+
+    def _whole(self, pieces: Mapping[str, Any]) -> Weights:
+        return {name: _gather(np.array(pieces[name]), shape) for name, shape in self._shapes.items()}
+
+
+def stored(variable: str) -> Any:
+    """Return the tensor that the executor keeps for a variable on this rank."""
+    return paddle.static.global_scope().find_var(variable).get_tensor()
+
+
+def _elements(variables: list[str]) -> int:
+    return sum(int(np.prod(tensor.shape())) for tensor in map(stored, variables) if tensor._is_initialized())
+
+
+def _scalar(value: Any) -> float:
+    return float(np.asarray(value).item())
+
+
+def _before_clipping(gradient: Any) -> Any:
+    """Walk back to the clip. Paddle clips a whole tensor, and may then slice it for this rank."""
+    while (producer := gradient.get_defining_op()).name() != PER_TENSOR_CLIP:
+        gradient = producer.operand_source(0)
+    return producer.operand_source(0)
+
+
+def _gather(piece: Array, shape: tuple[int, ...]) -> Array:
+    split = [axis for axis, size in enumerate(shape) if piece.shape[axis] != size]
+    if not split:
+        return piece
+    pieces: list[Any] = []
+    paddle.distributed.all_gather(pieces, paddle.to_tensor(piece))
+    return np.concatenate([tensor.numpy() for tensor in pieces], split[0])

@@ -1,0 +1,143 @@
+"""Read a versioned YAML file into a validated model. Every complaint names the file and the line."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from accuracy.errors import UsageError
+
+Location = Sequence[str | int]
+
+
+class Model(BaseModel):
+    """Strict, so that a misspelt key or `true` for a number is an error and not a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+M = TypeVar("M", bound=Model)
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would let the last of two equal keys win silently."""
+        first_lines: dict[object, int] = {}
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.tag != "tag:yaml.org,2002:merge":
+                name = self.construct_object(key)
+                if name in first_lines:
+                    problem = f"the key {name!r} is already on line {first_lines[name]}; remove one"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                first_lines[name] = key.start_mark.line + 1
+        return super().construct_mapping(node, deep)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except ValueError as error:  # Such as a 13th month, which PyYAML reports without a line.
+            raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from error
+
+
+class Dumper(yaml.SafeDumper):
+    """Quotes the strings that this module would read back as numbers."""
+
+
+# YAML 1.1 wants a dot and a signed exponent, and so would read 1e-6 as a string.
+for _side in _Loader, Dumper:
+    _side.add_implicit_resolver(
+        "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
+    )
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    root: yaml.Node
+    data: dict[Any, Any]
+
+    def error(self, location: Location, problem: str) -> UsageError:
+        return UsageError(f"{self.path}:{self._line(location)}: {problem}")
+
+    def validate(self, model: type[M]) -> M:
+        try:
+            return model.model_validate(self.data)
+        except ValidationError as failure:
+            # A misspelt key is also a missing one, and the misspelling is the better lead.
+            first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        location = first["loc"]
+        if first["type"] == "extra_forbidden":
+            problem = f"unknown key {location[-1]!r}. {suggestion(str(location[-1]), _keys(model, location[:-1]))}"
+        elif first["type"] == "missing":
+            problem = f"the key {location[-1]!r} is missing; add it"
+        else:
+            message = first["msg"].removeprefix("Value error, ")
+            problem = f"{'.'.join(map(str, location))}: {message} (found {first['input']!r:.60})"
+        raise self.error(location, problem)
+
+    def _line(self, location: Location) -> int:
+        node, line = self.root, self.root.start_mark.line
+        for part in location:
+            if isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+                node = node.value[part]
+                line = node.start_mark.line
+            elif isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if key.value == str(part):
+                        node, line = value, key.start_mark.line
+        return line + 1
+
+
+def read_document(path: Path, newest_schema: int) -> Document:
+    try:
+        content = path.read_bytes()
+        loader = _Loader(content)
+        root = loader.get_single_node()
+        data = root and loader.construct_document(root)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        context = f"{error.context} on line {error.context_mark.line + 1}, " if error.context_mark else ""
+        raise UsageError(f"{path}:{mark.line + 1 if mark else 1}: invalid YAML: {context}{error.problem}") from error
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise UsageError(f"{path}:{line}: not readable as text ({error.reason}). Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise UsageError(f"{path}:1: nested too deeply to be a suite or truth file") from error
+    if root is None or not isinstance(data, dict):
+        raise UsageError(f"{path}:1: expected a YAML mapping that starts with `schema: {newest_schema}`")
+    document = Document(path, root, data)
+    if isinstance(schema := data.get("schema"), int) and schema > newest_schema:
+        raise document.error(
+            ["schema"], f"schema {schema} is newer than this version reads ({newest_schema}). Upgrade accuracy-suite."
+        )
+    return document
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    names = list(choices)
+    nearest = difflib.get_close_matches(word, names, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def _keys(model: type[Model], location: Location) -> Iterable[str]:
+    """Return the valid keys at a location, by walking the model's JSON Schema."""
+    whole = model.model_json_schema()
+
+    def mapping(schema: Any) -> Any:
+        options = [
+            whole["$defs"][o["$ref"].split("/")[-1]] if "$ref" in o else o for o in schema.get("anyOf", [schema])
+        ]
+        return next((option for option in options if option.get("type") == "object"), {})
+
+    schema = whole
+    for part in location:
+        children = [schema.get("additionalProperties"), *schema.get("patternProperties", {}).values()]
+        schema = mapping(schema.get("properties", {}).get(part) or next(filter(None, children), schema))
+    return list(schema.get("properties", {}))

@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# Sourced by every run's script: the shared recipe, and `pretrain RANKS [FLAG...]`.
+#
+#   ACCURACY_PYTHON   the interpreter that trains (default: the checkout's .venv, else python3)
+#   ACCURACY_LOG_DIR  where workerlog.N goes (default: logs/manual/<run>)
+#   ACCURACY_PACKAGE  the folder of the accuracy package (default: found from this file)
+set -euo pipefail
+
+recipe=(
+  --check_accuracy true --seed 1234
+  --max_steps 20 --global_batch_size 8 --max_seq_len 64
+  --max_lr 1e-3 --min_lr 1e-4 --lr_decay_style cosine --decay_steps 20 --warmup_rate 0.2
+  --weight_decay 0.1 --grad_clip 1.0
+)
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+python=python3
+[[ -x $root/.venv/bin/python ]] && python=$root/.venv/bin/python
+python=${ACCURACY_PYTHON:-$python}
+package=$root
+[[ -d $root/accuracy/workloads ]] && package=$root/accuracy
+package=${ACCURACY_PACKAGE:-$package}
+log_dir=${ACCURACY_LOG_DIR:-logs/manual/$(basename "$0" .sh)}
+
+pretrain() {
+  local ranks=$1
+  shift
+  launch "$ranks" "$package/workloads/start.py" pretrain "${recipe[@]}" "$@"
+}
+
+launch() {
+  local ranks=$1 rank
+  shift
+  require_paddle
+  set_environment "$@"
+
+  # The launcher dumps the whole environment, secrets included, into its log folder. It gets a
+  # private one, from which only the worker logs lead to the folder that people upload.
+  mkdir -p "$log_dir"
+  log_dir=$(cd "$log_dir" && pwd)
+  private=$(mktemp -d)
+  trap clean_up EXIT
+  for ((rank = 0; rank < ranks; rank++)); do
+    : >"$log_dir/workerlog.$rank"
+    ln -s "$log_dir/workerlog.$rank" "$private/"
+  done
+
+  "$python" -m paddle.distributed.launch \
+    --host 127.0.0.1 --nproc_per_node "$ranks" --log_dir "$private" "$@" &
+  wait $!
+}
+
+# Workers have sessions of their own, so only the launcher can end them.
+clean_up() {
+  local launcher
+  for launcher in $(jobs -pr); do
+    kill "$launcher" 2>/dev/null || true
+  done
+  wait
+  rm -rf "$private"
+}
+
+require_paddle() {
+  "$python" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' \
+    paddle paddlenlp && return
+  echo "error: training needs Paddle and PaddleNLP, and $python lacks them. Install accuracy-suite" \
+    "with its cpu or gpu extra (in a clone: pip install '.[cpu]'), or pass --python." >&2
+  exit 3
+}
+
+set_environment() {
+  # These would override the launcher's flags, or make it print the environment.
+  unset POD_IP DISTRIBUTED_TRAINER_ENDPOINTS FLAGS_print_launcher_env "${!PADDLE_@}"
+  export GLOO_SOCKET_IFNAME=lo NCCL_SOCKET_IFNAME=lo
+  # The libuv store aborts now and then at start-up.
+  export FLAGS_tcp_store_using_libuv=${FLAGS_tcp_store_using_libuv:-0}
+
+  local device=cpu previous='' flag
+  for flag; do
+    [[ $previous == --device ]] && device=$flag
+    [[ $flag == --device=* ]] && device=${flag#*=}
+    previous=$flag
+  done
+  if [[ $device == cpu ]]; then
+    unset CUDA_VISIBLE_DEVICES XPU_VISIBLE_DEVICES XPULINK_VISIBLE_DEVICES
+    export PADDLE_DISTRI_BACKEND=gloo
+    # One thread and MKL's vendor-neutral code path keep the rounding alike across CPUs.
+    export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} MKL_CBWR=${MKL_CBWR:-COMPATIBLE}
+  else
+    export FLAGS_cudnn_deterministic=${FLAGS_cudnn_deterministic:-1}
+    export FLAGS_embedding_deterministic=${FLAGS_embedding_deterministic:-1}
+    export NVIDIA_TF32_OVERRIDE=${NVIDIA_TF32_OVERRIDE:-0}
+  fi
+}
