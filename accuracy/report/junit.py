@@ -50,11 +50,12 @@ def render_junit(result: Result) -> bytes:
     from xmlrunner.result import _TestInfo, _XMLTestResult
 
     class Info(_TestInfo):  # type: ignore[misc]
-        """Reports the time that the run trained, and no source line of ours."""
+        """Reports a one-line message, the time that the run trained, and no source line of ours."""
 
         def __init__(self, outcomes: Any, case: _Case, *args: Any, **kwargs: Any) -> None:
             super().__init__(outcomes, case, *args, **kwargs)
             self.test_name = "accuracy.runs"
+            self.test_exception_message = getattr(self, "test_exception_message", "").partition("\n")[0]
             self._seconds = case.judged.seconds
 
         def test_finished(self) -> None:
