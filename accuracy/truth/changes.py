@@ -53,5 +53,7 @@ def loosened_limits(truth: Truth, run: str, limits: Mapping[str, Limit]) -> list
 def movements(old: Truth, new: Truth) -> list[Movement]:
     before, after = old.table(), new.table()
     sizes = (after - before).abs()
-    steps = {name: int(sizes.index.to_numpy()[sizes[name].argmax()]) for name in after.columns if sizes[name].notna().any()}
+    steps = {
+        name: int(sizes.index.to_numpy()[sizes[name].argmax()]) for name in after.columns if sizes[name].notna().any()
+    }
     return [Movement(name, step, float(before[name][step]), float(after[name][step])) for name, step in steps.items()]

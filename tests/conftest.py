@@ -1,0 +1,41 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+from support import DATA, Night, Outcome, read_report
+
+from accuracy.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path):
+    """Run a command in this process. A `check` also gives its JSON report."""
+
+    def run(command, *args):
+        report = tmp_path / "report.json"
+        report.unlink(missing_ok=True)
+        extra = ["--json", report] if command == "check" else []
+        try:
+            code = main([command, *map(str, [*extra, *args])])
+        except SystemExit as stop:
+            code = stop.code
+        outcome = Outcome(code, *capsys.readouterr(), read_report(report))
+        assert "this is a bug" not in outcome.err, outcome.err
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def night(tmp_path, cli):
+    for name in "night", "groundtruth":
+        shutil.copytree(DATA / name, tmp_path / name)
+    return Night(tmp_path / "night", tmp_path / "groundtruth", cli)

@@ -1,0 +1,71 @@
+"""The trainer's flags and data, which need no Paddle."""
+
+import numpy as np
+import pytest
+
+from accuracy.workloads.data import IGNORED_LABEL, Corpus
+from accuracy.workloads.errors import InputError
+from accuracy.workloads.flags import parse_flags
+
+
+def corpus(*argv):
+    flags = parse_flags(list(map(str, argv)))
+    return Corpus(flags.recipe, flags.shape.vocab_size)
+
+
+def write_tokens(folder, ids, lens):
+    np.save(folder / "a_ids.npy", np.array(ids))
+    if lens is not None:
+        np.savez(folder / "a_idx.npz", lens=lens)
+
+
+def test_labels_are_the_next_tokens_and_end_of_text_inputs_are_masked(tmp_path):
+    write_tokens(tmp_path, [1, 2, 9, 3, 4, 5, 9, 6, 9], [3, 4, 2])
+    batch = corpus("--input_dir", tmp_path, "--max_seq_len", 4, "--global_batch_size", 1).training_batch(1)
+    assert batch.inputs.tolist() == [[1, 2, 9, 3]]
+    assert batch.labels.tolist() == [[2, 9, IGNORED_LABEL, 4]]
+    assert batch.tokens == 3
+
+
+def test_the_digest_follows_the_data_and_not_the_length_of_the_run():
+    assert corpus().digest() == corpus("--max_steps", 5).digest() != corpus("--seed", 1).digest()
+
+
+@pytest.mark.parametrize(
+    ("ids", "lens", "said"),
+    [
+        (range(200), None, "cannot read"),
+        (range(200), [150], "lists 150 tokens"),
+        ([0.5] * 200, [200], "float64"),
+        (range(100), [100], "too few"),
+        ([1000] * 200, [200], "Set --vocab_size"),
+    ],
+)
+def test_bad_token_files_are_errors(tmp_path, ids, lens, said):
+    write_tokens(tmp_path, ids, lens)
+    with pytest.raises(InputError, match=said):
+        corpus("--input_dir", tmp_path).digest()
+
+
+@pytest.mark.parametrize(
+    ("argv", "said"),
+    [
+        (["--input_dir", "nowhere"], "found no"),
+        (["--model_name_or_path", "gpt2-en"], "never downloaded"),
+        (["--dp_degree", 3], "multiple of"),
+        (["--use_sharding", "true"], "--graph static"),
+        (["--graph", "static", "--micro_batch_size", 4], "does not accumulate"),
+        (["--max_position_embeddings", 32], "32 positions"),
+        (["--graph", "static", "--mp_degree", 2, "--vocab_size", 999], "multiples of --mp_degree"),
+    ],
+)
+def test_flags_that_cannot_be_honoured_are_errors(argv, said):
+    with pytest.raises(InputError, match=said):
+        corpus(*argv)
+
+
+@pytest.mark.parametrize(("word", "dropout"), [("true", 0), ("YES", 0), ("1", 0), ("False", 0.1), ("no", 0.1)])
+def test_check_accuracy_turns_off_dropout_evaluation_and_saving(word, dropout):
+    flags = parse_flags(["--check_accuracy", word])
+    assert flags.recipe.hidden_dropout_prob == flags.recipe.attention_probs_dropout_prob == dropout
+    assert bool(flags.loop.eval_freq) == bool(flags.loop.save_steps) == bool(dropout)
