@@ -86,6 +86,7 @@ set_environment() {
     export PADDLE_DISTRI_BACKEND=gloo
     # One thread and MKL's vendor-neutral code path keep the rounding alike across CPUs.
     export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} MKL_CBWR=${MKL_CBWR:-COMPATIBLE}
+    export FLAGS_new_executor_serial_run=${FLAGS_new_executor_serial_run:-1}
   else
     export FLAGS_cudnn_deterministic=${FLAGS_cudnn_deterministic:-1}
     export FLAGS_embedding_deterministic=${FLAGS_embedding_deterministic:-1}

@@ -43,7 +43,7 @@ def with_commands(result: RunResult, examined: Examined, runs: Sequence[Examined
 def _launch_words(examined: Examined, request: Request) -> tuple[list[str], list[str]]:
     """Take them from the run's own record, so that they are right for `--logs` too."""
     status = examined.evidence.status
-    options = _options(python=status and status.python, timeout=request.timeout)
+    options = _options(python=status and status.python, timeout=request.timeout and f"{request.timeout:g}")
     return options, ["--", *status.trainer_flags] if status and status.trainer_flags else []
 
 
