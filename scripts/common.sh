@@ -1,5 +1,5 @@
-# shellcheck shell=bash
-# Sourced by every run's script: the shared recipe, and `pretrain RANKS [FLAG...]`.
+# shellcheck shell=bash disable=SC2034
+# Sourced by every run's script: the shared recipe, `pretrain RANKS [FLAG...]` and its kin.
 #
 #   ACCURACY_PYTHON   the interpreter that trains (default: the checkout's .venv, else python3)
 #   ACCURACY_LOG_DIR  where workerlog.N goes (default: logs/manual/<run>)
@@ -12,6 +12,12 @@ recipe=(
   --max_lr 1e-3 --min_lr 1e-4 --lr_decay_style cosine --decay_steps 20 --warmup_rate 0.2
   --weight_decay 0.1 --grad_clip 1.0
 )
+tp_pp_sp=(--mp_degree 2 --pp_degree 2 --sequence_parallel true)
+gpt2=(--gpt2 openai-community/gpt2 --max_seq_len 128)
+# Token 0 is the corpus's commonest; as the end of text, it masks a different share of every row.
+uneven=(--eos_token_id 0)
+# Without decay, only a gradient can move the mixing weights.
+vha=(--model_type vha --weight_decay 0)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=python3
@@ -22,12 +28,26 @@ package=$root
 package=${ACCURACY_PACKAGE:-$package}
 log_dir=${ACCURACY_LOG_DIR:-logs/manual/$(basename "$0" .sh)}
 
+# For checkpoints and plans, and for the launcher. It is removed when the script ends.
+scratch=$(mktemp -d)
+trap clean_up EXIT
+
 pretrain() {
-  local ranks=$1
-  shift
-  launch "$ranks" "$package/workloads/start.py" pretrain "${recipe[@]}" "$@"
+  launch "$1" pretrain "${recipe[@]}" "${@:2}"
 }
 
+# Trains 7 steps, which is in mid-epoch, and the rest in a new process: resume GRAPH_BEFORE GRAPH_AFTER [FLAG...]
+resume() {
+  pretrain 1 --graph "$1" "${@:3}" --pause_after 7 --output_dir "$scratch"
+  pretrain 1 --graph "$2" "${@:3}" --resume_from "$scratch/model_7"
+}
+
+# Losses of fixed weights: evaluate RANKS [FLAG...]
+evaluate() {
+  launch "$1" evaluate --check_accuracy true --global_batch_size 2 --micro_batch_size 1 "${@:2}"
+}
+
+# launch RANKS WORKLOAD [FLAG...]. A second launch of one script appends to the logs of the first.
 launch() {
   local ranks=$1 rank
   shift
@@ -36,17 +56,17 @@ launch() {
 
   # The launcher dumps the whole environment, secrets included, into its log folder. It gets a
   # private one, from which only the worker logs lead to the folder that people upload.
-  mkdir -p "$log_dir"
-  log_dir=$(cd "$log_dir" && pwd)
-  private=$(mktemp -d)
-  trap clean_up EXIT
-  for ((rank = 0; rank < ranks; rank++)); do
-    : >"$log_dir/workerlog.$rank"
-    ln -s "$log_dir/workerlog.$rank" "$private/"
-  done
+  if [[ ! -d $scratch/launcher ]]; then
+    mkdir -p "$log_dir" "$scratch/launcher"
+    log_dir=$(cd "$log_dir" && pwd)
+    for ((rank = 0; rank < ranks; rank++)); do
+      : >"$log_dir/workerlog.$rank"
+      ln -s "$log_dir/workerlog.$rank" "$scratch/launcher/"
+    done
+  fi
 
-  "$python" -m paddle.distributed.launch \
-    --host 127.0.0.1 --nproc_per_node "$ranks" --log_dir "$private" "$@" &
+  "$python" -m paddle.distributed.launch --host 127.0.0.1 --nproc_per_node "$ranks" \
+    --log_dir "$scratch/launcher" "$package/workloads/start.py" "$@" &
   wait $!
 }
 
@@ -57,7 +77,7 @@ clean_up() {
     kill "$launcher" 2>/dev/null || true
   done
   wait
-  rm -rf "$private"
+  rm -rf "$scratch"
 }
 
 require_paddle() {

@@ -5,7 +5,7 @@ import pytest
 
 from accuracy.workloads.data import IGNORED_LABEL, Corpus
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.flags import parse_flags
+from accuracy.workloads.arguments import parse_flags
 
 
 def corpus(*argv):

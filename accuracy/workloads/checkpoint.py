@@ -15,6 +15,8 @@ from accuracy.workloads.flags import Shape
 from accuracy.workloads.weights import Array, Shapes, Weights
 
 DYGRAPH_FILE = "model_state.pdparams"
+OPTIMIZER_FILE = "model_state.pdopt"
+STEP_FILE = "step.txt"
 # What `paddle.static.save` writes, and the folder of one file a variable that `save_persistables` writes.
 STATIC_FILES = ("static_vars.pdparams", "static_vars")
 EMBEDDING = "gpt.embeddings.word_embeddings.weight"
@@ -46,6 +48,18 @@ def save_checkpoint(folder: Path, weights: Weights, shape: Shape) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     paddle.save(dict(weights), str(folder / DYGRAPH_FILE))
     (folder / "config.json").write_text(json.dumps(asdict(shape), indent=2))
+
+
+def save_paused_step(folder: Path, step: int) -> None:
+    """Written last, so that a folder with this file is whole."""
+    (folder / STEP_FILE).write_text(f"{step}\n")
+
+
+def paused_step(folder: Path) -> int:
+    try:
+        return int((folder / STEP_FILE).read_text())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot resume from {folder}: {error}. Give a folder that --pause_after wrote.") from error
 
 
 def _load(path: Path) -> Any:

@@ -7,28 +7,34 @@ import numpy as np
 import paddle
 import paddlenlp
 
+from accuracy.workloads import log
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.flags import Mode
 
 
-def join(mode: Mode) -> None:
+def join(device: str, ranks: int) -> None:
+    """Take the device, say what trains, and meet the other ranks."""
     built_for = {"cpu": True, "gpu": paddle.is_compiled_with_cuda(), "xpu": paddle.is_compiled_with_xpu()}
-    if not built_for[mode.device]:
+    if not built_for[device]:
         raise InputError(
-            f"--device {mode.device} needs a Paddle built for it, and the one in {Path(paddle.__file__).parent} "
+            f"--device {device} needs a Paddle built for it, and the one in {Path(paddle.__file__).parent} "
             "is not. Install one (https://www.paddlepaddle.org.cn/en/install/quick) or use --device cpu."
         )
-    if (launched := paddle.distributed.get_world_size()) != mode.ranks:
+    if (launched := paddle.distributed.get_world_size()) != ranks:
         raise InputError(
-            f"the degree flags need {mode.ranks} ranks, but {launched} were launched. "
+            f"the degree flags need {ranks} ranks, but {launched} were launched. "
             "Change the flags, or the number of ranks in the run's script."
         )
-    paddle.set_device(mode.device)
-    if mode.ranks > 1:
+    paddle.set_device(device)
+    log.values("env", _environment())
+    if ranks > 1:
         paddle.distributed.init_parallel_env()
 
 
-def environment() -> dict[str, str]:
+def on_cpu() -> bool:
+    return bool(paddle.get_device() == "cpu")
+
+
+def _environment() -> dict[str, str]:
     kind = paddle.get_device().partition(":")[0]
     return {
         "device": paddle.device.cuda.get_device_name() if kind == "gpu" else kind,

@@ -1,10 +1,10 @@
 """The lines that a worker writes: the whole interface between a workload and the checker."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from paddlenlp.utils.log import logger
 
-from accuracy.workloads.trainer import Step
+from accuracy.workloads.modes.trainer import Step
 
 
 def note(text: str) -> None:
@@ -22,14 +22,29 @@ def training_row(
 ) -> None:
     """Write PaddleNLP's line. New fields come last, because old parsers count commas."""
     epoch, batch = divmod(number - 1, batches_per_epoch)
-    added = {"grad_norm": step.grad_norm, "param_norm": param_norm, "tokens": step.fed.tokens, **extra}
+    added = {"grad_norm": step.grad_norm, "param_norm": param_norm, "tokens": step.fed.tokens, **step.columns, **extra}
+    fields = [
+        f"{name}: {value:{'d' if isinstance(value, int) else '.9f'}}"
+        for name, value in added.items()
+        if value is not None
+    ]
     logger.info(
         f"global step {number}, epoch: {epoch}, batch: {batch}, loss: {step.loss:.9f}, "
         f"speed: {1 / seconds:.2f} step/s, ips: {step.fed.inputs.size / seconds:.0f} tokens/s, "
-        f"learning rate: {step.learning_rate:.5e}, "
-        + ", ".join(f"{name}: {value:{'d' if isinstance(value, int) else '.9f'}}" for name, value in added.items())
+        f"learning rate: {step.learning_rate:.5e}, {', '.join(fields)}"
     )
+
+
+def loss_row(number: int, loss: float, tokens: int) -> None:
+    """Write a step of a run that measures losses and does not train."""
+    logger.info(f"global step {number}, epoch: 0, batch: {number - 1}, loss: {loss:.9f}, tokens: {tokens}")
 
 
 def evaluation_row(number: int, loss: float) -> None:
     logger.info(f"valid step {number}, loss: {loss:.9f}")
+
+
+def unused_flags(flags: Sequence[str]) -> None:
+    """For a workload of fixed size, which gets the trainer's flags when all tasks run together."""
+    if flags:
+        logger.info(f"Not a training run, so these flags do not apply: {' '.join(flags)}")

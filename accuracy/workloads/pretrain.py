@@ -1,54 +1,54 @@
 """Pretrain PaddleNLP's GPT in one mode, and log what the checker needs."""
 
+import importlib
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import paddle
 
-from accuracy.workloads import device, log
-from accuracy.workloads.checkpoint import save_checkpoint
+from accuracy.workloads import amp, corrections, device, gpt, log, vha
+from accuracy.workloads.arguments import parse_flags
+from accuracy.workloads.checkpoint import paused_step, save_checkpoint, save_paused_step
 from accuracy.workloads.data import Batch, Corpus
-from accuracy.workloads.dygraph import DygraphTrainer
 from accuracy.workloads.evaluation import Evaluator
-from accuracy.workloads.flags import Flags, parse_flags
-from accuracy.workloads.static_parallel import StaticParallelTrainer
-from accuracy.workloads.static_single import StaticSingleTrainer
-from accuracy.workloads.trainer import Step, Trainer
+from accuracy.workloads.flags import Flags
+from accuracy.workloads.modes.trainer import Resumable, Step, Trainer
 from accuracy.workloads.weights import Weights, norm, weights_digest
 
 
 def main(argv: Sequence[str]) -> None:
     flags = parse_flags(argv)
-    device.join(flags.mode)
-    log.values("env", device.environment())
-    log.values("flag", asdict(flags.shape) | asdict(flags.recipe))
-    paddle.seed(flags.recipe.seed)
+    recipe, resume_from = flags.recipe, flags.loop.resume_from
+    device.join(flags.mode.device, flags.mode.ranks)
+    log.values("flag", asdict(flags.shape) | asdict(recipe))
+    if recipe.use_amp:
+        amp.require_16_bits()
+    corrections.apply(flags.mode.corrections)
+    paddle.seed(recipe.seed)
 
-    corpus = Corpus(flags.recipe, flags.shape.vocab_size)
-    log.note(f"Data: {flags.recipe.input_dir or 'the seeded corpus'}; end-of-text token: {corpus.end_of_text}")
+    corpus = Corpus(recipe, flags.shape.vocab_size)
+    log.note(f"Data: {recipe.input_dir or 'the seeded corpus'}; end-of-text token: {corpus.end_of_text}")
     log.values("fact", {"data_digest": corpus.digest()})
-
-    trainer: Trainer
-    if flags.mode.graph == "dygraph":
-        trainer = DygraphTrainer(flags)
-    elif flags.mode.ranks == 1:
-        trainer = StaticSingleTrainer(flags)
-    else:
-        trainer = StaticParallelTrainer(flags)
-    train(trainer, corpus, flags)
-
-
-def train(trainer: Trainer, corpus: Corpus, flags: Flags) -> None:
-    loop = flags.loop
+    done = paused_step(Path(resume_from)) if resume_from else 0
     evaluator = Evaluator(flags)
-    weights = trainer.weights()
-    size = sum(array.size for array in weights.values())
-    log.values("fact", {"weights_digest": weights_digest(weights), "model_parameters": size})
+    weights = gpt.initial_weights(evaluator.model, resume_from or recipe.model_name_or_path, recipe.seed)
 
-    for number in range(1, loop.max_steps + 1):
+    # Only the chosen mode is imported, so that a Paddle which breaks one mode's imports breaks no other.
+    trainer: Trainer = importlib.import_module(f"accuracy.workloads.modes.{flags.mode.route}").build(flags, weights)
+    if resume_from:
+        source = cast(Resumable, trainer).load_state(Path(resume_from))
+        log.values("fact", {"resumed_after_step": done, "resumed_from": source})
+    train(trainer, corpus, evaluator, flags, done + 1)
+
+
+def train(trainer: Trainer, corpus: Corpus, evaluator: Evaluator, flags: Flags, first: int) -> None:
+    loop = flags.loop
+    weights = initial = trainer.weights()
+    for number in range(first, loop.max_steps + 1):
         batch = corpus.training_batch(number)
         shard_columns = _shard_columns(evaluator, weights, batch, loop.report_shards)
         started = time.perf_counter()
@@ -56,16 +56,23 @@ def train(trainer: Trainer, corpus: Corpus, flags: Flags) -> None:
         seconds = time.perf_counter() - started
         weights = trainer.weights()
 
-        if number == 1:
-            log.values("fact", asdict(trainer.holdings()) | _step_facts(step, batch))
+        if number == first:
+            facts = _first_facts(initial, step, batch) | trainer.facts()
+            log.values("fact", {("resumed_" if first > 1 else "") + name: facts[name] for name in facts})
         if _due(number, loop.logging_freq):
             log.training_row(number, corpus.batches_per_epoch, step, seconds, norm(weights.values()), shard_columns)
         if _due(number, loop.eval_freq):
             batches = [corpus.held_out_batch(index) for index in range(loop.eval_iters)]
             mean = np.average(evaluator.losses(weights, batches), weights=[held.tokens for held in batches])
             log.evaluation_row(number, float(mean))
-        if _due(number, loop.save_steps) and paddle.distributed.get_rank() == 0:
-            save_checkpoint(Path(loop.output_dir, f"model_{number}"), weights, flags.shape)
+        folder = Path(loop.output_dir, f"model_{number}")
+        if (_due(number, loop.save_steps) or number == loop.pause_after) and paddle.distributed.get_rank() == 0:
+            save_checkpoint(folder, weights, flags.shape)
+        if number == loop.pause_after:
+            cast(Resumable, trainer).save_state(folder)
+            save_paused_step(folder, number)
+            return
+    log.values("fact", dict(vha.movements(initial, weights)))
 
 
 def _due(number: int, frequency: int) -> bool:
@@ -84,13 +91,19 @@ def _shard_columns(evaluator: Evaluator, weights: Weights, batch: Batch, count: 
     return {f"{name}_shard{index}of{count}": columns[name][index] for name in columns for index in range(count)}
 
 
-def _step_facts(step: Step, batch: Batch) -> dict[str, str]:
-    """Name the slice of the batch that this rank was really fed, by finding its rows in the batch."""
-    shards = batch.split(len(batch.inputs) // len(step.fed.inputs))
-    matches = [index for index, shard in enumerate(shards) if np.array_equal(shard.inputs, step.fed.inputs)]
-    rank = paddle.distributed.get_rank()
-    index = rank if rank in matches else next(iter(matches), "none")  # Repetitive data can match twice.
+def _first_facts(initial: Weights, step: Step, batch: Batch) -> dict[str, object]:
     return {
-        "data_shard": f"{index}/{len(shards)}",
+        "weights_digest": weights_digest(initial),
+        "model_parameters": sum(array.size for array in initial.values()),
+        "data_shard": _data_shard(step.fed, batch),
         "grad_norm_source": "paddle" if step.grad_norm_is_paddles else "ours",
     }
+
+
+def _data_shard(fed: Batch, batch: Batch) -> str:
+    """Name the slice of the batch that this rank was really fed, by finding its rows in the batch."""
+    shards = batch.split(len(batch.inputs) // len(fed.inputs))
+    matches = [index for index, shard in enumerate(shards) if np.array_equal(shard.inputs, fed.inputs)]
+    due = paddle.distributed.get_rank() * len(shards) // paddle.distributed.get_world_size()
+    index = due if due in matches else next(iter(matches), "none")  # Repetitive data can match twice.
+    return f"{index}/{len(shards)}"

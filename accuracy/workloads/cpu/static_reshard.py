@@ -7,8 +7,11 @@ from paddle.distributed.auto_parallel.static.reshard_funcs.p_to_r_reshard_func i
 from paddle.distributed.auto_parallel.static.reshard_funcs.p_to_s_reshard_func import PToSReshardFunction
 from paddle.distributed.auto_parallel.static.reshard_funcs.r_to_s_reshard_func import RToSReshardFunction
 
+from accuracy.workloads.patching import expect_in_source
+
 
 def install() -> None:
+    expect_in_source(PToSReshardFunction, "def reshard(self, src_dist_attr, dst_dist_attr, src_value, dst_type)")
     PToSReshardFunction.reshard = _partial_to_shard
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import paddle
 
 from accuracy.workloads.data import Batch
-from accuracy.workloads.trainer import Holdings, Step
-from accuracy.workloads.weights import Array, Shapes, Weights, norm
+from accuracy.workloads.modes.gathering import join_split
+from accuracy.workloads.modes.scope import holdings, scalar, stored
+from accuracy.workloads.modes.trainer import Facts, Step
+from accuracy.workloads.weights import Shapes, Weights, norm
 
 # The order of the operands of `pd_op.adamw_`.
 GRADIENT, LEARNING_RATE, FIRST_MOMENT = 1, 2, 3
@@ -44,36 +45,17 @@ class ProgramProbe:
 
     def step(self, loss: Any, fetched: Mapping[str, Any], fed: Batch) -> Step:
         readable = "grad_norm" in self.fetches
-        grad_norm = _scalar(fetched["grad_norm"]) if readable else norm(self._whole(fetched).values())
-        return Step(_scalar(loss), _scalar(fetched["learning_rate"]), grad_norm, readable, fed)
+        if readable:
+            grad_norm = scalar(fetched["grad_norm"])
+        else:
+            grad_norm = norm(join_split({name: fetched[name] for name in self._shapes}, self._shapes).values())
+        return Step(scalar(loss), scalar(fetched["learning_rate"]), grad_norm, readable, fed)
 
     def weights(self) -> Weights:
-        return self._whole({name: stored(variable) for name, variable in self._variables.items()})
+        return join_split({name: stored(variable) for name, variable in self._variables.items()}, self._shapes)
 
-    def holdings(self) -> Holdings:
-        scope = paddle.static.global_scope()
-        moments = [name for name in scope.local_var_names() if "moment1" in name]
-        return Holdings(
-            parameters=_elements(list(self._variables.values())),
-            optimizer_moments=_elements(moments),
-            program_ops=len(self._ops),
-        )
-
-    def _whole(self, pieces: Mapping[str, Any]) -> Weights:
-        return {name: _gather(np.array(pieces[name]), shape) for name, shape in self._shapes.items()}
-
-
-def stored(variable: str) -> Any:
-    """Return the tensor that the executor keeps for a variable on this rank."""
-    return paddle.static.global_scope().find_var(variable).get_tensor()
-
-
-def _elements(variables: list[str]) -> int:
-    return sum(int(np.prod(tensor.shape())) for tensor in map(stored, variables) if tensor._is_initialized())
-
-
-def _scalar(value: Any) -> float:
-    return float(np.asarray(value).item())
+    def facts(self) -> Facts:
+        return holdings(self._variables.values()) | {"program_ops": len(self._ops)}
 
 
 def _before_clipping(gradient: Any) -> Any:
@@ -81,12 +63,3 @@ def _before_clipping(gradient: Any) -> Any:
     while (producer := gradient.get_defining_op()).name() != PER_TENSOR_CLIP:
         gradient = producer.operand_source(0)
     return producer.operand_source(0)
-
-
-def _gather(piece: Array, shape: tuple[int, ...]) -> Array:
-    split = [axis for axis, size in enumerate(shape) if piece.shape[axis] != size]
-    if not split:
-        return piece
-    pieces: list[Any] = []
-    paddle.distributed.all_gather(pieces, paddle.to_tensor(piece))
-    return np.concatenate([tensor.numpy() for tensor in pieces], split[0])

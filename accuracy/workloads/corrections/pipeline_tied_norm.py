@@ -1,0 +1,25 @@
+"""Count a weight that pipeline stages share once in the global norm.
+
+Paddle means to mark the later copies, but looks for a variable's name in a list of attribute names.
+"""
+
+from typing import Any
+
+from paddle.distributed.fleet.meta_optimizers.dygraph_optimizer.hybrid_parallel_optimizer import HybridParallelClipGrad
+from paddle.distributed.fleet.meta_parallel import PipelineLayer
+
+from accuracy.workloads.patching import expect_in_source
+
+
+def install() -> None:
+    stock = PipelineLayer._synchronize_shared_weights
+    expect_in_source(stock, "self.shared_comm", "weight_attr")
+    expect_in_source(HybridParallelClipGrad, "is_firstly_shared")
+
+    def synchronize_and_mark(layer: Any) -> None:
+        stock(layer)
+        for shared in layer.shared_comm.values():
+            for attribute in shared["weight_attr"]:
+                getattr(shared["layer"], attribute).is_firstly_shared = layer.global_rank == min(shared["ranks"])
+
+    PipelineLayer._synchronize_shared_weights = synchronize_and_mark

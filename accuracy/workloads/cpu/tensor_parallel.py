@@ -1,0 +1,33 @@
+"""The two operators of fleet's tensor-parallel layers that have no CPU kernel."""
+
+from typing import Any
+
+import paddle
+from paddle.distributed.fleet.layers.mpu import mp_ops
+
+from accuracy.workloads.patching import Overlay, expect_in_source
+
+
+def install() -> None:
+    expect_in_source(mp_ops, "_C_ops.c_identity(tensor,", "_C_ops.c_concat(tensor, rank, nranks, ring_id,")
+    mp_ops._C_ops = Overlay(
+        mp_ops._C_ops,
+        # Only the forward copy. Paddle's own Python adds the all-reduce of the gradient.
+        c_identity=lambda tensor, *_: tensor.clone(),
+        c_concat=lambda tensor, _rank, _size, ring, *_: _Concat.apply(tensor, paddle.distributed.get_group(ring)),
+    )
+
+
+class _Concat(paddle.autograd.PyLayer):  # type: ignore[misc]
+    """Join the ranks' tensors along the last axis. Each rank's gradient is its slice."""
+
+    @staticmethod
+    def forward(context: Any, tensor: Any, group: Any) -> Any:
+        context.group = group
+        pieces: list[Any] = []
+        paddle.distributed.all_gather(pieces, tensor.contiguous(), group=group)
+        return paddle.concat(pieces, axis=-1)
+
+    @staticmethod
+    def backward(context: Any, gradient: Any) -> Any:
+        return paddle.split(gradient, context.group.nranks, axis=-1)[context.group.rank].contiguous()

@@ -1,0 +1,46 @@
+"""Dynamic graph with sharding stage 2 (also gradients) or 3 (also parameters), through `group_sharded_parallel`."""
+
+import math
+
+import numpy as np
+import paddle
+
+from accuracy.workloads import device, gpt
+from accuracy.workloads.cpu import sharding_devices
+from accuracy.workloads.flags import Flags
+from accuracy.workloads.modes.dygraph import DygraphTrainer
+from accuracy.workloads.modes.gathering import all_gather
+from accuracy.workloads.modes.trainer import Facts
+from accuracy.workloads.modes.watching import local_size
+from accuracy.workloads.weights import Array, Weights
+
+LEVELS = {2: "os_g", 3: "p_g_os"}
+# Stage 3 leaves whole every parameter up to this size. Its default, 2**20, would cover all of a tiny model.
+SEGMENT_SIZE = 256
+
+
+def build(flags: Flags, weights: Weights) -> "GroupShardedTrainer":
+    if device.on_cpu():
+        sharding_devices.install()
+    trainer = GroupShardedTrainer(flags, gpt.build_model(flags), weights)
+    trainer.model, trainer.optimizer, trainer.scaler = paddle.distributed.sharding.group_sharded_parallel(
+        trainer.model, trainer.optimizer, LEVELS[flags.mode.sharding_stage], trainer.scaler, segment_size=SEGMENT_SIZE
+    )
+    return trainer
+
+
+class GroupShardedTrainer(DygraphTrainer):
+    """Between steps, stage 3 keeps of a parameter only a flat, padded slice: its `fw_storage`."""
+
+    def weights(self) -> Weights:
+        return {name: self._whole(name) for name in self.parameters}
+
+    def facts(self) -> Facts:
+        held = (getattr(parameter, "fw_storage", parameter) for parameter in self.parameters.values())
+        return super().facts() | {"parameters": sum(map(local_size, held))}
+
+    def _whole(self, name: str) -> Array:
+        parameter, shape = self.parameters[name], self.shapes[name]
+        if not hasattr(parameter, "fw_storage"):
+            return np.array(parameter.numpy())
+        return np.concatenate(all_gather(parameter.fw_storage.numpy()))[: math.prod(shape)].reshape(shape)

@@ -1,0 +1,68 @@
+"""Where each tensor lies under semi-automatic parallel. The model is unmodified; Paddle derives the collectives."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import paddle
+import paddle.distributed as dist
+
+from accuracy.workloads import gpt
+from accuracy.workloads.data import Batch
+from accuracy.workloads.errors import InputError
+from accuracy.workloads.flags import Mode
+from accuracy.workloads.modes.trainer import Facts
+from accuracy.workloads.weights import Weights
+
+COLUMN_PARALLEL = ("q_proj", "k_proj", "v_proj", "linear1")
+ROW_PARALLEL = ("word_embeddings", "out_proj", "linear2")
+
+
+class Placement:
+    def __init__(self, mode: Mode) -> None:
+        self._split_weights = mode.mp_degree > 1
+        self._plan_file = mode.mp_plan
+        self._split_parameters = 0
+        self.mesh = dist.ProcessMesh(list(range(mode.ranks)), dim_names=["mp" if self._split_weights else "dp"])
+        dist.set_mesh(self.mesh)
+
+    def load(self, model: Any, weights: Weights) -> dict[str, Any]:
+        """Set the weights, spread them over the mesh, and return the new parameters."""
+        gpt.set_weights(dict(model.named_parameters()), weights)
+        axes = self._planned_axes(weights) if self._plan_file else {name: self._axis(name) for name in weights}
+        for path, layer in model.gpt.named_sublayers(prefix="gpt"):
+            for name, parameter in list(layer.named_parameters(include_sublayers=False)):
+                setattr(layer, name, self._spread(parameter, axes[f"{path}.{name}"]))
+        # `shard_tensor` made a new embedding, which untied the output layer.
+        model.lm_head.weight = model.gpt.embeddings.word_embeddings.weight
+        parameters = dict(model.named_parameters())
+        self._split_parameters = sum(value._local_shape != value.shape for value in parameters.values())
+        return parameters
+
+    def feed(self, batch: Batch) -> tuple[Any, Any, Batch]:
+        """Return the inputs and labels on the mesh, and the rows of them that are on this rank."""
+        axis = None if self._split_weights else 0
+        inputs, labels = (self._spread(paddle.to_tensor(tokens), axis) for tokens in (batch.inputs, batch.labels))
+        return inputs, labels, Batch(inputs._local_value().numpy(), labels._local_value().numpy())
+
+    def facts(self) -> Facts:
+        return {"split_parameters": self._split_parameters, "placed_by": "plan" if self._plan_file else "rule"}
+
+    def _spread(self, tensor: Any, axis: int | None) -> Any:
+        return dist.shard_tensor(tensor, self.mesh, [dist.Replicate() if axis is None else dist.Shard(axis)])
+
+    def _axis(self, name: str) -> int | None:
+        layer, _, kind = name.rpartition(".")
+        if self._split_weights and layer.endswith(COLUMN_PARALLEL):
+            return 1 if kind == "weight" else 0
+        return 0 if self._split_weights and layer.endswith(ROW_PARALLEL) and kind == "weight" else None
+
+    def _planned_axes(self, weights: Weights) -> dict[str, int | None]:
+        try:
+            plan = json.loads(Path(self._plan_file).read_bytes())
+            meshes, mappings = plan["meshes"], {name: plan["dims_mapping"][name] for name in ["inputs", *weights]}
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"cannot use the plan {self._plan_file}: {error!r}. Tune this model again.") from error
+        if meshes != [self.mesh.process_ids] or 0 in mappings["inputs"]:
+            raise InputError(f"the plan {self._plan_file} splits stages or data, and this trainer takes only mp plans")
+        return {name: mapping.index(0) if 0 in mapping else None for name, mapping in mappings.items()}

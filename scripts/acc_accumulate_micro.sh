@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Uneven loss masks in four accumulated micro-batches.
+source "$(dirname "$0")/common.sh"
+
+pretrain 1 "${uneven[@]}" --micro_batch_size 2 "$@"

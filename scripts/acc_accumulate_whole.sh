@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Uneven loss masks in one whole batch: the reference of its recipe.
+source "$(dirname "$0")/common.sh"
+
+pretrain 1 "${uneven[@]}" --report_shards 2 "$@"
