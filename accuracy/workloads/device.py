@@ -7,7 +7,7 @@ import numpy as np
 import paddle
 import paddlenlp
 
-from accuracy.workloads import log
+from accuracy.workloads import log, startup
 from accuracy.workloads.errors import InputError
 
 
@@ -27,6 +27,7 @@ def join(device: str, ranks: int) -> None:
     paddle.set_device(device)
     log.values("env", _environment())
     if ranks > 1:
+        startup.wait_for_store()
         paddle.distributed.init_parallel_env()
 
 

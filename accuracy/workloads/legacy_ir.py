@@ -1,14 +1,13 @@
 """Let Paddle 3.3 build programs of its legacy IR, which fleet's meta-optimizers and the tuner need.
 
-Some functions are now bound straight to C++ and reject a legacy variable on any device. For such a
-variable, these append the operator that the function used to append.
+Some functions are now bound straight to C++ and reject a legacy variable on any device. In static
+mode, these append the operator that the function used to append.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import paddle
-from paddle.base.framework import Variable
 from paddle.base.layer_helper import LayerHelper
 
 from accuracy.workloads.errors import InputError
@@ -26,7 +25,7 @@ def install() -> None:
 
 def _either(stock: Callable[..., Any], legacy: Callable[..., Any]) -> Callable[..., Any]:
     def dispatch(*args: Any, **kwargs: Any) -> Any:
-        return (legacy if isinstance(args[0] if args else kwargs["x"], Variable) else stock)(*args, **kwargs)
+        return (stock if paddle.in_dynamic_mode() else legacy)(*args, **kwargs)
 
     return dispatch
 

@@ -21,7 +21,9 @@ def main() -> None:
     spec.loader.exec_module(sys.modules["accuracy"])
 
     from accuracy.workloads.errors import InputError
+    from accuracy.workloads.startup import import_paddlenlp_lightly
 
+    import_paddlenlp_lightly()
     try:
         importlib.import_module(f"accuracy.workloads.{sys.argv[1]}").main(sys.argv[2:])
     except InputError as error:

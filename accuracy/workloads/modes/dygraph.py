@@ -53,7 +53,7 @@ class DygraphTrainer:
     def shard_of(self, batch: Batch) -> Batch:
         mode = self.flags.mode
         # Fleet numbers the ranks of one replica consecutively.
-        return batch.split(mode.data_shards)[paddle.distributed.get_rank() * mode.data_shards // mode.ranks]
+        return batch.split(mode.data_shards)[int(paddle.distributed.get_rank()) * mode.data_shards // mode.ranks]
 
     def step(self, batch: Batch) -> Step:
         loss, fed = self.backward(batch)

@@ -44,8 +44,8 @@ class PipelineTrainer(FleetTrainer):
         return add_others(super().weights(), self.groups.get_pipe_parallel_group())
 
     def facts(self) -> Facts:
-        # Paddle clears the gradients before it returns, so they were not counted.
-        return {name: value for name, value in super().facts().items() if name != "gradients"}
+        # Paddle clears the gradients before it returns, and goes round the model's hooks.
+        return {name: value for name, value in super().facts().items() if name not in ("gradients", "micro_batches")}
 
     def _feed(self, batch: Batch) -> list[Any]:
         self._mean_tokens = batch.tokens / micro_batches(self.flags)

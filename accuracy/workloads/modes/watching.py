@@ -33,7 +33,8 @@ class LayerWatch:
     def __init__(self, model: Any, micro_batch_elements: int) -> None:
         self._layers = [layer for layer in model.sublayers() if isinstance(layer, GPTDecoderLayer)]
         self._micro_batch_elements = micro_batch_elements
-        self._elements = self._passes = 0
+        self._elements = self._passes = self._model_calls = 0
+        model.register_forward_pre_hook(self._see_call)
         self._layers[0].norm1.register_forward_pre_hook(self._see_input)
         attention = self._layers[0].self_attn
         # The smallest part that any granularity recomputes. VHA has no such part.
@@ -49,11 +50,15 @@ class LayerWatch:
     def facts(self) -> Facts:
         return {
             "decoder_layers": len(self._layers),
+            "micro_batches": self._model_calls,
             # Once a micro-batch, and again for each recomputation.
             "attention_passes": self._passes,
             # Below 1 when the sequence, or the batch inside the model, is split over ranks.
             "activation_share": f"{self._elements / self._micro_batch_elements:g}",
         }
+
+    def _see_call(self, _model: Any, _inputs: tuple[Any, ...]) -> None:
+        self._model_calls += 1
 
     def _see_input(self, _layer: Any, inputs: tuple[Any, ...]) -> None:
         self._elements = local_size(inputs[0])
