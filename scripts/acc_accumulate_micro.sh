@@ -2,4 +2,4 @@
 # Uneven loss masks in four accumulated micro-batches.
 source "$(dirname "$0")/common.sh"
 
-pretrain 1 "${uneven[@]}" --micro_batch_size 2 "$@"
+pretrain 1 --uneven_masks true --micro_batch_size 2 "$@"

@@ -2,4 +2,4 @@
 # Uneven loss masks in one whole batch: the reference of its recipe.
 source "$(dirname "$0")/common.sh"
 
-pretrain 1 "${uneven[@]}" --report_shards 2 "$@"
+pretrain 1 --uneven_masks true --report_shards 2 "$@"

@@ -14,8 +14,6 @@ recipe=(
 )
 tp_pp_sp=(--mp_degree 2 --pp_degree 2 --sequence_parallel true)
 gpt2=(--gpt2 openai-community/gpt2 --max_seq_len 128)
-# Token 0 is the corpus's commonest; as the end of text, it masks a different share of every row.
-uneven=(--eos_token_id 0)
 # Without decay, only a gradient can move the mixing weights.
 vha=(--model_type vha --weight_decay 0)
 

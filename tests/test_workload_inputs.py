@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from accuracy.workloads.arguments import parse_flags
 from accuracy.workloads.data import IGNORED_LABEL, Corpus
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.arguments import parse_flags
 
 
 def corpus(*argv):
@@ -25,6 +25,13 @@ def test_labels_are_the_next_tokens_and_end_of_text_inputs_are_masked(tmp_path):
     assert batch.inputs.tolist() == [[1, 2, 9, 3]]
     assert batch.labels.tolist() == [[2, 9, IGNORED_LABEL, 4]]
     assert batch.tokens == 3
+
+
+def test_uneven_masks_give_every_split_unequal_shares():
+    batches = [corpus("--uneven_masks").training_batch(step) for step in range(1, 21)]
+    counts = np.array([[micro.tokens for micro in batch.split(4)] for batch in batches])
+    assert counts.min() > 0
+    assert np.median(counts.max(axis=1) / counts.min(axis=1)) > 1.5
 
 
 def test_the_digest_follows_the_data_and_not_the_length_of_the_run():
@@ -53,7 +60,14 @@ def test_bad_token_files_are_errors(tmp_path, ids, lens, said):
         (["--input_dir", "nowhere"], "found no"),
         (["--model_name_or_path", "gpt2-en"], "never downloaded"),
         (["--dp_degree", 3], "multiple of"),
-        (["--use_sharding", "true"], "--graph static"),
+        (["--use_sharding", "true"], "needs --sharding_degree"),
+        (["--sequence_parallel", "true"], "needs --mp_degree"),
+        (["--graph", "static", "--pp_degree", 2], "needs --graph dygraph"),
+        (["--graph", "static", "--use_recompute", "true"], "needs --graph dygraph"),
+        (["--dp_degree", 2, "--pp_degree", 2], "degrees that combine"),
+        (["--mp_degree", 2, "--grad_clip_style", "per_tensor"], "global norm or not at all"),
+        (["--mp_degree", 2, "--model_type", "vha"], "runs on one card"),
+        (["--dp_degree", 2, "--pause_after", 3], "single-card"),
         (["--graph", "static", "--micro_batch_size", 4], "does not accumulate"),
         (["--max_position_embeddings", 32], "32 positions"),
         (["--graph", "static", "--mp_degree", 2, "--vocab_size", 999], "multiples of --mp_degree"),

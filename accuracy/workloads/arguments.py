@@ -94,6 +94,7 @@ def parser() -> argparse.ArgumentParser:
     add("--model_name_or_path", default="", help="checkpoint folder (default: seeded weights)")
     add("--input_dir", default="", help="folder of *_ids.npy and *_idx.npz (default: a seeded corpus)")
     add("--eos_token_id", type=count, help="default: the token that ends every document, else 50256")
+    add("--uneven_masks", type=_boolean, nargs="?", const=True, default=False, help="mask a prompt in each row")
     for field in fields(Shape):
         add(f"--{field.name}", type=positive)
     add("--max_seq_len", type=positive, default=64)

@@ -77,15 +77,18 @@ class Corpus:
 
     def _batch(self, samples: Tokens, index: int) -> Batch:
         rows, length = self._recipe.global_batch_size, self._recipe.max_seq_len
-        starts = samples.take(np.arange(index * rows, (index + 1) * rows), mode="wrap") * length
-        window = self._stream[starts[:, None] + np.arange(length + 1)].astype(np.int64)
+        chosen = samples.take(np.arange(index * rows, (index + 1) * rows), mode="wrap")[:, None]
+        window = self._stream[chosen * length + np.arange(length + 1)].astype(np.int64)
         if window.min() < 0 or window.max() >= self._vocab_size:
             raise InputError(
                 f"{self._recipe.input_dir} has token ids from {window.min()} to {window.max()}, but the "
                 f"vocabulary has {self._vocab_size} entries. Set --vocab_size or use a matching checkpoint."
             )
         inputs = np.ascontiguousarray(window[:, :-1])
-        return Batch(inputs, np.where(inputs == self.end_of_text, IGNORED_LABEL, window[:, 1:]))
+        masked = inputs == self.end_of_text
+        if self._recipe.uneven_masks:
+            masked |= np.arange(length) < chosen % length  # The samples come shuffled, and so do these lengths.
+        return Batch(inputs, np.where(masked, IGNORED_LABEL, window[:, 1:]))
 
 
 def _seeded_stream(seed: int, vocab_size: int, length: int) -> Tokens:

@@ -23,6 +23,7 @@ class Recipe:
     model_name_or_path: str
     input_dir: str
     eos_token_id: int | None
+    uneven_masks: bool
     max_seq_len: int
     global_batch_size: int
     max_lr: float

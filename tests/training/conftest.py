@@ -1,9 +1,26 @@
+import os
+import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from support import ROOT, Outcome, read_report
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.training)
+
+
+@pytest.fixture(scope="session")
+def matrix(tmp_path_factory):
+    """The main job with `--all`, in an environment that would mislead the launcher."""
+    root, secret = tmp_path_factory.mktemp("matrix"), "never-upload-this"
+    (root / "tmp").mkdir()
+    hostile = {"TOKEN": secret, "CUDA_VISIBLE_DEVICES": "0", "PADDLE_NPROC_PER_NODE": "3", "TMPDIR": str(root / "tmp")}
+    command = [ROOT / "scripts" / "nightly.sh", "--all", "--log-root", "logs"]
+    done = subprocess.run(command, cwd=root, env=os.environ | hostile, capture_output=True, text=True)
+    logs = root / "logs" / "latest"
+    outcome = Outcome(done.returncode, done.stdout, done.stderr, read_report(logs / "result.json"))
+    return SimpleNamespace(root=root, logs=logs, secret=secret, outcome=outcome)

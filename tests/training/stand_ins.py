@@ -96,7 +96,7 @@ def static():
             return dist.reshard(paddle.matmul(inputs, self.weight), mesh, [dist.Shard(0)])
 
     inputs = dist.shard_tensor(paddle.to_tensor(of(0)), mesh, [dist.Shard(1)])
-    # A different factor for each element, so that the sum is right only if each rank got its own rows.
+    # A different factor for each element, so that a rank's sum is right only if it got its own rows.
     factors = np.arange(16, dtype="float32").reshape(4, 4)
     labels = dist.shard_tensor(paddle.to_tensor(factors), mesh, [dist.Shard(0)])
     specs = [[DistributedInputSpec.from_dtensor(tensor, name)] for tensor, name in [(inputs, "x"), (labels, "y")]]
@@ -104,7 +104,7 @@ def static():
     optimizer = paddle.optimizer.SGD(0.0, parameters=layer.parameters())
     model = dist.to_static(layer, None, lambda rows, labels: (rows * labels).sum(), optimizer, input_spec=specs)
     model.train()
-    same("static_reduce_scatter", model(inputs, labels), (of(0) @ of(1).T * factors).sum())
+    same("static_reduce_scatter", model(inputs, labels), np.split(of(0) @ of(1).T * factors, 2)[RANK].sum())
 
 
 def legacy():

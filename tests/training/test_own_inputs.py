@@ -55,10 +55,6 @@ def test_no_clipping_and_a_constant_rate(cli):
     assert set(read_log(Path("logs/latest/acc_sharding_static/workerlog.1")).table["lr"]) == {1e-3}
 
 
-def test_accumulation_gives_the_same_curve(cli):
-    assert cli("check", "--task", "acc_dp_dygraph", "--", "--micro_batch_size", "2").code == 0
-
-
 def test_checkpoints():
     saving = ["--check_accuracy", "no", "--save_steps", "1", "--eval_freq", "2", "--output_dir", "saved"]
     code, log = by_hand("acc_mp_static", *saving, "--max_steps", "2", "--hidden_size", "32")
@@ -86,7 +82,11 @@ def test_checkpoints():
     assert "does not match the model in 16 parameters" in read_log(log).failure.message
 
 
-def test_a_device_that_this_paddle_lacks_is_a_clear_error(cli):
-    outcome = cli("check", "--task", "acc_single_static", "--", "--device", "gpu")
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [(["--device", "gpu"], "needs a Paddle built for it"), (["--use_amp", "true"], "computes in 16 bits")],
+)
+def test_what_this_device_cannot_do_is_a_clear_error(cli, flags, said):
+    outcome = cli("check", "--task", "acc_single_static", "--", *flags)
     assert outcome.code == 3
-    assert "--device gpu needs a Paddle built for it" in outcome.text
+    assert said in outcome.text

@@ -1,6 +1,5 @@
-"""The six core runs, for real, against the shipped truth."""
+"""Real runs that go wrong."""
 
-import math
 import os
 import signal
 import subprocess
@@ -9,51 +8,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import CORE_RUNS, ROOT, accuracy_process, alive, read_report, wait_for
+from support import ROOT, accuracy_process, alive, wait_for
 
-from accuracy.parsing.log import last_step, read_log
-
-SECRET = "never-upload-this"
-
-
-@pytest.fixture(scope="module")
-def nightly(tmp_path_factory):
-    """The main job, in an environment that would mislead the launcher."""
-    root = tmp_path_factory.mktemp("nightly")
-    (root / "tmp").mkdir()
-    hostile = {"TOKEN": SECRET, "CUDA_VISIBLE_DEVICES": "0", "PADDLE_NPROC_PER_NODE": "3", "TMPDIR": str(root / "tmp")}
-    command = [ROOT / "scripts" / "nightly.sh", "--log-root", "logs"]
-    done = subprocess.run(command, cwd=root, env=os.environ | hostile, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return root / "logs" / "latest"
-
-
-def test_all_six_pass(nightly):
-    runs = read_report(nightly / "result.json")["runs"]
-    assert [(run["name"], run["verdict"], run["notes"]) for run in runs] == [(name, "pass", []) for name in CORE_RUNS]
-
-
-def test_the_environment_is_left_nowhere(nightly):
-    files = [path for path in nightly.parents[1].rglob("*") if path.is_file()]
-    assert len(files) > len(CORE_RUNS)
-    assert not [path for path in files if SECRET.encode() in path.read_bytes()]
-
-
-def test_the_recipe_can_show_bugs(nightly):
-    table = read_log(nightly / "acc_single_dygraph" / "workerlog.0").table
-    assert table["loss"].iloc[0] - table["loss"].iloc[-1] >= 0.5
-    assert 0 < (table["grad_norm"] > 1.0).sum() < 20
-    cosine = [1e-4 + 9e-4 * (1 + math.cos(math.pi * (step - 4) / 16)) / 2 for step in range(5, 21)]
-    assert table["lr"].tolist() == pytest.approx([2.5e-4, 5e-4, 7.5e-4, 1e-3, *cosine], rel=1e-5)
-
-
-def test_the_2021_parser_still_reads_our_lines(nightly):
-    path = nightly / "acc_dp_static" / "workerlog.1"
-    fields = [
-        line[line.index("global step") :].split(",") for line in path.read_text().split("\n") if "global step" in line
-    ]
-    assert [float(row[3].split(":")[1]) for row in fields] == read_log(path).table["loss"].tolist()
-    assert all(row[6].startswith(" learning rate: ") for row in fields)
+from accuracy.parsing.log import last_step
 
 
 def test_the_intended_change_of_2021(cli):

@@ -1,0 +1,86 @@
+"""Every task of `check --all`, for real, against the shipped truth."""
+
+import math
+import re
+
+import pytest
+from support import CORE_RUNS, read_report
+
+from accuracy.parsing.log import read_log
+from accuracy.suite.load import load_suite
+
+SUITE = load_suite()
+CORRECTED = {
+    "acc_pp_dygraph": "pipeline_tied_norm",
+    "acc_hybrid_tp_pp_sp": "pipeline_tied_norm",
+    "acc_sharding3_dygraph": "stage3_weight_decay",
+    "acc_fleet_mp_static": "static_mp_norm",
+}
+
+
+@pytest.mark.parametrize("name", [run.name for run in SUITE.select(SUITE.all_tasks)])
+def test_run(matrix, name):
+    run = matrix.outcome.run(name)
+    assert run["verdict"] == ("known_defect" if name.startswith("acc_defect_") else "pass"), run["findings"]
+    assert list(run["corrections"]) == ([CORRECTED[name]] if name in CORRECTED else [])
+
+
+def test_the_night_passes_and_prints_its_corrections(matrix):
+    assert matrix.outcome.code == 0, matrix.outcome.out
+    assert "Not run: gpt2" in matrix.outcome.out
+    assert all(correction in matrix.outcome.out for correction in CORRECTED.values())
+
+
+def test_the_environment_is_left_nowhere_and_nothing_litters(matrix):
+    files = [path for path in matrix.root.rglob("*") if path.is_file()]
+    assert len(files) > len(CORE_RUNS)
+    assert not [path for path in files if matrix.secret.encode() in path.read_bytes()]
+    assert {path.name for path in matrix.root.iterdir()} == {"logs", "tmp"}
+
+
+def test_the_recipe_can_show_bugs(matrix):
+    table = read_log(matrix.logs / "acc_single_dygraph" / "workerlog.0").table
+    assert table["loss"].iloc[0] - table["loss"].iloc[-1] >= 0.5
+    assert 0 < (table["grad_norm"] > 1.0).sum() < 20
+    cosine = [1e-4 + 9e-4 * (1 + math.cos(math.pi * (step - 4) / 16)) / 2 for step in range(5, 21)]
+    assert table["lr"].tolist() == pytest.approx([2.5e-4, 5e-4, 7.5e-4, 1e-3, *cosine], rel=1e-5)
+
+
+def test_the_2021_parser_still_reads_our_lines(matrix):
+    path = matrix.logs / "acc_dp_static" / "workerlog.1"
+    fields = [line.split(",") for line in re.findall("global step.*", path.read_text())]
+    assert [float(row[3].split(":")[1]) for row in fields] == read_log(path).table["loss"].tolist()
+    assert all(row[6].startswith(" learning rate: ") for row in fields)
+
+
+@pytest.mark.parametrize(
+    ("source", "posing_as"),
+    [
+        ("acc_mp_dygraph", "acc_mp_sp_dygraph"),
+        ("acc_dp_dygraph", "acc_sharding1_dygraph"),
+        ("acc_sharding1_dygraph", "acc_sharding2_dygraph"),
+        ("acc_sharding2_dygraph", "acc_sharding3_dygraph"),
+        ("acc_mp_dygraph", "acc_pp_dygraph"),
+        ("acc_mp_static", "acc_fleet_mp_static"),
+        ("acc_fleet_dp_static", "acc_fleet_sharding_static"),
+        ("acc_mp_dygraph", "acc_auto_mp_dygraph"),
+        ("acc_mp_static", "acc_tuner_train"),
+        ("acc_embedding_data", "acc_embedding_columns"),
+        ("acc_accumulate_whole", "acc_accumulate_micro"),
+        ("acc_single_dygraph", "acc_recompute_core_attn"),
+        ("acc_single_dygraph", "acc_resume_dygraph"),
+        ("acc_resume_dygraph", "acc_resume_dygraph_to_static"),
+    ],
+)
+def test_the_right_numbers_from_a_neighbouring_mode_are_broken(matrix, cli, tmp_path, source, posing_as):
+    (tmp_path / posing_as).symlink_to(matrix.logs / source)
+    outcome = cli("check", "--logs", tmp_path, "--task", posing_as)
+    assert outcome.code == 3
+    assert outcome.kinds(posing_as) <= {"mode_not_proven", "missing_fact"}
+
+
+def test_the_whole_night_can_be_recorded_and_then_passes(matrix, cli):
+    where = ["--logs", matrix.logs, "--groundtruth", "truth"]
+    assert cli("update", *where, "--reason", "Again").code == 0
+    assert cli("check", *where).code == 0
+    assert read_report(matrix.logs / "result.json") == matrix.outcome.report
