@@ -15,3 +15,7 @@ class UsageError(AccuracyError):
 
 class RefusedError(AccuracyError):
     """`update` will not record these runs."""
+
+
+class LogError(AccuracyError):
+    """A log gives no table: it cannot be read, is past a limit, or is ambiguous."""

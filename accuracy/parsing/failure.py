@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 EXCERPT_LINES = 8
 ERROR = re.compile(
-    r"(?:\[rank\d+\]: )?(?:[\w.]*(?:Error|Exception|Interrupt)(?::|$)|(?:\S+: )?error: |terminate called|Fatal Python)"
+    # What CI, a container, Slurm and torchrun put in front.
+    r"(?:\[?\d{4}-[\d:.T -]{10,30}Z?\]? )?(?:[\w.-]{1,80} {1,40}\| )?(?: {0,9}\d{1,6}: )?(?:\[[a-z]{1,9}\d{1,6}\]: ?)?"
+    r"(?:[\w.]{0,200}(?:Error|Exception|Interrupt)(?::|$)|(?:\S{1,200}: )?error: |terminate called|Fatal Python)"
 )
 # What a rank says when it only suffered from the end of another.
 PEER_LOSS = re.compile(

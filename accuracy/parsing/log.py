@@ -1,148 +1,68 @@
-"""Read a worker's log into a table, its statements, and whatever could not be read."""
+"""Read any log: its content, never its name, says which format it has."""
 
-from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
-import pandas as pd
+from accuracy.errors import LogError
+from accuracy.parsing import events, records, tables
+from accuracy.parsing.assemble import assemble
+from accuracy.parsing.console import read_console
+from accuracy.parsing.model import Log, Options, Statement
+from accuracy.parsing.sheet import Sheet
+from accuracy.parsing.text import read_blocks, whole_lines
 
-from accuracy.parsing.failure import Failure, find_failure
-from accuracy.parsing.grammar import COLOUR, STATEMENT, Row, is_training_line, read_row
-from accuracy.parsing.resolution import Resolution
+__all__ = ["Log", "Options", "Statement", "last_step", "log_of_curves", "read_log"]
 
-TAIL_LINES = 200
 TAIL_BYTES = 8192
+HEAD_BYTES = 256 * 1024
 
 
-@dataclass(frozen=True)
-class Statement:
-    """A `fact`, `env` or `flag` line."""
-
-    kind: str
-    name: str
-    value: str
-    line: int
-    segment: int
+def read_log(path: Path, options: Options | None = None) -> Log:
+    """A log with no rows is no error here: a rank may log only facts."""
+    try:
+        return assemble(path, _read_sheet(path, read_blocks(path), options or Options()))
+    except LogError as error:
+        raise LogError(f"cannot read {path}: {error}.") from error
 
 
-@dataclass(frozen=True)
-class DamagedLine:
-    """A line that looks like a training row, but is cut or garbled."""
-
-    line: int
-    text: str
-    segment: int
-
-
-@dataclass(frozen=True, eq=False)
-class Log:
-    path: Path
-    # `step`, `segment` (from 1), `line` and a column for each metric, in file order.
-    table: pd.DataFrame
-    # True where the row had the metric, which tells a logged NaN from a gap.
-    printed: pd.DataFrame
-    resolution: Mapping[str, Resolution]
-    statements: tuple[Statement, ...]
-    damaged: tuple[DamagedLine, ...]
-    # The first line of each segment.
-    segment_lines: tuple[int, ...]
-    failure: Failure | None
-    last_lines: tuple[str, ...]
-
-
-def read_log(path: Path) -> Log:
-    reader = _Reader()
-    # Only "\n" ends a line, so that line numbers are those of an editor or grep.
-    with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        for number, line in enumerate(file, 1):
-            reader.read(number, line)
-    return reader.finish(path)
+def log_of_curves(path: Path, curves: Mapping[str, Mapping[str, str]], options: Options) -> Log:
+    """Make a log of each metric's printed values by step."""
+    sheet = Sheet(options, is_table=True)
+    records.read_curves(curves, sheet)
+    return assemble(path, sheet)
 
 
 def last_step(path: Path) -> int | None:
     """Return the newest step in a log that may still be growing, or not exist yet."""
+    sheet = Sheet(Options(metrics=()))
     try:
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
-            lines = COLOUR.sub("", file.read().decode(errors="replace")).splitlines()
-    except OSError:
+            skipped = file.seek(max(0, path.stat().st_size - TAIL_BYTES))
+            tail = file.read(TAIL_BYTES)
+        read_console(whole_lines([tail.partition(b"\n")[2] if skipped else tail]), sheet)
+        steps = assemble(path, sheet).table["step"]
+    except (OSError, LogError):
         return None
-    return next((row.step for row in map(read_row, reversed(lines)) if row), None)
+    return int(steps.iloc[-1]) if len(steps) else None
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self._rows: list[Row] = []
-        self._places: list[tuple[int, int, int]] = []
-        self._statements: list[Statement] = []
-        self._damaged: list[DamagedLine] = []
-        self._tail: deque[tuple[int, str]] = deque(maxlen=TAIL_LINES)
-        self._segment_lines = [1]
-        self._step: int | None = None
-        self._environment_names: set[str] = set()
-
-    @property
-    def _segment(self) -> int:
-        return len(self._segment_lines)
-
-    def read(self, number: int, line: str) -> None:
-        text = COLOUR.sub("", line).rstrip()
-        if statement := STATEMENT.search(text):
-            self._read_statement(number, *statement.groups())
-        elif is_training_line(text):
-            # A line end or a colour code after the last number shows that the number is whole.
-            self._read_training_line(number, text, open_ended=line[-1] in "0123456789.")
-        else:
-            self._tail.append((number, text))
-
-    def _read_statement(self, number: int, kind: str, name: str, value: str) -> None:
-        if kind == "env":
-            # A worker describes itself once, so this finds even a launch that died before its first step.
-            if name in self._environment_names:
-                self._start_segment(number)
-            self._environment_names.add(name)
-        self._statements.append(Statement(kind, name, value, number, self._segment))
-
-    def _read_training_line(self, number: int, text: str, open_ended: bool) -> None:
-        row = read_row(text)
-        if row is None or (open_ended and self._ends_short(row)):
-            self._damaged.append(DamagedLine(number, text, self._segment))
-            return
-        if self._step is not None and row.step < self._step:
-            self._start_segment(number)
-        self._step = row.step
-        self._rows.append(row)
-        self._places.append((row.step, self._segment, number))
-        self._tail.clear()  # An error that training outlived did not end the process.
-
-    def _ends_short(self, row: Row) -> bool:
-        """Whether the row's last number has fewer digits than that field has on every other row."""
-
-        def width(number: str) -> int:
-            return len(number.partition(".")[2] if "." in number else number)
-
-        name, number = list(row.printed.items())[-1]
-        earlier = [other.printed[name] for other in self._rows if name in other.printed]
-        lost_its_point = "." not in number and all("." in other for other in earlier)
-        return bool(earlier) and (lost_its_point or width(number) < min(map(width, earlier)))
-
-    def _start_segment(self, number: int) -> None:
-        self._segment_lines.append(number)
-        self._step = None
-        self._environment_names.clear()
-
-    def finish(self, path: Path) -> Log:
-        texts = pd.DataFrame([row.printed for row in self._rows] or {"loss": []}, dtype=object)
-        places = pd.DataFrame(self._places, columns=["step", "segment", "line"], dtype="int64")
-        return Log(
-            path=path,
-            table=pd.concat([places, texts.astype("float64")], axis="columns"),
-            printed=texts.notna(),
-            resolution={name: Resolution.measure(texts[name].dropna()) for name in texts.columns},
-            statements=tuple(self._statements),
-            damaged=tuple(self._damaged),
-            segment_lines=tuple(self._segment_lines),
-            failure=find_failure(self._tail),
-            last_lines=tuple(text for _, text in self._tail if text),
-        )
+def _read_sheet(path: Path, raw: Iterator[bytes], options: Options) -> Sheet:
+    first = next(raw, b"")
+    blocks = chain([first], raw)
+    head = b"".join(whole_lines([first[:HEAD_BYTES]]))
+    sheet = Sheet(options, is_table=True)
+    if options.pattern is not None:
+        records.read_matches(whole_lines(blocks), options.pattern, sheet)
+    elif events.is_event_file(first):
+        events.read_events(path, sheet)
+    elif records.is_json_lines(head):
+        records.read_json_lines(whole_lines(blocks), sheet)
+    elif records.is_json_document(head):
+        records.read_json_document(blocks, sheet)
+    elif dialect := tables.sniff_table(head, options):
+        tables.read_table(whole_lines(blocks), dialect, sheet)
+    else:
+        sheet.is_table = False
+        read_console(whole_lines(blocks), sheet)
+    return sheet

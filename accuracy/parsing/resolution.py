@@ -7,6 +7,8 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from accuracy.parsing.numbers import CAPITAL, EXPONENT, Cells
+
 
 @dataclass(frozen=True)
 class Resolution:
@@ -21,6 +23,20 @@ class Resolution:
         return cls(
             decimals=max((-int(number.exponent) for number in numbers), default=0),
             digits=max((len(number.digits) for number in numbers), default=1),
+        )
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Resolution":
+        """The same as `measure`, for a column that has been converted already."""
+        finite = cells[np.isfinite(cells.values)]
+        if not len(finite.values):
+            return cls(decimals=0, digits=1)
+        places, scientific = finite.styles % CAPITAL, finite.styles >= EXPONENT
+        sizes = np.abs(finite.values)
+        leading = np.floor(np.log10(np.where(sizes > 0, sizes, 1.0)))
+        return cls(
+            decimals=int((places - leading * scientific).max()),
+            digits=max(1, int((places + 1 + leading * ~scientific)[sizes > 0].max(initial=1))),
         )
 
     def unit(self, values: ArrayLike) -> NDArray[np.float64]:

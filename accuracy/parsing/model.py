@@ -1,0 +1,119 @@
+"""What the parser is told, and what it answers."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from accuracy.errors import UsageError
+from accuracy.parsing.failure import Failure
+from accuracy.parsing.numbers import Cells
+from accuracy.parsing.resolution import Resolution
+from accuracy.parsing.vocabulary import COUNTERS, LAST_RESORTS, STEPS, column_name, is_loss
+
+
+@dataclass(frozen=True)
+class Options:
+    step_field: str | None = None
+    loss_field: str | None = None
+    pattern: str | None = None
+    # For a log that prints no step: the steps from one row to the next.
+    step_interval: int = 1
+    # The other columns to convert, under their common names. None: all.
+    metrics: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.step_interval < 1:
+            raise UsageError(f"--step-interval is {self.step_interval}. Give the steps between two rows, at least 1.")
+        try:
+            groups = re.compile(self.pattern).groupindex if self.pattern is not None else None
+        except (re.error, OverflowError, RecursionError) as error:
+            raise UsageError(f"--pattern is not a regular expression: {error}.") from error
+        if groups is not None and (self.loss or "loss") not in map(column_name, groups):
+            raise UsageError(r"--pattern needs a group named loss, as in 'it (?P<step>\d+) L=(?P<loss>\S+)'.")
+
+    @cached_property
+    def step(self) -> str | None:
+        return self.step_field and column_name(self.step_field)
+
+    @cached_property
+    def loss(self) -> str | None:
+        return self.loss_field and column_name(self.loss_field)
+
+    def may_be_step(self, name: str) -> bool:
+        return name == self.step if self.step else name in STEPS
+
+    def may_be_loss(self, name: str) -> bool:
+        return name == self.loss if self.loss else is_loss(name) or name in LAST_RESORTS
+
+    def is_key(self, name: str) -> bool:
+        """Whether a column can decide what the rows are."""
+        return name in COUNTERS or name in (self.step, "segment") or self.may_be_loss(name)
+
+    def wants(self, name: str) -> bool:
+        return self.metrics is None or name in self.metrics or self.is_key(name)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A `fact`, `env` or `flag` line."""
+
+    kind: str
+    name: str
+    value: str
+    line: int
+    segment: int = 1
+
+
+@dataclass(frozen=True)
+class DamagedLine:
+    """A line that looks like a training row, but is cut or garbled."""
+
+    line: int
+    text: str
+    segment: int
+    step: int | None = None
+    rank: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    path: Path
+    # `step`, `segment` (from 1), `line`, `rank` if the lines name one, and the metrics, in file order.
+    table: pd.DataFrame
+    # The metrics of the table's rows, with how each value was printed.
+    cells: Mapping[str, Cells]
+    statements: tuple[Statement, ...] = ()
+    damaged: tuple[DamagedLine, ...] = ()
+    # The first line of each segment.
+    segment_lines: tuple[int, ...] = (1,)
+    failure: Failure | None = None
+    last_lines: tuple[str, ...] = ()
+    # The last error anywhere in the log, even one that the process outlived.
+    last_error: Failure | None = None
+    # How the log was read, and what a reader should distrust.
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # The step starts again in each epoch.
+    by_epoch: bool = False
+    # For each metric, the steps that a golden file lists with no value.
+    gaps: Mapping[str, tuple[int, ...]] | None = None
+    # A truth that says that it leaves steps out.
+    sparse: bool = False
+
+    @cached_property
+    def printed(self) -> pd.DataFrame:
+        """True where the row had the metric, which tells a logged NaN from a gap."""
+        return pd.DataFrame({name: cells.printed for name, cells in self.cells.items()})
+
+    @cached_property
+    def resolution(self) -> Mapping[str, Resolution]:
+        return {name: Resolution.of(cells) for name, cells in self.cells.items()}
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The table without the rows of damaged lines, which it keeps for their step."""
+        return self.table[~self.table["line"].isin([one.line for one in self.damaged])] if self.damaged else self.table
