@@ -12,6 +12,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from accuracy.errors import UsageError
 
+# Far above real use: the built-in suite nests 6 deep, and a truth has some 20 values a step.
+MAX_BYTES = 32 * 2**20
+MAX_DEPTH = 32
+MAX_ALIASED_VALUES = 100_000
+
 Location = Sequence[str | int]
 
 
@@ -25,6 +30,31 @@ M = TypeVar("M", bound=Model)
 
 
 class _Loader(yaml.SafeLoader):
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self._depth = self._values = self._aliased = 0
+        self._sizes: dict[int, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        """Count values as if aliases were written out, since a few lines of them can stand for billions."""
+        event, before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            problem = f"nested more than the limit of {MAX_DEPTH} levels deep"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if isinstance(event, yaml.AliasEvent):
+            size = self._sizes.get(id(node), MAX_ALIASED_VALUES + 1)  # Unknown while it holds itself.
+            self._values, self._aliased = self._values + size, self._aliased + size
+            if self._aliased > MAX_ALIASED_VALUES:
+                problem = f"the aliases stand for more than the limit of {MAX_ALIASED_VALUES:,} values"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        else:
+            self._values += 1
+            self._sizes[id(node)] = self._values - before
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """PyYAML would let the last of two equal keys win silently."""
         first_lines: dict[object, int] = {}
@@ -95,7 +125,10 @@ class Document:
 
 def read_document(path: Path, newest_schema: int) -> Document:
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise UsageError(f"{path}:1: larger than the limit of {MAX_BYTES >> 20} MiB. Is it a suite or truth file?")
         loader = _Loader(content)
         root = loader.get_single_node()
         data = root and loader.construct_document(root)

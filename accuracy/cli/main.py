@@ -9,10 +9,11 @@ import traceback
 from collections.abc import Sequence
 
 from accuracy import __version__
-from accuracy.cli import check, update
+from accuracy.cli import check, compare, update
+from accuracy.cli import parse as parse_command
 from accuracy.errors import AccuracyError
 
-COMMANDS = {"check": check, "update": update}
+COMMANDS = {"check": check, "update": update, "parse": parse_command, "compare": compare}
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -23,7 +24,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         module.add_arguments(
             commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         )
-    ours = argv.index("--") if "--" in argv else len(argv)
+    reads_files = bool(argv) and argv[0] in ("parse", "compare")  # There `--` ends the options, as usual.
+    ours = argv.index("--") if "--" in argv and not reads_files else len(argv)
     return parser.parse_args(argv[:ours], argparse.Namespace(trainer_flags=list(argv[ours + 1 :])))
 
 

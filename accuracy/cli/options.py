@@ -1,14 +1,19 @@
-"""The options that every launching command shares. Heavy imports wait, so that `--help` is quick."""
+"""The options that the commands share. Heavy imports wait, so that `--help` is quick."""
 
 import argparse
 import math
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from accuracy.errors import UsageError
+from accuracy.errors import AccuracyError, UsageError
 
 if TYPE_CHECKING:
     from accuracy.flows.request import Request
+    from accuracy.judge.result import Result
+    from accuracy.parsing.model import Options
+    from accuracy.report.outputs import Output
 
 OUTPUT_FORMATS = {"json": "JSON", "junit": "JUnit XML"}
 
@@ -25,7 +30,26 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--python", metavar="EXE", help="the interpreter that trains (default: this one)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="for each run (default: the suite's)")
     add("--platform", metavar="NAME", help="whose truth applies (default: the device that the workers log)")
+    add_segments_option(parser)
+
+
+def add_segments_option(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--segments", type=_segments, metavar="last|N|stitch", help="which launch to judge in a log with several")
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for a log that is not read as it should be").add_argument
+    add("--step-field", metavar="NAME", help="the field or column that holds the step")
+    add("--loss-field", metavar="NAME", help="the field or column that holds the loss")
+    add("--pattern", metavar="REGEX", help="what a row looks like, with the named groups loss, step and any others")
+    add("--step-interval", type=int, default=1, metavar="N", help="the steps between rows, if no step is printed")
+
+
+def reading_options(args: argparse.Namespace) -> "Options":
+    from accuracy.parsing.model import Options
+
+    return Options(args.step_field, args.loss_field, args.pattern, args.step_interval)
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +57,29 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{name}", type=Path, metavar="FILE", help=f"also write the result as {title}")
 
 
+def outputs_from(args: argparse.Namespace) -> list["Output"]:
+    from accuracy.report.outputs import Output
+
+    return [Output(name, path) for name in OUTPUT_FORMATS if (path := getattr(args, name, None))]
+
+
+def report(result: "Result", outputs: Sequence["Output"]) -> int:
+    """Write and print a result, and return the exit code."""
+    from accuracy.report.outputs import write_outputs
+    from accuracy.report.terminal import print_result
+
+    code = 128 + result.stopped_by_signal if result.stopped_by_signal else result.verdict.exit_code
+    try:
+        write_outputs(result, outputs)
+    except AccuracyError as error:
+        print(f"error: {error}", file=sys.stderr)
+        code = code or error.exit_code
+    print_result(result)
+    return code
+
+
 def request_from(args: argparse.Namespace) -> "Request":
     from accuracy.flows.request import Request
-    from accuracy.report.outputs import Output
 
     if args.logs and args.trainer_flags:
         raise UsageError("--logs launches nothing, so the flags after -- would have no effect. Leave one of them out.")
@@ -51,7 +95,7 @@ def request_from(args: argparse.Namespace) -> "Request":
         platform=args.platform,
         segments=args.segments,
         trainer_flags=args.trainer_flags,
-        outputs=[Output(name, path) for name in OUTPUT_FORMATS if (path := getattr(args, name, None))],
+        outputs=outputs_from(args),
     )
 
 

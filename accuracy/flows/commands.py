@@ -31,7 +31,8 @@ def with_commands(result: RunResult, examined: Examined, runs: Sequence[Examined
     if INSTALLED and not request.groundtruth and not request.suite:
         truth = _options(groundtruth=Path("groundtruth"))
     if reference_of(examined, runs):
-        folder = examined.evidence.folder.parent
+        own = examined.evidence.folder
+        folder = own.parent if own.name == run.name else own.parents[1]  # The 2021 layout is one level deeper.
         named = [word for task in request.tasks for word in ("--task", task)] if request.logs else []
         source, trainer_flags = ["--logs", str(folder), *named], []
     else:

@@ -1,14 +1,14 @@
 """Get the evidence of some runs, by launching them or from an existing folder."""
 
 import os
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from accuracy.errors import UsageError
+from accuracy.errors import LogError, UsageError
 from accuracy.flows.request import DEFAULT_LOG_ROOT, Request
+from accuracy.flows.sources import run_folder, worker_logs
 from accuracy.judge.evidence import Evidence, Examined
 from accuracy.judge.examine import examine
 from accuracy.judge.findings import Finding, Kind
@@ -47,7 +47,8 @@ def gather(command: str, suite: Suite, runs: Sequence[Run], request: Request) ->
         # A bad path shows before the training, and a killed checker leaves no older pass in these files.
         write_outputs(frame, [output for output in outputs if output.path.is_file() or _is_free(output.path)])
         frame = replace(frame, stopped_by_signal=_launch_all(runs, folder, launch))
-    examined = [examine(_read_evidence(run, folder / run.name), request.platform, request.segments) for run in runs]
+    evidence = [_read_evidence(run, run_folder(folder, run.name)) for run in runs]
+    examined = [examine(one, request.platform, request.segments) for one in evidence]
     return Invocation(examined, frame, outputs)
 
 
@@ -96,14 +97,13 @@ def _launch_one(run: Run, folder: Path, launch: Launch, label: str, received: Se
 def _read_evidence(run: Run, folder: Path) -> Evidence:
     logs: dict[int, Log] = {}
     unreadable = {}
-    for path in sorted(folder.glob("workerlog.*")):
-        if rank := re.fullmatch(r"workerlog\.(0|[1-9]\d*)", path.name):
-            try:
-                logs[int(rank[1])] = read_log(path)
-            except OSError as error:
-                unreadable[int(rank[1])] = str(error.strerror)
+    for rank, path in worker_logs(folder).items():
+        try:
+            logs[rank] = read_log(path)
+        except LogError as error:
+            unreadable[rank] = str(error)
     try:
         output = read_log(folder / OUTPUT_FILE)
-    except OSError:
+    except LogError:
         output = None  # It only helps to explain a crash.
     return Evidence(run, folder, read_status(folder), logs, unreadable, output)

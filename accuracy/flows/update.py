@@ -14,6 +14,7 @@ from accuracy.judge.evidence import Examined
 from accuracy.judge.findings import Verdict
 from accuracy.judge.result import Result
 from accuracy.judge.verdicts import judge_runs, reference_of
+from accuracy.parsing.notices import is_placeholder
 from accuracy.suite.load import INSTALLED, PACKAGE, load_suite
 from accuracy.suite.model import Suite
 from accuracy.truth.schema import SCHEMA, UNRECORDED_ENVIRONMENT, Truth
@@ -78,8 +79,7 @@ def _objection(proposal: Proposal) -> str | None:
     for one in runs:
         if reference_of(one, runs) is None:
             return f"{one.run.name} trained on {one.platform}, and its reference did not. Use one device for all."
-        losses = one.curves[0].rows["loss"]
-        if one.run.is_reference and len(losses) > 2 and losses.nunique() == 1:
+        if one.run.is_reference and any(is_placeholder(curve.rows["loss"]) for curve in one.curves):
             return f"the loss of {one.run.name} is constant, like a placeholder. Log the real loss."
     return None
 

@@ -10,6 +10,7 @@ from accuracy.judge.facts import changed_facts
 from accuracy.judge.findings import Finding, Kind, name_steps
 from accuracy.judge.ranks import combined_column, rank_columns
 from accuracy.judge.series import Column, Comparison, compare_column
+from accuracy.parsing.notices import is_placeholder
 from accuracy.suite.model import Run, shard_column
 from accuracy.truth.schema import Truth
 
@@ -20,10 +21,11 @@ class Baseline:
     # One row a step: the whole batch's metrics, and each data shard's where they are known.
     table: pd.DataFrame
     facts: Mapping[str, str]
+    sparse: bool = False
 
     @classmethod
     def of_truth(cls, truth: Truth) -> "Baseline":
-        return cls("the truth", truth.table(), truth.facts)
+        return cls("the truth", truth.table(), truth.facts, truth.sparse)
 
     @classmethod
     def of_run(cls, examined: Examined) -> "Baseline":
@@ -41,17 +43,18 @@ def compare_run(examined: Examined, baseline: Baseline) -> Comparison:
     run = examined.run
     limits = run.column_limits(examined.platform)
     findings = list(_gaps(run, examined.platform, baseline))
-    loss_diffs = []
+    loss_diffs, units = [], []
     for name, column in _columns(examined):
         if name in baseline.table:
             comparison = compare_column(column, baseline.table[name], limits[column.metric], baseline.name)
             findings += comparison.findings
             if column.metric == "loss" and comparison.max_abs_diff is not None:
                 loss_diffs.append(comparison.max_abs_diff)
+                units.append(comparison.resolution)
     recorded = {name: baseline.facts[name] for name in run.recipe.facts if name in baseline.facts}
     for curve in examined.curves:
         findings += changed_facts(curve, recorded, baseline.name)
-    return Comparison(tuple(findings), max(loss_diffs, default=None))
+    return Comparison(tuple(findings), max(loss_diffs, default=None), max(filter(None, units), default=None))
 
 
 def judges_each_rank(run: Run, baseline: Baseline) -> bool:
@@ -76,12 +79,17 @@ def _gaps(run: Run, platform: str, baseline: Baseline) -> Iterator[Finding]:
         shards = [shard_column(metric, shard, run.shard_count) for shard in range(run.shard_count)]
         if run.shard_count in run.recipe.shard_counts or any(name in baseline.table for name in shards):
             names += shards
-    holes = baseline.table.reindex(index=run.steps, columns=list(dict.fromkeys(names))).isna()
+    needed = baseline.table.index.intersection(pd.Index(run.steps)) if baseline.sparse else run.steps
+    holes = baseline.table.reindex(index=needed, columns=list(dict.fromkeys(names))).isna()
     if steps := tuple(holes.index[holes.any(axis="columns")].tolist()):
         metrics = ", ".join(holes.columns[holes.any()])
         yield Finding(Kind.MISSING_TRUTH, f"{baseline.name} lacks {metrics} at {name_steps(steps)}", steps=steps)
     if beyond := baseline.table.index.difference(pd.Index(run.steps)).tolist():
         message = f"{baseline.name} has {name_steps(beyond)}, which the suite no longer declares"
         yield Finding(Kind.MISSING_STEP, message, steps=tuple(beyond))
+    if "loss" in baseline.table and is_placeholder(baseline.table["loss"]):
+        yield Finding(
+            Kind.PLACEHOLDER, f"the loss of {baseline.name} is constant, like a placeholder. Record a real one"
+        )
     if facts := [name for name in run.recipe.facts if name not in baseline.facts]:
         yield Finding(Kind.MISSING_TRUTH, f"{baseline.name} lacks the facts {', '.join(facts)}")

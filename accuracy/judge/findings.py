@@ -49,6 +49,7 @@ class Kind(str, Enum):
     MISSING_FACT = "missing_fact"
     MODE_NOT_PROVEN = "mode_not_proven"
     MISSING_TRUTH = "missing_truth"
+    PLACEHOLDER = "placeholder"
 
     @property
     def verdict(self) -> Verdict:

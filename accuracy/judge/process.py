@@ -73,4 +73,4 @@ def _rank_findings(evidence: Evidence) -> Iterator[Finding]:
         elif rank not in present:
             yield Finding(Kind.MISSING_RANK, f"rank {rank} is missing: there is no {path}", rank)
         elif rank in evidence.unreadable:
-            yield Finding(Kind.UNREADABLE_LOG, f"cannot read {path}: {evidence.unreadable[rank]}", rank)
+            yield Finding(Kind.UNREADABLE_LOG, evidence.unreadable[rank], rank)

@@ -31,6 +31,8 @@ class RunResult:
     steps: int = 0
     loss_limit: Limit | None = None
     max_abs_diff: float | None = None
+    # The last printed place of the loss, on the coarser side.
+    resolution: float | None = None
     reference_max_abs_diff: float | None = None
     scope: Scope | None = None
     truth_revision: int | None = None

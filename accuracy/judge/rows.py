@@ -15,19 +15,24 @@ def read_curve(
     rank: int, log: Log, steps: range, columns: Sequence[str], choice: Segments | None
 ) -> tuple[RankCurve | None, list[Finding]]:
     """Keep the rows that can be trusted. A doubtful row is reported, and never compared."""
-    segments = _chosen_segments(log, choice)
+    segments = chosen_segments(log, choice)
     if not segments:
-        return None, [_segments_finding(rank, log, choice)]
+        return None, [segments_finding(rank, log, choice)]
     table = log.table[log.table["segment"].isin(segments)]
     printed = log.printed.loc[table.index]
     logged = [name for name in columns if name in printed and printed[name].any()]
-    cut = ~printed[logged].all(axis="columns")
+    cut = ~printed[logged].all(axis="columns") | ~table.index.isin(log.rows.index)
     repeated = table.duplicated(["segment", "step"], keep=False)
     declared = table["step"].isin(steps)
 
     findings = [
         Finding(
-            Kind.CUT_LINE, f"rank {rank}: a cut or garbled line", rank, file=log.path, line=d.line, excerpt=(d.text,)
+            Kind.CUT_LINE,
+            f"rank {rank}: a cut or garbled line",
+            rank,
+            file=log.path,
+            line=d.line,
+            excerpt=(d.text,) * bool(d.text),
         )
         for d in log.damaged
         if d.segment in segments
@@ -52,7 +57,7 @@ def read_curve(
     return RankCurve(rank, log, trusted, statements), findings
 
 
-def _chosen_segments(log: Log, choice: Segments | None) -> list[int]:
+def chosen_segments(log: Log, choice: Segments | None) -> list[int]:
     every = list(range(1, len(log.segment_lines) + 1))
     if choice is None:
         return every if len(every) == 1 else []
@@ -61,7 +66,7 @@ def _chosen_segments(log: Log, choice: Segments | None) -> list[int]:
     return every if choice == "stitch" else every[-1:]
 
 
-def _segments_finding(rank: int, log: Log, choice: Segments | None) -> Finding:
+def segments_finding(rank: int, log: Log, choice: Segments | None) -> Finding:
     count = len(log.segment_lines)
     if choice is not None:
         return Finding(Kind.SEGMENTS, f"rank {rank}: no segment {choice}; the log has {count}", rank, file=log.path)

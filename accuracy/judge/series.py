@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from accuracy.judge.findings import Excess, Finding, Kind, name_steps
 from accuracy.parsing.resolution import Resolution
@@ -31,11 +32,18 @@ class Column:
 class Comparison:
     findings: tuple[Finding, ...] = ()
     max_abs_diff: float | None = None
+    # The last printed place of the column.
+    resolution: float | None = None
 
 
-def compare_column(column: Column, expected: "pd.Series[float]", limit: Limit, against: str) -> Comparison:
-    """Compare the steps that are finite on both sides. Gaps and NaN are reported by those who find them."""
-    pairs = pd.DataFrame({"actual": column.values, "line": column.lines})
+def compare_column(
+    column: Column, expected: "pd.Series[float]", limit: Limit, against: str, slack: ArrayLike = 0.0
+) -> Comparison:
+    """Compare the steps that are finite on both sides. Gaps and NaN are reported by those who find them.
+
+    `slack` widens the limit, for each of the column's values.
+    """
+    pairs = pd.DataFrame({"actual": column.values, "line": column.lines, "slack": slack})
     pairs["expected"] = expected.reindex(pairs.index)
     pairs = pairs[np.isfinite(pairs["actual"]) & np.isfinite(pairs["expected"])].sort_index(kind="stable")
     if pairs.empty:
@@ -44,10 +52,12 @@ def compare_column(column: Column, expected: "pd.Series[float]", limit: Limit, a
     # Decimals are not exact in binary, and a difference of exactly the limit must pass.
     size = pairs["expected"].abs().to_numpy()
     allowed = limit.atol + limit.rtol * size + (2 * np.spacing(size) if limit.atol or limit.rtol else 0)
+    allowed = allowed + pairs["slack"].to_numpy()
 
-    findings = []
+    findings, coarsest = [], None
     if column.resolution:
         unit = column.resolution.unit(size)
+        coarsest = float(unit.max())
         recorded = Resolution.measure(f"{value!r}".removesuffix(".0") for value in expected.tolist()).unit(size)
         if (coarse := (unit > allowed) & (unit > recorded)).any():
             message = (
@@ -58,7 +68,7 @@ def compare_column(column: Column, expected: "pd.Series[float]", limit: Limit, a
             allowed = allowed + coarse * unit  # Rounding is no sign that the numbers moved.
     if len(bad := pairs[pairs["diff"] > allowed]):
         findings.append(_excess_finding(column, bad, limit, against))
-    return Comparison(tuple(findings), float(pairs["diff"].max()))
+    return Comparison(tuple(findings), float(pairs["diff"].max()), coarsest)
 
 
 def disagreement(column: Column, other: Column, limit: Limit) -> list[Finding]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from accuracy.judge.baseline import Baseline, compare_run, judges_each_rank
 from accuracy.judge.evidence import Examined
-from accuracy.judge.findings import Finding, Kind, Verdict
+from accuracy.judge.findings import Finding, Kind, Verdict, name_steps
 from accuracy.judge.result import RunResult, Scope
 from accuracy.judge.series import Comparison
 from accuracy.truth.changes import loosened_limits, origin_changes
@@ -86,13 +86,14 @@ def _result(one: _Compared, family: Sequence[_Compared]) -> RunResult:
         steps=len(run.steps),
         loss_limit=run.limits(examined.platform)["loss"],
         max_abs_diff=one.with_truth.max_abs_diff if truth else reference_diff,
+        resolution=one.with_truth.resolution,
         reference_max_abs_diff=reference_diff,
         scope=_scope(one, reference, family) if truth and one.moved else None,
         truth_revision=truth.revision if truth else None,
         commit=examined.commit,
         environment=stated[2],
         changes=tuple(origin_changes(truth, stated[0], stated[1], stated[2], examined.commit)) if truth else (),
-        notes=tuple(_notes(examined, truth)),
+        notes=tuple(_notes(examined, truth, one.with_truth.resolution)),
     )
 
 
@@ -111,13 +112,20 @@ def _scope(one: _Compared, reference: _Compared | None, family: Sequence[_Compar
     return Scope.UNKNOWN
 
 
-def _notes(examined: Examined, truth: Truth | None) -> Iterator[str]:
+def _notes(examined: Examined, truth: Truth | None, resolution: float | None) -> Iterator[str]:
     run = examined.run
     if examined.evidence.status is None and examined.evidence.logs:
         yield "exit status unknown"
     if examined.stated("fact").get("grad_norm_source") == "ours":
         yield "grad_norm is the trainer's own: no global clip computed one"
+    limit = run.limits(examined.platform)["loss"]
+    if resolution and limit.atol and not limit.rtol and resolution > limit.atol * (1 + 1e-9):
+        yield f"the loss is printed to {resolution:g}, so it was compared no more finely than that"
+    for curve in examined.curves:
+        yield from (f"{curve.log.path.name}: {note}" for note in (*curve.log.choices, *curve.log.warnings))
     if truth:
+        if truth.sparse:
+            yield f"the truth is sparse, so the values were compared with it only at {name_steps(truth.steps)}"
         for change in loosened_limits(truth, run.name, run.limits_in_force(examined.platform)):
             yield f"limit loosened since truth revision {truth.revision}: {change}"
         if not judges_each_rank(run, Baseline.of_truth(truth)):

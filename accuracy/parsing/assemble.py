@@ -67,6 +67,8 @@ def assemble(path: Path, sheet: Sheet) -> Log:
         failure=find_failure(tail),
         last_lines=tuple(text for _, text in tail if text),
         last_error=find_failure(sheet.tail) or (Failure(*errors[-1], (), False) if errors else None),
+        choices=tuple(sheet.choices),
+        unconverted=tuple(name for name in sheet.names if name not in found.columns),
         notes=(*sheet.notes, *(f"left out as {what}: {tally}" for what, tally in sheet.passed_over.items())),
         warnings=tuple(f"{what}: {tally}" for what, tally in sheet.doubts.items()),
         by_epoch=launches.by_epoch,
@@ -124,7 +126,7 @@ def _numbered(rows: _Candidates, launches: Launches, sheet: Sheet) -> Floats:
         segments = launches.segment(rows.lines[group])
         steps[group] = interval * (np.arange(len(group)) - np.searchsorted(segments, segments) + 1)
     if len(steps):
-        sheet.notes.append(
+        sheet.choices.append(
             f"no step is printed, so the rows are numbered {interval}, {2 * interval}, ...; "
             "--step-interval or --step-field changes that"
         )

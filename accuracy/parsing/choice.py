@@ -24,9 +24,9 @@ def choose_loss(columns: Mapping[str, Cells], sheet: Sheet) -> str | None:
         raise LogError(f"several fields could be the loss: {name_some(counts)}. Choose one with --loss-field")
     chosen = next(iter(usual or counts), None)
     if others := [name for name in counts if name != chosen]:
-        sheet.notes.append(f"the loss is the field {chosen}, not {name_some(others)}; --loss-field takes another")
+        sheet.choices.append(f"the loss is the field {chosen}, not {name_some(others)}; --loss-field takes another")
     elif chosen and chosen not in LOSSES:
-        sheet.notes.append(f"the loss is the field {chosen}, the only candidate")
+        sheet.choices.append(f"the loss is the field {chosen}, the only candidate")
     return chosen
 
 

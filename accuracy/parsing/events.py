@@ -51,8 +51,9 @@ def _scalars(path: Path) -> Iterator[tuple[int, str, float]]:
                 continue
             if value.HasField("simple_value"):
                 yield event.step, column_name(value.tag), value.simple_value
-            elif value.HasField("tensor") and (array := make_ndarray(value.tensor)).size == 1:
-                if array.dtype.kind in "fiu":
+            elif value.HasField("tensor"):
+                array = make_ndarray(value.tensor)
+                if array.size == 1 and array.dtype.kind in "fiu":
                     yield event.step, column_name(value.tag), float(array.item())
     # The reader stops at a bad record without a word.
     if size != path.stat().st_size:

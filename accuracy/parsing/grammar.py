@@ -12,7 +12,8 @@ from accuracy.parsing.sheet import Layout
 # A clock or a date is matched only to be passed over. A digit inside a word, as in `top-1`, is no number.
 TOKEN = re.compile(
     r"(?<![\w.])(?:\d{1,4}:\d\d:\d\d(?:[.,]\d{1,9})?|\d{4}[-/]\d\d[-/]\d\d"
-    rf"|(?<![A-Za-z]-)(?P<number>{NUMBER.pattern})(?!(?<=[A-Za-z])(?!ms\b)\w)(?P<total> ?/ {{0,20}}\d[\d,]{{0,20}}(?<!,))?)",
+    rf"|(?<![A-Za-z]-)(?P<number>{NUMBER.pattern})(?!(?<=[A-Za-z])(?!ms\b)\w)"
+    r"(?P<total> ?/ {0,20}\d[\d,]{0,20}(?<!,))?)",
     re.ASCII,
 )
 LABEL_BYTES = 120
@@ -81,7 +82,7 @@ def read_line(text: str, options: Options, ends_in_colour: bool = False) -> Line
 
 def _message_span(text: str) -> tuple[int, int]:
     """Leave out the logger's prefix, and a progress bar on either side: its count is not the row's step."""
-    edges = [0, *(edge for bar in words.PROGRESS_BAR.finditer(text) for edge in bar.span()), len(text)]
+    edges = [0, *(edge for bar in words.INTRUSION.finditer(text) for edge in bar.span()), len(text)]
     parts = list(zip(edges[::2], edges[1::2], strict=True))
     start, end = next((part for part in reversed(parts) if "loss" in text[slice(*part)].lower()), parts[-1])
     first = FIRST_FIELD.search(text, start, end)

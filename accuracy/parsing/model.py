@@ -54,7 +54,7 @@ class Options:
         return name in COUNTERS or name in (self.step, "segment") or self.may_be_loss(name)
 
     def wants(self, name: str) -> bool:
-        return self.metrics is None or name in self.metrics or self.is_key(name)
+        return self.metrics is None or name in self.metrics or self.is_key(name) or "_shard" in name
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,12 @@ class Log:
     last_lines: tuple[str, ...] = ()
     # The last error anywhere in the log, even one that the process outlived.
     last_error: Failure | None = None
-    # How the log was read, and what a reader should distrust.
+    # What had to be decided, what else there is to say, and what a reader should distrust.
+    choices: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # The fields that were seen, and not asked for.
+    unconverted: tuple[str, ...] = ()
     # The step starts again in each epoch.
     by_epoch: bool = False
     # For each metric, the steps that a golden file lists with no value.

@@ -53,7 +53,7 @@ def describe(log: Log) -> Iterator[str]:
         yield "the step starts again in each epoch: every row is kept, and is known by its epoch and step"
     if gaps := (log.gaps or {}).get("loss"):
         yield f'{len(gaps)} steps from {gaps[0]} to {gaps[-1]} hold the placeholder "nan", and have no row'
-    yield from log.notes
+    yield from (*log.choices, *log.notes)
 
 
 def log_warnings(log: Log) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _row_warnings(log: Log) -> Iterator[str]:
     if len(bad := rows["line"][~np.isfinite(rows["loss"])]):
         yield f"the loss is not finite: {Tally().add(bad.to_numpy())}"
     if len(repeats := rows["line"][rows.duplicated([*curve, "step", *["epoch"] * log.by_epoch])]):
-        yield f"a step comes again, as when ranks share a file and do not name themselves: {Tally().add(repeats.to_numpy())}"
+        yield f"a step comes again, as when unnamed ranks share a file: {Tally().add(repeats.to_numpy())}"
     sizes = rows.groupby(curve)["loss"].transform("size")
     constant = [one for _, one in rows[sizes > 1].groupby(curve) if is_placeholder(one["loss"])]
     for one in constant[:SHOWN]:

@@ -21,7 +21,9 @@ ABSENT, GARBLED = -1, -2
 CAPITAL, EXPONENT = 500, 1000
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789\r", b"000000000\n")
 
-FINITE = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,99})(?:\.\d{0,99})?(?:[eE][-+]?\d{1,3})?|\.\d{1,99}(?:[eE][-+]?\d{1,3})?"
+FINITE = (
+    r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,99})(?:\.\d{0,99})?(?:[eE][-+]?\d{1,3})?|\.\d{1,99}(?:[eE][-+]?\d{1,3})?"
+)
 # With the spellings of Microsoft's C library.
 NON_FINITE = r"(?i:nan(?:\((?:ind|snan)\))?|inf(?:inity)?|\d\.#(?:inf|ind|qnan|snan)\d{0,20})"
 NUMBER = re.compile(rf"[-+]?(?:{NON_FINITE}|{FINITE})", re.ASCII)

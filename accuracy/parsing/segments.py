@@ -44,8 +44,14 @@ def find_launches(
         if sheet.is_table and steps is not None and (moves < 0).any() and len(np.unique(steps[rows])) == len(rows):
             continue  # Sorted by something else.
         resets = (moves <= 0) & (epochs > 0) & may_reset
-        repeats_after_error = (moves == 0) & _between(at, marked(sheet, "error")) & (steps is not None)
-        again = (((moves < 0) | repeats_after_error) & ~resets) | _between(at, marked(sheet, "launch"))
+        banner = _between(at, marked(sheet, "launch"))
+        if steps is None:
+            again = (moves < 0) | banner
+        else:
+            again = ((moves < 0) | ((moves == 0) & _between(at, marked(sheet, "error")))) & ~resets
+            again |= banner & (moves <= 0)
+            # With no overlap there is nothing to choose between, and every row is judged.
+            sheet.doubt("launched again, and the steps go on rising", at[1:][banner & ~again])
         new = again & ~_between(at, stated)
         restarts += zip(at[1:][new].tolist(), at[:-1][new].tolist(), strict=True)
         by_epoch |= bool((resets & ~again & ~_between(at, stated)).any())

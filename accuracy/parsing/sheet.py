@@ -59,6 +59,7 @@ class Sheet:
         self.unreadable: dict[int, str] = {}
         self.passed_over: dict[str, Tally] = {}
         self.doubts: dict[str, Tally] = {}
+        self.choices: list[str] = []
         self.notes: list[str] = []
         self.tail: list[tuple[int, str]] = []
         self.gaps: dict[str, tuple[int, ...]] = {}

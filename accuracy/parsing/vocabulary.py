@@ -101,7 +101,10 @@ WRAPPER = _any(
     r"\b(?:tf\.)?(?:[Tt]ensor|[Aa]rray|(?:np|numpy)\.(?:float|int)\d{1,3})\(",
     r", {1,9}(?:device|dtype|grad_fn|requires_grad|shape)=[^,)]{1,60}(?=[,)])",
 )
-PROGRESS_BAR = _any(r"\d{1,3}%\|[^|]{0,900}\|[^\[\]]{0,60}\[[^\]]{0,900}\]", r"\b\d{1,15}it \[\d[^\]]{0,900}\]")
+# What another writer puts on a row's line: a progress bar, or Slurm's last word.
+INTRUSION = _any(
+    r"\d{1,3}%\|[^|]{0,900}\|[^\[\]]{0,60}\[[^\]]{0,900}\]", r"\b\d{1,15}it \[\d[^\]]{0,900}\]", r"slurmstepd: .*"
+)
 # What a logger, CI or launcher puts in front of a message ends with one of these.
 PREFIX = _any(
     r"\d\d[-/]\d\d(?:[-/]\d{2,4})?[T _]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?Z?",

@@ -42,6 +42,7 @@ def _run(run: RunResult) -> dict[str, Any]:
         "max_abs_diff": _finite(run.max_abs_diff),
         "stage": None,
         "loss_limit": run.loss_limit and run.loss_limit.model_dump(),
+        "resolution": run.resolution,
         "reference": run.reference,
         "reference_max_abs_diff": _finite(run.reference_max_abs_diff),
         "moved": run.scope and run.scope.value,

@@ -31,6 +31,8 @@ class Truth(Model):
     flags: dict[str, Text] = {}
     facts: dict[str, Text] = {}
     limits: dict[str, dict[str, Limit]] = {}
+    # Only if this is said does a step that is left out go unchecked, and not count as a gap.
+    sparse: bool = False
     # The string "nan" stands for a value that was not recorded.
     steps: dict[Annotated[int, Field(ge=0, lt=2**63)], dict[str, Annotated[float | None, BeforeValidator(_gap)]]] = (
         Field(min_length=1)

@@ -1,0 +1,104 @@
+"""The Python interface. docs/compare.md describes it; every other module is internal."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypedDict
+
+import pandas as pd
+from pydantic import ValidationError
+from typing_extensions import Unpack
+
+from accuracy.errors import AccuracyError, UsageError
+from accuracy.flows import compare as flow
+from accuracy.flows.sources import read_file
+from accuracy.judge.curves import Steps
+from accuracy.judge.findings import Verdict
+from accuracy.judge.sides import Rules
+from accuracy.parsing.model import Options
+from accuracy.parsing.notices import describe, log_warnings, require_rows
+from accuracy.report import text
+from accuracy.report.table import column_order
+from accuracy.suite.schema import Limit
+from accuracy.yamlfile import suggestion
+
+__all__ = ["AccuracyError", "Comparison", "LogWarning", "assert_matches", "compare", "parse"]
+
+
+class LogWarning(UserWarning):
+    """A log gave a table, but something in it should be distrusted."""
+
+
+class _Reading(TypedDict, total=False):
+    step_field: str | None
+    loss_field: str | None
+    pattern: str | None
+    step_interval: int
+
+
+class _Judging(_Reading, total=False):
+    atol: float
+    rtol: float
+    metrics: Sequence[str]
+    steps: tuple[int | None, int | None]
+    segments: Literal["last", "stitch"] | int | None
+    rank: int | None
+    combine: Literal["mean"] | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    verdict: Literal["pass", "regression", "broken"]
+    first_bad_step: int | None
+    max_abs_diff: float | None
+    # The last printed place of the coarser side's loss: the precision that was really compared.
+    resolution: float | None
+    report: str
+
+    def __bool__(self) -> bool:
+        """So that `assert compare(...)` cannot pass by accident."""
+        return self.verdict == "pass"
+
+
+def parse(log: str | os.PathLike[str], **reading: Unpack[_Reading]) -> pd.DataFrame:
+    """Return every training row in file order. `attrs["notes"]` says how the log was read."""
+    read = read_file(Path(log), Options(**reading))
+    require_rows(read)
+    for warning in log_warnings(read):
+        warnings.warn(f"{read.path}: {warning}", LogWarning, stacklevel=2)
+    table = read.rows[column_order(read)].reset_index(drop=True)
+    table.attrs["notes"] = list(describe(read))
+    return table
+
+
+def compare(expected: str | os.PathLike[str], actual: str | os.PathLike[str], **how: Unpack[_Judging]) -> Comparison:
+    """Judge a file or run folder against another, as `accuracy compare` does."""
+    if unknown := how.keys() - _Judging.__optional_keys__:
+        raise TypeError(f"unknown option {min(unknown)!r}. {suggestion(min(unknown), _Judging.__optional_keys__)}")
+    options = Options(how.get("step_field"), how.get("loss_field"), how.get("pattern"), how.get("step_interval", 1))
+    (run,) = flow.compare(Path(expected), Path(actual), _rules(how), options).runs
+    details = [] if run.verdict is Verdict.PASS else text.details(run)
+    report = "\n".join([f"{run.name}: {run.verdict.value}, {text.headline(run)}", *details, *text.notes([run])])
+    return Comparison(run.verdict.value, next(iter(run.bad_steps), None), run.max_abs_diff, run.resolution, report)
+
+
+def assert_matches(expected: str | os.PathLike[str], actual: str | os.PathLike[str], **how: Unpack[_Judging]) -> None:
+    """Raise AssertionError, with the report, unless the comparison passes."""
+    __tracebackhide__ = True
+    if not (comparison := compare(expected, actual, **how)):
+        raise AssertionError(comparison.report)
+
+
+def _rules(how: _Judging) -> Rules:
+    try:
+        limit = Limit(atol=how.get("atol", 0.0), rtol=how.get("rtol", 0.0))
+    except ValidationError as error:
+        raise UsageError("atol and rtol must be finite numbers of 0 or more.") from error
+    segments, combine, metrics = how.get("segments"), how.get("combine"), how.get("metrics", ())
+    if not (segments in (None, "last", "stitch") or isinstance(segments, int)) or combine not in (None, "mean"):
+        raise UsageError("segments must be 'last', 'stitch' or a number from 1, and combine must be 'mean'.")
+    steps = Steps(*how.get("steps", (None, None)))
+    names = [metrics] if isinstance(metrics, str) else metrics
+    return Rules(limit, names, steps, segments, how.get("rank"), mean_of_ranks=combine == "mean")
