@@ -35,9 +35,10 @@ class _Loader(yaml.SafeLoader):
         self._depth = self._values = self._aliased = 0
         self._sizes: dict[int, int] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Count values as if aliases were written out, since a few lines of them can stand for billions."""
-        event, before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
+        event: Any = self.peek_event()
+        before = self._values
         self._depth += 1
         if self._depth > MAX_DEPTH:
             problem = f"nested more than the limit of {MAX_DEPTH} levels deep"

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import settings
 from support import DATA, Night, Outcome, read_report
 
 from accuracy.cli.main import main
+from accuracy.parsing.log import read_log
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,12 +19,12 @@ def _own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cli(capsys, tmp_path):
-    """Run a command in this process. A `check` also gives its JSON report."""
+    """Run a command in this process. `check` and `compare` also give their JSON report."""
 
     def run(command, *args):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
-        extra = ["--json", report] if command == "check" else []
+        extra = ["--json", report] if command in ("check", "compare") else []
         try:
             code = main([command, *map(str, [*extra, *args])])
         except SystemExit as stop:
@@ -32,6 +34,24 @@ def cli(capsys, tmp_path):
         return outcome
 
     return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text or bytes as a new file."""
+    numbers = itertools.count()
+
+    def save(content):
+        path = tmp_path / f"file{next(numbers)}"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def parsed(write):
+    return lambda content: read_log(write(content))
 
 
 @pytest.fixture

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+CORPUS = ROOT.parent / "shared" / "corpus"
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of public logs is not beside this clone")
 CORE_RUNS = [
     "acc_single_dygraph",
     "acc_single_static",

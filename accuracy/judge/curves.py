@@ -121,8 +121,7 @@ def _coverage(want: _Series, got: _Series, asked: Steps) -> tuple[list[Finding],
     else:
         missing = np.setdiff1d(np.concatenate([want.steps, got.gaps]), got.steps)
         unknown = np.setdiff1d(got.steps, np.concatenate([want.steps, want.gaps]))
-    between = unknown[(unknown > want.steps.min(initial=2**62)) & (unknown < want.steps.max(initial=0))]
-    skipped = unknown if want.curve.log.sparse else _left_out(want, unknown, between)
+    skipped = unknown if want.curve.log.sparse else _left_out(want, unknown)
     lacking = np.concatenate([np.setdiff1d(unknown, skipped), want.gaps])
     findings = [*got.finding(Kind.MISSING_STEP, narrow, missing), *want.finding(Kind.MISSING_TRUTH, narrow, lacking)]
     if not findings and (beyond := _beyond(want, asked)):
@@ -135,7 +134,7 @@ def _coverage(want: _Series, got: _Series, asked: Steps) -> tuple[list[Finding],
     ]
 
 
-def _left_out(want: _Series, unknown: Integers, between: Integers) -> Integers:
+def _left_out(want: _Series, unknown: Integers) -> Integers:
     """A truth is sparse if it is evenly spaced or lacks most steps. One that lacks a few has lost them."""
     recorded = np.unique(want.curve.rows["step"].to_numpy()) if len(unknown) else unknown
     strides = np.diff(recorded)
@@ -144,8 +143,8 @@ def _left_out(want: _Series, unknown: Integers, between: Integers) -> Integers:
     is_even = bool((strides[1:] == strides[-1]).all() and strides[0] <= strides[-1])
     inside = unknown[(unknown > recorded[0]) & (unknown < recorded[-1])]
     if is_even:  # A log of every tenth step starts at 10.
-        return unknown[(unknown > recorded[0] - strides[0]) & (unknown < recorded[-1]) & (len(inside) > 0)]
-    return inside if len(inside) >= len(want.steps) or len(between) >= len(want.steps) else unknown[:0]
+        return np.asarray(unknown[(unknown > recorded[0] - strides[0]) & (unknown < recorded[-1]) & (len(inside) > 0)])
+    return inside if len(inside) >= len(want.steps) else unknown[:0]
 
 
 def _beyond(want: _Series, asked: Steps) -> list[int]:

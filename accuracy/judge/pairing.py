@@ -58,7 +58,7 @@ class Pairing:
 
 def curves_of(side: Side, choice: Segments | None, rank: int | None) -> tuple[dict[int, Curve], list[Finding]]:
     """A side with one rank and one segment has nothing to choose from, so a choice concerns the other side."""
-    curves, findings = {}, []
+    curves, findings = dict[int, Curve](), []
     for number, log in side.logs.items():
         if rank is not None and len(side.logs) > 1 and number != rank:
             continue
@@ -93,7 +93,7 @@ def pair_ranks(expected: Mapping[int, Curve], actual: Mapping[int, Curve], sides
         for rank in actual.keys() - expected.keys()
     ]
     pairs = [(expected[rank], actual[rank]) for rank in sorted(expected.keys() & actual.keys())]
-    idle = [one.rank for one, other in pairs if one.is_idle and _alike(one, other)]
+    idle = [one.rank for one, other in pairs if one.is_idle and np.array_equal(one.rows["loss"], other.rows["loss"])]
     if not idle or len(idle) == len(pairs):
         return Pairing(pairs, findings)
     note = f"rank {', '.join(map(str, idle))} logs no loss, or a constant placeholder, on both sides and was left out"
@@ -122,7 +122,7 @@ def mean_of_ranks(curves: Mapping[int, Curve], metrics: Sequence[str]) -> tuple[
 def _against_one(expected: Curve, actual: Mapping[int, Curve]) -> Pairing:
     """Each rank answers to the one curve, or to its own data shard's if that was recorded."""
     curves = list(actual.values())
-    if all(_alike(curves[0], other) for other in curves[1:]):
+    if all(_share_a_loss(curves[0], other) for other in curves[1:]):
         return Pairing([(expected, curve) for curve in curves])
     shards = [shard_column("loss", curve.rank, len(curves)) for curve in curves]
     if all(name in expected.log.cells for name in shards):
@@ -137,11 +137,11 @@ def _with_shards(expected: Curve, curves: Sequence[Curve]) -> Iterator[tuple[Cur
         yield replace(expected, sources=sources), curve
 
 
-def _alike(one: Curve, other: Curve) -> bool:
-    """Equal where both have rows. An idle rank is only like one that is as long."""
-    size = len(one.rows) if one.is_idle else min(len(one.rows), len(other.rows))
-    theirs = other.rows["loss"] if one.is_idle else other.rows["loss"].iloc[:size]
-    return np.array_equal(one.rows["loss"].iloc[:size], theirs, equal_nan=True)
+def _share_a_loss(one: Curve, other: Curve) -> bool:
+    """Ranks that log the whole batch's loss agree at the first step even if they part later."""
+    size = min(len(one.rows), len(other.rows))
+    equal = np.isclose(one.rows["loss"].iloc[:size], other.rows["loss"].iloc[:size], rtol=1e-7, atol=0)
+    return bool(equal[:1].all() or 2 * equal.sum() > size)
 
 
 def _missing(rank: int, side: Side) -> Finding:

@@ -52,11 +52,15 @@ def _step_names(columns: Mapping[str, Cells], sheet: Sheet) -> list[str]:
 def _candidates(columns: Mapping[str, Cells], sheet: Sheet) -> dict[str, int]:
     """Count each possible loss's rows. With no step beside it, a lone or odd name is a setting."""
     steps = [columns[name].present for name in _step_names(columns, sheet)]
-    counts = {}
+    counts, stepped = dict[str, int](), set[str]()
     for name in filter(sheet.options.may_be_loss, columns):
         present = columns[name].present
-        beside_step = any((present & step).any() for step in steps)
+        beside_step = max((int((present & step).sum()) for step in steps), default=0)
+        if beside_step > 1 and name in LOSSES:
+            stepped.add(name)
         has_company = any((present & cells.printed).any() for other, cells in columns.items() if other != name)
         if sheet.is_table or beside_step or (name in LOSSES and (present.sum() > 1 or has_company)):
             counts[name] = int(present.sum())
+    if stepped:  # Then a better name that never has a step is a summary, or a line of the script's source.
+        counts = {name: count for name, count in counts.items() if name in stepped or name not in LOSSES}
     return {name: count for name, count in counts.items() if count and (sheet.is_table or name != "value")}

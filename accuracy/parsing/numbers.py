@@ -48,7 +48,7 @@ class Cells:
 
     @property
     def present(self) -> Mask:
-        return self.styles != ABSENT
+        return np.asarray(self.styles != ABSENT)
 
     def __getitem__(self, rows: Mask | Integers) -> "Cells":
         return Cells(self.values[rows], self.styles[rows])

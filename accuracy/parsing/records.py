@@ -169,7 +169,7 @@ def _training_records(documents: Iterable[tuple[int, Any]], sheet: Sheet) -> Ite
 
 
 def _flatten(document: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict[str, str]:
-    fields = {}
+    fields: dict[str, str] = {}
     for key, value in document.items():
         if isinstance(value, dict):
             if depth < NESTING:

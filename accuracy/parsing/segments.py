@@ -36,7 +36,7 @@ def find_launches(
     stated = _stated_launches(sheet.statements)
     if sheet.is_table and "segment" in columns:  # Our own output.
         stated = lines[1:][np.diff(columns["segment"].values) > 0].tolist()
-    restarts, by_epoch = [], False
+    restarts, by_epoch = list[tuple[int, int]](), False
     for rows in rank_groups(columns, len(lines)):
         at = lines[rows]
         epochs = np.diff(columns["epoch"].values[rows]) if "epoch" in columns else np.zeros(len(at[1:]))

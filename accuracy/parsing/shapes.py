@@ -70,7 +70,8 @@ class Learner:
             # Lines without a loss are mostly noise, whose names must not use up the columns.
             if self._sheet.keeps(name) if kind == ROW else self._options.is_key(name):
                 start, width = origins[one.start], origins[one.end - 1] + 1 - origins[one.start]
-                spans[name] = (start, width, one.style, int(is_plain(one.number) and width == len(one.number)))
+                plain = one.style >= 0 and is_plain(one.number) and width == len(one.number)
+                spans[name] = (start, width, one.style, int(plain))
                 if re.search(r"\d", name):
                     name_digits += (origins[at] for at in range(one.label_start, one.start) if text[at].isdigit())
         first_names = tuple(name for name in line.fields if name != "rank")[:2]

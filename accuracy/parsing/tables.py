@@ -10,6 +10,7 @@ import numpy as np
 
 from accuracy.errors import LogError
 from accuracy.parsing import limits
+from accuracy.parsing.grammar import read_line
 from accuracy.parsing.model import Options
 from accuracy.parsing.numbers import NUMBER, read_cells
 from accuracy.parsing.sheet import BATCH_ROWS, Sheet
@@ -46,9 +47,10 @@ def sniff_table(head: bytes, options: Options) -> Dialect | None:
     for index, (at, text) in enumerate(lines[:TITLE_LINES]):
         for delimiter in DELIMITERS:
             header = _split(text.lstrip("#"), delimiter)
-            if _is_header(header, options):
-                rows = [_split(later, delimiter) for _, later in lines[index + 1 :]]
-                if any(_is_row(row, len(header)) for row in rows[:2]):
+            if _is_header(header, options) and not read_line(text, options):
+                below = [later for _, later in lines[index + 1 :]]
+                if any(_is_row(later, delimiter, len(header), options) for later in below[:2]):
+                    rows = [_split(later, delimiter) for later in below]
                     return Dialect(delimiter, _names(header), at + 1, _has_decimal_comma(rows, delimiter))
     body = [(at, text) for at, text in lines if not text.startswith("#")]
     for delimiter in DELIMITERS:
@@ -85,7 +87,10 @@ def _is_header(cells: Sequence[str], options: Options) -> bool:
     return names == ["loss"] or (len(names) > 1 and any(map(options.is_key, names)))
 
 
-def _is_row(cells: Sequence[str], width: int) -> bool:
+def _is_row(text: str, delimiter: str, width: int, options: Options) -> bool:
+    if (line := read_line(text, options)) and line.has_step and line.has_loss:
+        return False  # It names its own fields.
+    cells = _split(text, delimiter)
     numbers = sum(bool(NUMERIC.fullmatch(cell)) for cell in cells)
     return numbers >= min(2, width) and (len(cells) == width or numbers == sum(map(bool, cells)))
 

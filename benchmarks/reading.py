@@ -1,0 +1,133 @@
+"""Speed and memory of reading logs, each beside a baseline from the same run. Exits 1 if a target is missed.
+
+    python benchmarks/reading.py [speed] [scaling] [memory] [hostile]
+
+Times are the CPU seconds of whole processes, start-up included: the least of several interleaved repeats.
+"""
+
+import gzip
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+STEPS = 1_000_000
+REPEATS = 3
+LINE = (
+    "\x1b[32m[2026-01-05 02:{:02}:{:02},{:03}] [    INFO]\x1b[0m - global step {}, epoch: 0, batch: {}, loss: {:.9f}, "
+    "speed: {:.2f} step/s, ips: {} tokens/s, learning rate: {:.5e}\x1b[0m\n"
+)
+# PaddleNLP's accuracy test of 2021: grep, then take the step, loss and learning rate by counting commas.
+METHOD_OF_2021 = """
+import subprocess, sys
+for path in sys.argv[1:]:
+    rows = {}
+    for line in subprocess.run(["grep", "global step", path], capture_output=True, text=True).stdout.splitlines():
+        fields = line.split("global step")[1].split(",")
+        rows[int(fields[0])] = float(fields[3].split(":")[1]), float(fields[6].split(":")[1].split("\\x1b")[0])
+"""
+
+
+def row(step: int, draw: random.Random) -> str:
+    clock = step // 60 % 60, step % 60, step % 1000
+    loss = 2 + 9 / (1 + step / 5000) + draw.random() / 10
+    return LINE.format(*clock, step, step - 1, loss, draw.uniform(8, 12), draw.randrange(900, 5000), 1e-3 / step)
+
+
+def write_log(path: Path, steps: int) -> Path:
+    draw = random.Random(0)
+    with path.open("w") as file:
+        file.writelines(row(step, draw) for step in range(1, steps + 1))
+    return path
+
+
+def cost(*arguments: object, code: int = 0) -> tuple[float, float]:
+    """Return a Python process's CPU seconds, with its children's, and its peak memory in MB."""
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) != code:
+        raise SystemExit(f"{arguments} exited with {os.waitstatus_to_exitcode(status)}, not {code}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def least_seconds(*commands: tuple[object, ...]) -> list[float]:
+    rounds = [[cost(*command)[0] for command in commands] for _ in range(REPEATS)]
+    return list(map(min, zip(*rounds, strict=True)))
+
+
+def verdict(what: str, figure: float, target: float) -> bool:
+    print(f"{what}: {figure:.2f} (target: at most {target:g}) {'ok' if figure <= target else 'MISSED'}", flush=True)
+    return figure <= target
+
+
+def speed(folder: Path) -> bool:
+    logs = write_log(folder / "a.log", STEPS), write_log(folder / "b.log", STEPS)
+    ours, theirs = least_seconds(("-m", "accuracy", "compare", *logs), ("-c", METHOD_OF_2021, *logs))
+    return verdict(f"compare, {ours:.2f} s, over the 2021 method's reading, {theirs:.2f} s", ours / theirs, 1)
+
+
+def scaling(folder: Path) -> bool:
+    logs = [write_log(folder / f"{steps}.log", steps) for steps in (3, STEPS // 5, 2 * STEPS)]
+    start, small, large = least_seconds(*(("-m", "accuracy", "compare", log, log) for log in logs))
+    what = f"ten times the steps, {large:.2f} s, over {small:.2f} s, both less {start:.2f} s of start-up"
+    return verdict(what, (large - start) / (small - start), 13)
+
+
+def memory(folder: Path) -> bool:
+    """Digests give every line of noise a shape of its own, which is the worst case."""
+    draw, path = random.Random(0), folder / "noise.log"
+    with path.open("w") as file:
+        step = 0
+        while file.tell() < 2e9:
+            step += 1
+            file.writelines(f"I0105 02:00:11 allocator.cc:{n}] chunk {draw.randbytes(60).hex()}\n" for n in range(500))
+            file.write(row(step, draw))
+    seconds, peak = cost("-m", "accuracy", "parse", path, "--csv")
+    return verdict(f"peak MB to parse {step} rows in 2 GB, which took {seconds:.0f} s", peak, 300)
+
+
+def hostile(folder: Path) -> bool:
+    """Lines that would make a careless pattern backtrack must cost in proportion to their length."""
+    units = [
+        "1",
+        "1,",
+        " ",
+        "[",
+        "(",
+        "loss",
+        "loss: ",
+        "a ",
+        "a-",
+        "\x1b[1;",
+        "1%|",
+        "Tensor(shape=",
+        "step 1 ",
+        "e1.",
+    ]
+    logs = [folder / "short.log", folder / "long.log"]
+    for log, size in zip(logs, (6_000, 60_000), strict=True):
+        lines = [f"{front}{unit * (size // len(unit))} loss\n" for unit in units for front in ("", "step 1 loss: 1 ")]
+        log.write_text("".join(["step 0 loss: 2.5\n", *lines]))
+    short, long = least_seconds(*(("-m", "accuracy", "parse", log) for log in logs))
+    linear = verdict(f"hostile lines ten times as long, {long:.2f} s, over {short:.2f} s", long / short, 10)
+    (folder / "bomb.gz").write_bytes(gzip.compress(b"\0" * 2**24) * 4096)
+    refusal = cost("-m", "accuracy", "parse", folder / "bomb.gz", code=3)[0]
+    return verdict(f"refusing 64 GiB of gzip, {refusal:.2f} s, over the short lines", refusal / short, 3) and linear
+
+
+def main() -> int:
+    benchmarks = {one.__name__: one for one in (speed, scaling, memory, hostile)}
+    if unknown := set(sys.argv[1:]) - benchmarks.keys():
+        raise SystemExit(f"no benchmark is called {min(unknown)}. Choose from: {', '.join(benchmarks)}")
+    met = []
+    for name in sys.argv[1:] or benchmarks:
+        with tempfile.TemporaryDirectory() as folder:
+            met.append(benchmarks[name](Path(folder)))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
