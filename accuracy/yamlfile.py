@@ -37,15 +37,15 @@ class _Loader(yaml.SafeLoader):
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Count values as if aliases were written out, since a few lines of them can stand for billions."""
-        event: Any = self.peek_event()
-        before = self._values
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        before, is_alias = self._values, isinstance(event, yaml.AliasEvent)
         self._depth += 1
         if self._depth > MAX_DEPTH:
             problem = f"nested more than the limit of {MAX_DEPTH} levels deep"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
         node = super().compose_node(parent, index)
         self._depth -= 1
-        if isinstance(event, yaml.AliasEvent):
+        if is_alias:
             size = self._sizes.get(id(node), MAX_ALIASED_VALUES + 1)  # Unknown while it holds itself.
             self._values, self._aliased = self._values + size, self._aliased + size
             if self._aliased > MAX_ALIASED_VALUES:
@@ -138,7 +138,9 @@ def read_document(path: Path, newest_schema: int) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         context = f"{error.context} on line {error.context_mark.line + 1}, " if error.context_mark else ""
-        raise UsageError(f"{path}:{mark.line + 1 if mark else 1}: invalid YAML: {context}{error.problem}") from error
+        hint = ". The file has no-break spaces; replace them with spaces" if b"\xc2\xa0" in content else ""
+        problem = f"invalid YAML: {context}{error.problem}{hint}"
+        raise UsageError(f"{path}:{mark.line + 1 if mark else 1}: {problem}") from error
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise UsageError(f"{path}:{line}: not readable as text ({error.reason}). Save it as UTF-8.") from error

@@ -83,6 +83,7 @@ FAMILIES = {
         "01/02 03:04:05 - mmengine - INFO - Epoch(train)  [1][ {s}/100]  lr: 1.0e-03  eta: 0:01:02  loss: {x}",
         "01/02 03:04:05 - mmengine - INFO - Epoch(val)  [1][ {s}/10]  loss: 9.5",
     ),
+    "a step in front": ("{s}: loss {x}", "Epoch 1 - Avg Loss"),
     "a job called test": ("test-1  | 2026-01-02T03:04:05.1234567Z step {s} loss {x}", "aux_loss_weight: 0.01"),
 }
 
@@ -158,6 +159,7 @@ def test_names_that_differ_only_in_a_digit_stay_apart(parsed):
 
 def test_several_losses_are_chosen_among_openly_or_asked_about(cli, write):
     assert "the loss is the field loss, not aux_loss" in cli("parse", write("step 1 aux loss: 1.5 loss: 2.5\n")).err
+    assert "the step is the field global_step" in cli("parse", write("step 1 global_step 9 loss 2.5\n")).err
     path = write("step 1 loss_g: 1.5 loss_d: 2.5\n")
     outcome = cli("parse", path)
     assert (outcome.code, outcome.out) == (3, "")
@@ -217,6 +219,7 @@ def test_our_own_logs_read_with_no_warning(path):
 
 def test_statements_are_never_rows(parsed):
     log = parsed("fact loss=0.5\nflag step=3\nfact note=step 1, loss: 2.5\n")
+    assert len(parsed(f"fact plan={'x' * 9000}\n").statements[0].value) == 9000
     assert (len(log.table), [one.name for one in log.statements]) == (0, ["loss", "step", "note"])
 
 

@@ -96,6 +96,18 @@ def test_write_then_parse_is_the_identity(writer, form, rows):
     assert (log.damaged, log.segment_lines) == ((), (1,))
 
 
+@given(st.lists(st.from_regex(r"[-+]?[0-9]{1,3}(\.[0-9]{0,18})?([eE][-+]?[0-9]{1,2})?", fullmatch=True), min_size=1))
+def test_bulk_conversion_rounds_as_python_does(numbers):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "log").write_text("".join(f"step {s}, loss {x}, lr 1\n" for s, x in enumerate(numbers)))
+        assert read_log(Path(folder, "log")).table["loss"].tolist() == list(map(float, numbers))
+
+
+def test_a_short_last_number_is_cut_only_if_the_others_show_a_fixed_width(parsed):
+    assert parsed("step,loss\n1,2.25\n2,1.75\n3,1.5").rows["loss"].tolist() == [2.25, 1.75, 1.5]
+    assert [one.line for one in parsed("step,loss\n1,2.20\n2,1.75\n3,1.5").damaged] == [4]
+
+
 @pytest.mark.parametrize("size", [41, 64, 97])
 def test_blocks_may_end_anywhere(parsed, monkeypatch, size):
     tensor = "Tensor(shape=[1], dtype=float32, place=Place(cpu), stop_gradient=False,\r\n       [{}.5])"

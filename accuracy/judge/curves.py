@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,10 @@ class _Series:
     cells: Cells
     # Steps that should have a value: the file lists them with none.
     gaps: Integers
+
+    @cached_property
+    def resolution(self) -> Resolution:
+        return Resolution.of(self.cells)
 
     def finding(self, kind: Kind, problem: str, steps: Integers, lines: Integers | None = None) -> Iterator[Finding]:
         if len(steps):
@@ -165,7 +170,7 @@ def _values(want: _Series, got: _Series, limit: Limit) -> Outcome:
     if not len(ours):
         return Outcome(())
     expected, actual = want.cells.values[ours], got.cells.values[theirs]
-    units = Resolution.of(want.cells).unit(expected), Resolution.of(got.cells).unit(actual)
+    units = want.resolution.unit(expected), got.resolution.unit(actual)
     slack = _rounding(want, got, expected, np.maximum(*units))
     steps = pd.Index(got.steps[theirs])
     column = Column(
@@ -181,7 +186,7 @@ def _values(want: _Series, got: _Series, limit: Limit) -> Outcome:
 
 def _rounding(want: _Series, got: _Series, expected: Floats, units: Floats) -> Floats:
     """Half a unit where the sides print differently. Judged at one value, since 9.99 and 10.00 print alike."""
-    one, other = Resolution.of(want.cells), Resolution.of(got.cells)
+    one, other = want.resolution, got.resolution
     if one == other or (one.decimals == other.decimals and _is_fixed(want.cells) and _is_fixed(got.cells)):
         return np.zeros(len(expected))
     differs = one.unit(expected) != other.unit(expected)

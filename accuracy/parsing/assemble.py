@@ -41,6 +41,8 @@ def assemble(path: Path, sheet: Sheet) -> Log:
     found = _outside_evaluation(_Candidates(*sheet.take()), sheet)
     loss = choose_loss(found.columns, sheet)
     step = choose_step(found.columns, found.column(loss).present, sheet) if loss else None
+    if step == "rank":
+        step, found.columns["step"] = "step", found.columns.pop("rank")
     kept, damaged = _sort_out(found, step, loss, sheet)
     rows = _with_stated_epochs(found[kept], sheet)
     printed_steps = rows.columns[step].values if step else None
@@ -102,9 +104,12 @@ def _sort_out(found: _Candidates, step: str | None, loss: str | None, sheet: She
         damaged |= lacking & (losses.present | (steps.present & ~np.isin(steps.values, steps.values[whole])))
 
     rest = ~whole & ~damaged
-    if loss and not sheet.is_table and (skipped := rest & counts).any():
+    if loss and (skipped := rest & counts).any():
         skipped &= ~np.isin(steps.values, steps.values[whole])
-        sheet.doubt(f"no row for a step with no {loss}, as when it was skipped", found.lines[skipped])
+        if sheet.is_table:  # Trackers give each kind of metric its own rows.
+            sheet.pass_over(f"a step with no {loss}", found.lines[skipped])
+        else:
+            sheet.doubt(f"no row for a step with no {loss}, as when it was skipped", found.lines[skipped])
     sheet.doubt(f"no row for a {loss} with no {step}, as in a summary", found.lines[rest & losses.present])
     # A line that was cut and then ended keeps its place, so that its step is not also called missing.
     return whole & ~(cut & last), damaged

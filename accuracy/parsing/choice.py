@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from accuracy.errors import LogError
 from accuracy.parsing.numbers import Cells, Mask
 from accuracy.parsing.sheet import Sheet
@@ -37,8 +39,18 @@ def choose_step(columns: Mapping[str, Cells], has_loss: Mask, sheet: Sheet) -> s
         raise LogError(f"no line with a loss has the field {asked}. Give --step-field one of: {name_some(sheet.names)}")
     most = max(counts.values(), default=0)
     if most < min(2, has_loss.sum() / 2):
+        # `100: loss 2.5` looks like Slurm's prefix, but no job has a new rank on every line.
+        ranks = columns["rank"].values[has_loss] if "rank" in columns and not sheet.is_table else np.zeros(0)
+        if len(ranks) > 2 and (np.diff(ranks) > 0).all():
+            sheet.choices.append("the number in front of each line is taken as its step")
+            return "rank"
         return None
-    return next((name for name, count in counts.items() if count and 2 * count >= most), None)
+    chosen = next((name for name, count in counts.items() if count and 2 * count >= most), None)
+    others = [name for name, count in counts.items() if count and name not in (chosen, "batch")]
+    if others or (chosen == "batch" and not asked):
+        beside = f", not {name_some(others)}" if others else ""
+        sheet.choices.append(f"the step is the field {chosen}, as printed{beside}; --step-field takes another")
+    return chosen
 
 
 def name_some(names: Mapping[str, object] | list[str]) -> str:

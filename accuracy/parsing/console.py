@@ -10,13 +10,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from accuracy.parsing import shapes
 from accuracy.parsing.model import Statement
-from accuracy.parsing.numbers import ABSENT, DIGITS_AS_ZERO, Cells, Integers, value_of
+from accuracy.parsing.numbers import ABSENT, DIGITS_AS_ZERO, GARBLED, Cells, Integers, read_matrix, value_of
 from accuracy.parsing.shapes import Learner, Shape
 from accuracy.parsing.sheet import Sheet
 from accuracy.parsing.vocabulary import COLOUR, MARKERS, STATEMENT
 
 TAIL_LINES = 200
 TEXT_BYTES = 4096
+WIDEST = 256  # No number is this wide.
 NO_SPAN = (0, 0, ABSENT, 0)
 PASSED_OVER = {
     shapes.OTHER: "evaluation or summary",
@@ -62,18 +63,18 @@ class _Block:
     def of_kind(self, kind: str) -> Integers:
         return self.having([shape.kind == kind for shape in self.shapes])
 
-    def text(self, line: int) -> str:
-        raw = self.data[self.starts[line] : min(self.ends[line], self.starts[line] + TEXT_BYTES)]
+    def text(self, line: int, size: int = TEXT_BYTES) -> str:
+        raw = self.data[self.starts[line] : min(self.ends[line], self.starts[line] + size)]
         return COLOUR.sub("", raw.decode(errors="replace")).rstrip()
 
     def cells(self, starts: Integers, spans: Integers) -> Cells:
         """Convert one field of many lines."""
         starts, widths, plain = starts + spans[:, 0], spans[:, 1], spans[:, 3] > 0
         cells = Cells(np.full(len(starts), np.nan), spans[:, 2].astype(np.int16))
-        for width in np.flatnonzero(np.bincount(widths[plain])).tolist():
-            rows = np.flatnonzero(plain & (widths == width))
-            texts = sliding_window_view(self.bytes, width)[starts[rows]]
-            cells.values[rows] = texts.view(f"S{width}").ravel().astype(np.float64)
+        kinds = np.where(plain, spans[:, 2] * WIDEST + widths, 0)
+        for kind in filter(None, pd.unique(kinds).tolist()):
+            rows, (style, width) = np.flatnonzero(kinds == kind), divmod(kind, WIDEST)
+            cells.values[rows] = read_matrix(sliding_window_view(self.bytes, width)[starts[rows]], style)
         for row in np.flatnonzero(cells.printed & ~plain).tolist():
             text = self.data[starts[row] : starts[row] + widths[row]].decode("latin-1")
             cells.values[row] = value_of(COLOUR.sub("", text))
@@ -131,9 +132,13 @@ class _Rows:
         return shape.first_names in self._openings or any(other.startswith(skeleton) for other in following)
 
     def _layout(self, shape: Shape, block: _Block, line: int) -> int:
-        """Keep the text of a line that may turn out to be damaged: the first of a layout, or the file's last."""
+        """Keep the text of a line that may turn out to be damaged: a new layout, a bad number, the file's last."""
         layouts = self._sheet.layouts
-        if shape.layout not in layouts or len(block.codes) == 1:
+        if (
+            shape.layout not in layouts
+            or len(block.codes) == 1
+            or any(span[2] == GARBLED for span in shape.spans.values())
+        ):
             self._sheet.texts[int(block.numbers[line])] = block.text(line)
         return layouts.setdefault(shape.layout, len(layouts))
 
@@ -148,5 +153,5 @@ def _read_other_lines(block: _Block, rows: Integers, sheet: Sheet) -> None:
         last = lines[np.diff(np.searchsorted(rows, lines), append=len(rows) + 1) > 0]
         sheet.markers.setdefault(kind, []).extend((int(block.numbers[line]), block.text(line)) for line in last)
     for line in block.of_kind(shapes.STATEMENT) if shapes.STATEMENT in kinds else ():
-        if match := STATEMENT.search(block.text(line)):
+        if match := STATEMENT.search(block.text(line, len(block.data))):
             sheet.statements.append(Statement(match[1], match[2], match[3], int(block.numbers[line])))

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from accuracy.parsing.numbers import Cells, Integers, Mask
+from accuracy.parsing.numbers import Cells, Integers, Mask, as_printed
 from accuracy.parsing.sheet import Sheet
 
 # A shorter line that comes more often than this is a format, not an accident.
 RARE_LINES, RARE_SHARE = 3, 0.01
+CHANCE_ROWS, CHANCE_DECIMALS = 8, 6
 
 
 def shortened(layouts: Integers, sheet: Sheet) -> Mask:
@@ -37,10 +38,11 @@ def cut_in_a_number(columns: Mapping[str, Cells], layouts: Integers, short: Mask
     for name in {open_fields[layout] for layout in np.unique(layouts[short | last])} & columns.keys():
         cells = columns[str(name)]
         suspect = (short | last) & np.array([field == name for field in open_fields])[layouts]
-        others = _widths(cells[np.isfinite(cells.values) & ~suspect])
-        if len(others):
-            # Where widths vary, as with `repr`, only the missing fields are a sign.
-            lost = _widths(cells) < others[0] if (others == others[0]).all() else short
+        others = cells[np.isfinite(cells.values) & ~suspect]
+        if len(others.values):
+            narrow = _widths(cells) < _widths(others).min()
+            # Where widths vary, as with `repr`, a narrow number is no sign by itself.
+            lost = narrow if _has_fixed_width(others) else short & (narrow | last)
             cut |= suspect & lost & np.isfinite(cells.values)
     return cut
 
@@ -48,6 +50,16 @@ def cut_in_a_number(columns: Mapping[str, Cells], layouts: Integers, short: Mask
 def _last_column(sheet: Sheet) -> str | None:
     """A table's last line, if it is text with no line end, ends in its last column."""
     return next(reversed(sheet.names), None) if sheet.texts.get(sheet.open_line or 0, "")[-1:].isdigit() else None
+
+
+def _has_fixed_width(cells: Cells) -> bool:
+    """A few short numbers can be equally wide by chance, unless one shows its padding."""
+    widths = _widths(cells)
+    if not (widths == widths[0]).all():
+        return False
+    if len(widths) >= CHANCE_ROWS or not 0 < widths[0] < CHANCE_DECIMALS:
+        return True
+    return any(as_printed(value, int(widths[0])).endswith("0") for value in cells.values.tolist())
 
 
 def _widths(cells: Cells) -> Integers:

@@ -23,7 +23,7 @@ def read_log(path: Path, options: Options | None = None) -> Log:
     try:
         return assemble(path, _read_sheet(path, read_blocks(path), options or Options()))
     except LogError as error:
-        raise LogError(f"cannot read {path}: {error}.") from error
+        raise LogError(f"cannot read {path}: {error}{'' if str(error).endswith('?') else '.'}") from error
 
 
 def log_of_curves(path: Path, curves: Mapping[str, Mapping[str, str]], options: Options) -> Log:

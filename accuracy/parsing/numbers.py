@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 
 ABSENT, GARBLED = -1, -2
 CAPITAL, EXPONENT = 500, 1000
+POWERS = np.array([float(10**power) for power in range(23)])
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789\r", b"000000000\n")
 
 FINITE = (
@@ -93,6 +94,35 @@ def read_cells(texts: Sequence[str]) -> Cells:
     for row in np.flatnonzero(cells.printed & ~direct):
         cells.values[row] = value_of(CELL.findall(texts[row])[0])
     return cells
+
+
+def read_matrix(texts: NDArray[np.uint8], style: int) -> Floats:
+    """Convert numbers of one width and style, one to a row of bytes.
+
+    Up to 15 digits and a power of ten up to 22 are exact, so one multiplication or division rounds as `float`
+    does, several times faster.
+    """
+    decimals, exponent_digits = style % CAPITAL, style // EXPONENT
+    end = texts.shape[1] - (exponent_digits and exponent_digits + 2)
+    places = [at for at in range(end) if not decimals or at != end - decimals - 1]
+    is_regular = 0 < len(places) <= 15 and (texts[:, end - 1] - ord("0") < 10).all()
+    if is_regular and (not exponent_digits or (texts[:, end] | 32 == ord("e")).all()):
+        power = np.full(len(texts), -decimals)
+        if exponent_digits:
+            power += _signed(texts, end + 1, range(end + 2, texts.shape[1])).astype(np.int64)
+        if (np.abs(power) < len(POWERS)).all():
+            whole, scale = _signed(texts, 0, places), POWERS[np.abs(power)]
+            return np.where(power < 0, whole / scale, whole * scale)
+    return texts.view(f"S{texts.shape[1]}").ravel().astype(np.float64)
+
+
+def _signed(texts: NDArray[np.uint8], sign: int, places: Sequence[int]) -> Floats:
+    digits = np.maximum(texts, ord("0")) - ord("0")  # A sign comes before `0`, and so counts as one.
+    total = np.zeros(len(texts))
+    for at in places:
+        total *= 10
+        total += digits[:, at]
+    return np.where(texts[:, sign] == ord("-"), -total, total)
 
 
 def _inspect(shape: str) -> tuple[int, bool]:

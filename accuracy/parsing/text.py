@@ -27,7 +27,7 @@ ARCHIVES = {b"PK\x03\x04": "zip or Excel", b"\xfd7zXZ": "xz", b"BZh91AY": "bzip2
 LOOKALIKES = {"\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " ", "\u2212": "-", "\uff1a": ":", "\uff0c": ","}
 # Paddle prints a tensor's value on a line of its own.
 TENSOR_BREAKS = (b"stop_gradient=True,\n", b"stop_gradient=False,\n")
-BROKEN_TENSOR = re.compile(rb"(?:stop_gradient=(?:True|False),\n {2}[^\n]*?)+(?<!True,)(?<!False,)\n")
+BROKEN_TENSOR = re.compile(rb"(?:stop_gradient=(?:True|False),\n {2}[^\n]*?){1,20}(?<!True,)(?<!False,)\n")
 
 
 def read_blocks(path: Path) -> Iterator[bytes]:

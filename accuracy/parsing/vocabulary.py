@@ -25,7 +25,7 @@ LOSSES = (
 LAST_RESORTS = ("value", "cost", "avg_cost", "train_cost")
 SPELLINGS = {
     "global_step": ("global_steps", "globalstep", "trainer_global_step", "global_iter"),
-    "step": ("step_id", "step_num", "current_step", "training_step"),
+    "step": ("step_id", "step_idx", "step_num", "current_step", "training_step"),
     "iter": ("iters", "iter_num", "iter_id", "itr"),
     "batch": ("batch_id", "batch_idx", "batch_index"),
     "epoch": ("epoch_id", "progress_or_epoch", "pass", "pass_id", "ep"),
@@ -118,7 +118,8 @@ RANK_PREFIX = _any(
     r"(?i:\[(?:rank|default|worker|trainer|node|gpu)[ :=_]{0,2}(\d{1,6})(?:/\d{1,6})?\])",  # torchrun
     r"\[\d{1,6},(\d{1,6})\]<std",  # MPI
     r"^(?:\S{1,40}Z )? {0,9}(\d{1,6}): ",  # Slurm
-    r"^\[?[A-Za-z][\w./-]{0,80}?[-_](\d{1,6})(?: {1,40}\| |: |(?:/[\w-]{1,60})?\] )",  # Compose, pdsh, kubectl
+    r"^\[?(?!(?i:step|iter|batch|epoch))[A-Za-z][\w./-]{0,80}?[-_]"
+    r"(\d{1,6})(?: {1,40}\| |: |(?:/[\w-]{1,60})?\] )",  # Compose, pdsh, kubectl
     r"^\(\w{1,40} pid=(\d{1,9})",  # Ray
 )
 
@@ -126,6 +127,7 @@ RANK_PREFIX = _any(
 @lru_cache(maxsize=4096)
 def column_name(label: str) -> str:
     """`Learning Rate`, `train/learning_rate` and `LR` are all `lr`."""
+    label = label[:300]
     name = "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", label).lower()))
     bare = re.sub(r"\([^()]*\)\s*$", "", label)
     if bare != label and (known := column_name(bare)) in (*NAMES, *LOSSES):
