@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from paddlenlp.utils.log import logger
 
 from accuracy.workloads.modes.trainer import Step
+from accuracy.workloads.weights import Weights, checksum, norm
 
 
 def note(text: str) -> None:
@@ -18,11 +19,18 @@ def values(kind: str, pairs: Mapping[str, object]) -> None:
 
 
 def training_row(
-    number: int, batches_per_epoch: int, step: Step, seconds: float, param_norm: float, extra: Mapping[str, float]
+    number: int, batches_per_epoch: int, step: Step, seconds: float, weights: Weights, extra: Mapping[str, float]
 ) -> None:
     """Write PaddleNLP's line. New fields come last, because old parsers count commas."""
     epoch, batch = divmod(number - 1, batches_per_epoch)
-    added = {"grad_norm": step.grad_norm, "param_norm": param_norm, "tokens": step.fed.tokens, **step.columns, **extra}
+    added = {
+        "grad_norm": step.grad_norm,
+        "param_norm": norm(weights.values()),
+        "weights_crc": checksum(weights),
+        "tokens": step.fed.tokens,
+        **step.columns,
+        **extra,
+    }
     fields = [
         f"{name}: {value:{'d' if isinstance(value, int) else '.9f'}}"
         for name, value in added.items()

@@ -17,7 +17,7 @@ from accuracy.workloads.data import Batch, Corpus
 from accuracy.workloads.evaluation import Evaluator
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.modes.trainer import Resumable, Step, Trainer
-from accuracy.workloads.weights import Weights, norm, weights_digest
+from accuracy.workloads.weights import Weights, weights_digest
 
 
 def main(argv: Sequence[str]) -> None:
@@ -60,7 +60,7 @@ def train(trainer: Trainer, corpus: Corpus, evaluator: Evaluator, flags: Flags, 
             facts = _first_facts(initial, step, batch) | trainer.facts()
             log.values("fact", {("resumed_" if first > 1 else "") + name: facts[name] for name in facts})
         if _due(number, loop.logging_freq):
-            log.training_row(number, corpus.batches_per_epoch, step, seconds, norm(weights.values()), shard_columns)
+            log.training_row(number, corpus.batches_per_epoch, step, seconds, weights, shard_columns)
         if _due(number, loop.eval_freq):
             batches = [corpus.held_out_batch(index) for index in range(loop.eval_iters)]
             mean = np.average(evaluator.losses(weights, batches), weights=[held.tokens for held in batches])

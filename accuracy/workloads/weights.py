@@ -65,6 +65,14 @@ def norm(arrays: Iterable[Array]) -> float:
     return math.sqrt(sum(np.square(array, dtype=np.float64).sum() for array in arrays))
 
 
+def checksum(weights: Weights) -> int:
+    """Cheap enough for every step. Replicas of the model agree on it until one bit of theirs differs."""
+    value = 0
+    for name in sorted(weights):
+        value = zlib.crc32(np.ascontiguousarray(weights[name]).data, value)
+    return value
+
+
 def weights_digest(weights: Mapping[str, NDArray[Any]]) -> str:
     digest = hashlib.sha256()
     for name in sorted(weights):
