@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
 import pandas as pd
 from pydantic import ValidationError
@@ -21,7 +21,7 @@ from accuracy.parsing.model import Options
 from accuracy.parsing.notices import describe, log_warnings, require_rows
 from accuracy.report import text
 from accuracy.report.table import column_order
-from accuracy.suite.schema import Limit
+from accuracy.suite.limit import Limit
 from accuracy.yamlfile import suggestion
 
 __all__ = ["AccuracyError", "Comparison", "LogWarning", "assert_matches", "compare", "parse"]
@@ -81,7 +81,8 @@ def compare(expected: str | os.PathLike[str], actual: str | os.PathLike[str], **
     (run,) = flow.compare(Path(expected), Path(actual), _rules(how), options).runs
     details = [] if run.verdict is Verdict.PASS else text.details(run)
     report = "\n".join([f"{run.name}: {run.verdict.value}, {text.headline(run)}", *details, *text.notes([run])])
-    return Comparison(run.verdict.value, next(iter(run.bad_steps), None), run.max_abs_diff, run.resolution, report)
+    verdict = cast(Literal["pass", "regression", "broken"], run.verdict.value)
+    return Comparison(verdict, run.first_bad_step, run.max_abs_diff, run.resolution, report)
 
 
 def assert_matches(expected: str | os.PathLike[str], actual: str | os.PathLike[str], **how: Unpack[_Judging]) -> None:

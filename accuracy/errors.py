@@ -1,10 +1,26 @@
 """Errors that reach the user as a message and an exit code, never as a traceback."""
 
+import re
+import sys
+from contextlib import suppress
+
+# With the marks that reverse or break a line of text.
+CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Text from a log or a file must not steer a terminal or break XML."""
+    return CONTROL.sub("\ufffd", text)
+
 
 class AccuracyError(Exception):
     """The message names the cause and the remedy."""
 
     exit_code = 3
+
+    def show(self) -> None:
+        with suppress(OSError):
+            print("error:", "\n".join(map(printable, str(self).split("\n"))), file=sys.stderr)
 
 
 class UsageError(AccuracyError):

@@ -1,11 +1,32 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and one writer at a time; and sort files as people do."""
 
 import os
+import re
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from accuracy.errors import AccuracyError
+
+LOCK_SECONDS = 60
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold this from reading a file of the folder to saving it, so that two writers cannot lose a change."""
+    from filelock import FileLock, Timeout
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held = FileLock(folder / ".lock").acquire(timeout=LOCK_SECONDS)
+    except Timeout as error:
+        raise AccuracyError(f"another update has held {folder} for {LOCK_SECONDS} s. Try again after it.") from error
+    except OSError as error:
+        raise AccuracyError(f"cannot write to {folder}: {error.strerror}. Check its permissions.") from error
+    with held:
+        yield
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -34,3 +55,8 @@ def _replace(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sort key that puts rank2.log before rank10.log."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]

@@ -75,12 +75,21 @@ class _Loader(yaml.SafeLoader):
             raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from error
 
 
-class Dumper(yaml.SafeDumper):
+class _Dumper(yaml.SafeDumper):
     """Quotes the strings that this module would read back as numbers."""
 
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+class OneLine(dict[str, Any]):
+    """A mapping that is written on one line, so that a diff shows one line a step."""
+
+
+_Dumper.add_representer(OneLine, lambda dumper, row: dumper.represent_mapping("tag:yaml.org,2002:map", row, True))
 
 # YAML 1.1 wants a dot and a signed exponent, and so would read 1e-6 as a string.
-for _side in _Loader, Dumper:
+for _side in _Loader, _Dumper:
     _side.add_implicit_resolver(
         "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
     )
@@ -101,14 +110,16 @@ class Document:
         except ValidationError as failure:
             # A misspelt key is also a missing one, and the misspelling is the better lead.
             first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        location = first["loc"]
+        # A tag such as <range> says which form of a value was meant, and is no key.
+        location = [part for part in first["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(part))]
         if first["type"] == "extra_forbidden":
             problem = f"unknown key {location[-1]!r}. {suggestion(str(location[-1]), _keys(model, location[:-1]))}"
         elif first["type"] == "missing":
             problem = f"the key {location[-1]!r} is missing; add it"
         else:
             message = first["msg"].removeprefix("Value error, ")
-            problem = f"{'.'.join(map(str, location))}: {message} (found {first['input']!r:.60})"
+            where = ".".join(map(str, location))
+            problem = f"{where}: {message} (found {first['input']!r:.60})" if where else message
         raise self.error(location, problem)
 
     def _line(self, location: Location) -> int:
@@ -124,17 +135,27 @@ class Document:
         return line + 1
 
 
+def dump(data: Any, one_line: bool = False) -> str:
+    options = {"sort_keys": False, "allow_unicode": True, "width": 2**30, "default_flow_style": one_line}
+    return str(yaml.dump(data, Dumper=_Dumper, **options))  # type: ignore[call-overload]
+
+
 def read_document(path: Path, newest_schema: int) -> Document:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise UsageError(f"{path}:1: larger than the limit of {MAX_BYTES >> 20} MiB. Is it a suite or truth file?")
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(content) > MAX_BYTES:
+        raise UsageError(f"{path}:1: larger than the limit of {MAX_BYTES >> 20} MiB. Is it a suite or truth file?")
+    return parse_document(path, content, newest_schema)
+
+
+def parse_document(path: Path, content: bytes, newest_schema: int) -> Document:
+    try:
         loader = _Loader(content)
         root = loader.get_single_node()
         data = root and loader.construct_document(root)
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}. Check the path.") from error
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         context = f"{error.context} on line {error.context_mark.line + 1}, " if error.context_mark else ""
@@ -159,7 +180,7 @@ def read_document(path: Path, newest_schema: int) -> Document:
 def suggestion(word: str, choices: Iterable[str]) -> str:
     names = list(choices)
     nearest = difflib.get_close_matches(word, names, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names) or '(there is none)'}."
 
 
 def _keys(model: type[Model], location: Location) -> Iterable[str]:
@@ -167,10 +188,10 @@ def _keys(model: type[Model], location: Location) -> Iterable[str]:
     whole = model.model_json_schema()
 
     def mapping(schema: Any) -> Any:
-        options = [
-            whole["$defs"][o["$ref"].split("/")[-1]] if "$ref" in o else o for o in schema.get("anyOf", [schema])
-        ]
-        return next((option for option in options if option.get("type") == "object"), {})
+        if "$ref" in schema:
+            return whole["$defs"][schema["$ref"].split("/")[-1]]
+        options = map(mapping, schema.get("anyOf", schema.get("oneOf", [])))
+        return schema if schema.get("type") == "object" else next(filter(None, options), {})
 
     schema = whole
     for part in location:

@@ -4,6 +4,14 @@
 #   ACCURACY_PYTHON   the interpreter that trains (default: the checkout's .venv, else python3)
 #   ACCURACY_LOG_DIR  where workerlog.N goes (default: logs/manual/<run>)
 #   ACCURACY_PACKAGE  the folder of the accuracy package (default: found from this file)
+#   ACCURACY_DEVICE   cpu, xpu, or anything else for gpu; `--device` overrides it
+#   ACCURACY_FAULT    a bug to plant, from `accuracy faults --list`
+#
+# On several machines, start the script on each with these:
+#
+#   ACCURACY_NNODES, ACCURACY_NODE_RANK   how many there are, and which this is, from 0
+#   ACCURACY_MASTER   HOST:PORT of node 0, where the launchers meet
+#   ACCURACY_HOST     this node's address, as the others reach it
 set -euo pipefail
 
 recipe=(
@@ -14,6 +22,10 @@ recipe=(
 )
 tp_pp_sp=(--mp_degree 2 --pp_degree 2 --sequence_parallel true)
 gpt2=(--gpt2 openai-community/gpt2 --max_seq_len 128)
+full_size=(
+  --vocab_size 50304 --hidden_size 1024 --num_hidden_layers 4 --num_attention_heads 4 --max_seq_len 1024
+  --max_lr 1.5e-4 --min_lr 1e-5
+)
 # Without decay, only a gradient can move the mixing weights.
 vha=(--model_type vha --weight_decay 0)
 
@@ -21,10 +33,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=python3
 [[ -x $root/.venv/bin/python ]] && python=$root/.venv/bin/python
 python=${ACCURACY_PYTHON:-$python}
-package=$root
-[[ -d $root/accuracy/workloads ]] && package=$root/accuracy
-package=${ACCURACY_PACKAGE:-$package}
+package=${ACCURACY_PACKAGE:-}
+[[ -z $package && -d $root/accuracy/workloads ]] && package=$root/accuracy
+[[ -z $package && -d $root/workloads ]] && package=$root
+[[ -z $package ]] && package=$("$python" -c 'import accuracy; print(*accuracy.__path__)')
 log_dir=${ACCURACY_LOG_DIR:-logs/manual/$(basename "$0" .sh)}
+nodes=${ACCURACY_NNODES:-1}
+node=${ACCURACY_NODE_RANK:-0}
 
 # For checkpoints and plans, and for the launcher. It is removed when the script ends.
 scratch=$(mktemp -d)
@@ -47,49 +62,76 @@ evaluate() {
 
 # launch RANKS WORKLOAD [FLAG...]. A second launch of one script appends to the logs of the first.
 launch() {
-  local ranks=$1 rank
-  shift
+  local ranks=$1 workload=("$2") where=(--host 127.0.0.1)
+  shift 2
+  case ${ACCURACY_DEVICE:-cpu} in
+  cpu) ;;
+  xpu) set -- --device xpu "$@" ;;
+  *) set -- --device gpu "$@" ;;
+  esac
+  [[ -n ${ACCURACY_FAULT:-} ]] && workload=(wrapper "${workload[@]}")
   require_paddle
   set_environment "$@"
-
-  # The launcher dumps the whole environment, secrets included, into its log folder. It gets a
-  # private one, from which only the worker logs lead to the folder that people upload.
-  if [[ ! -d $scratch/launcher ]]; then
-    mkdir -p "$log_dir" "$scratch/launcher"
-    log_dir=$(cd "$log_dir" && pwd)
-    for ((rank = 0; rank < ranks; rank++)); do
-      : >"$log_dir/workerlog.$rank"
-      ln -s "$log_dir/workerlog.$rank" "$scratch/launcher/"
-    done
+  if ((nodes > 1)); then
+    [[ -n ${ACCURACY_MASTER:-} && -n ${ACCURACY_HOST:-} && -n ${ACCURACY_NODE_RANK:-} ]] ||
+      fail "on several nodes, set ACCURACY_MASTER, ACCURACY_HOST and ACCURACY_NODE_RANK too."
+    ((ranks % nodes == 0 && node < nodes)) || fail "$ranks ranks cannot run as node $node of $nodes. Use another number."
+    where=(--nnodes "$nodes" --rank "$node" --master "$ACCURACY_MASTER" --host "$ACCURACY_HOST")
   fi
+  [[ -d $scratch/launcher ]] || prepare_logs $((ranks / nodes))
 
-  "$python" -m paddle.distributed.launch --host 127.0.0.1 --nproc_per_node "$ranks" \
-    --log_dir "$scratch/launcher" "$package/workloads/start.py" "$@" &
+  "$python" -m paddle.distributed.launch "${where[@]}" --nproc_per_node $((ranks / nodes)) \
+    --log_dir "$scratch/launcher" "$package/workloads/start.py" "${workload[@]}" "$@" &
   wait $!
+}
+
+# The launcher dumps the whole environment, secrets included, into its log folder. It gets a private
+# one, from which only the worker logs lead to the folder that people upload, under their global ranks.
+prepare_logs() {
+  local here=$1 index
+  mkdir -p "$log_dir" "$scratch/launcher"
+  log_dir=$(cd "$log_dir" && pwd)
+  write_node_status running null
+  for ((index = 0; index < here; index++)); do
+    : >"$log_dir/workerlog.$((node * here + index))"
+    ln -s "$log_dir/workerlog.$((node * here + index))" "$scratch/launcher/workerlog.$index"
+  done
+}
+
+write_node_status() {
+  ((nodes > 1)) && [[ -d $scratch/launcher ]] || return 0
+  echo "{\"state\": \"$1\", \"exit_code\": $2, \"seconds\": $SECONDS, \"node\": $node, \"nodes\": $nodes}" \
+    >"$log_dir/status.node$node.json"
 }
 
 # Workers have sessions of their own, so only the launcher can end them.
 clean_up() {
-  local launcher
+  local code=$? launcher state=exited
   for launcher in $(jobs -pr); do
+    state=interrupted
     kill "$launcher" 2>/dev/null || true
   done
   wait
+  write_node_status "$state" "$code"
   rm -rf "$scratch"
+}
+
+fail() {
+  echo "error: $*" >&2
+  exit 3
 }
 
 require_paddle() {
   "$python" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' \
     paddle paddlenlp && return
-  echo "error: training needs Paddle and PaddleNLP, and $python lacks them. Install accuracy-suite" \
-    "with its cpu or gpu extra (in a clone: pip install '.[cpu]'), or pass --python." >&2
-  exit 3
+  fail "training needs Paddle and PaddleNLP, and $python lacks them. Install accuracy-suite" \
+    "with its cpu or gpu extra (in a clone: pip install '.[cpu]'), or pass --python."
 }
 
 set_environment() {
   # These would override the launcher's flags, or make it print the environment.
   unset POD_IP DISTRIBUTED_TRAINER_ENDPOINTS FLAGS_print_launcher_env "${!PADDLE_@}"
-  export GLOO_SOCKET_IFNAME=lo NCCL_SOCKET_IFNAME=lo
+  ((nodes > 1)) || export GLOO_SOCKET_IFNAME=lo NCCL_SOCKET_IFNAME=lo
   # The libuv store aborts now and then at start-up.
   export FLAGS_tcp_store_using_libuv=${FLAGS_tcp_store_using_libuv:-0}
 

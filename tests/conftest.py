@@ -15,20 +15,18 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
 
 
 @pytest.fixture
 def cli(capsys, tmp_path):
-    """Run a command in this process. `check` and `compare` also give their JSON report."""
+    """Run a command in this process. Those that have a JSON report also give it."""
 
     def run(command, *args):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
-        extra = ["--json", report] if command in ("check", "compare") else []
-        try:
-            code = main([command, *map(str, [*extra, *args])])
-        except SystemExit as stop:
-            code = stop.code
+        extra = ["--json", report] if command in ("check", "compare", "merge", "history", "faults", "calibrate") else []
+        code = main([command, *map(str, [*extra, *args])])
         outcome = Outcome(code, *capsys.readouterr(), read_report(report))
         assert "this is a bug" not in outcome.err, outcome.err
         return outcome

@@ -120,6 +120,7 @@ def write_suite(folder, scripts, **run_keys):
         (folder / f"{name}.sh").write_text(script)
     suite = {
         "schema": 1,
+        "defaults": {"logs": "log_dir"},
         "tasks": {"all": {"runs": list(scripts)}},
         "recipes": {"toy": {"reference": next(iter(scripts)), "steps": 3, "limits": {"loss": {"atol": 1e-6}}}},
         "runs": {name: {"script": f"{name}.sh", "recipe": "toy", **run_keys} for name in scripts},

@@ -11,7 +11,6 @@ from accuracy.cli.options import (
     add_segments_option,
     outputs_from,
     reading_options,
-    report,
 )
 
 
@@ -32,10 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from accuracy.cli.reporting import report
     from accuracy.flows.compare import compare
     from accuracy.judge.curves import Steps
     from accuracy.judge.sides import Rules
-    from accuracy.suite.schema import Limit
+    from accuracy.suite.limit import Limit
 
     rules = Rules(
         limit=Limit(atol=args.atol, rtol=args.rtol),
@@ -45,7 +45,8 @@ def run(args: argparse.Namespace) -> int:
         rank=args.rank,
         mean_of_ranks=args.combine == "mean",
     )
-    return report(compare(args.expected, args.actual, rules, reading_options(args)), outputs_from(args))
+    result = compare(args.expected, args.actual, rules, reading_options(args), pictured=args.html is not None)
+    return report(result, outputs_from(args))
 
 
 def _limit(text: str) -> float:

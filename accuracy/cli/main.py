@@ -9,43 +9,65 @@ import traceback
 from collections.abc import Sequence
 
 from accuracy import __version__
-from accuracy.cli import check, compare, update
+from accuracy.cli import check, compare, history, listing, merge, update
 from accuracy.cli import parse as parse_command
-from accuracy.errors import AccuracyError
+from accuracy.errors import AccuracyError, UsageError
 
-COMMANDS = {"check": check, "update": update, "parse": parse_command, "compare": compare}
+COMMANDS = {
+    "check": check,
+    "update": update,
+    "list": listing,
+    "parse": parse_command,
+    "compare": compare,
+    "history": history,
+    "merge": merge,
+}
+# These hand on what follows `--`. For the others it ends the options, as usual.
+LAUNCHING = ("check", "update", "faults", "calibrate", "init")
+# git skips a commit on 125, and gives up on 128.
+BISECT_CODES = {AccuracyError.exit_code: 125, UsageError.exit_code: 128}
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="accuracy", description="Does training still compute the same numbers?")
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(dest="command", required=True)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         module.add_arguments(
             commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         )
-    reads_files = bool(argv) and argv[0] in ("parse", "compare")  # There `--` ends the options, as usual.
-    ours = argv.index("--") if "--" in argv and not reads_files else len(argv)
-    return parser.parse_args(argv[:ours], argparse.Namespace(trainer_flags=list(argv[ours + 1 :])))
+    ours = _own_arguments(argv)
+    return parser.parse_args(ours, argparse.Namespace(trainer_flags=list(argv[len(ours) + 1 :])))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parse(sys.argv[1:] if argv is None else argv)
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        code = _run(parse(argv))
+    except SystemExit as stop:  # From argparse.
+        code = int(stop.code or 0)
+    return BISECT_CODES.get(code, code) if "--bisect" in _own_arguments(argv) else code
+
+
+def _own_arguments(argv: Sequence[str]) -> Sequence[str]:
+    return argv[: argv.index("--")] if "--" in argv and argv[0] in LAUNCHING else argv
+
+
+def _run(args: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A log may hold what the locale cannot show.
     try:
         return int(COMMANDS[args.command].run(args))
     except AccuracyError as error:
-        print(f"error: {error}", file=sys.stderr)
+        error.show()
         return error.exit_code
     except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
+        AccuracyError(str(error)).show()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except Exception:
         # Python would exit with 1, which means a regression.
-        traceback.print_exc()
-        print("error: this is a bug in accuracy, and no verdict. Please report it.", file=sys.stderr)
+        AccuracyError(f"this is a bug in accuracy, and no verdict. Please report it.\n{traceback.format_exc()}").show()
     finally:
         _flush_output()
     return AccuracyError.exit_code

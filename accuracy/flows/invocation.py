@@ -1,109 +1,122 @@
-"""Get the evidence of some runs, by launching them or from an existing folder."""
+"""Judge some runs, after launching them or from existing folders."""
 
-import os
-import shutil
-from collections.abc import Sequence
+import datetime
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from accuracy.errors import LogError, UsageError
-from accuracy.flows.request import DEFAULT_LOG_ROOT, Request
-from accuracy.flows.sources import run_folder, worker_logs
-from accuracy.judge.evidence import Evidence, Examined
+from accuracy.errors import AccuracyError
+from accuracy.flows.evidence import find_evidence
+from accuracy.flows.launching import Hooks, launch_jobs, plan_launch
+from accuracy.flows.request import Request
+from accuracy.judge.evidence import Examined
 from accuracy.judge.examine import examine
 from accuracy.judge.findings import Finding, Kind
 from accuracy.judge.result import Result, RunResult
-from accuracy.launch.folder import git_commit, new_folder
-from accuracy.launch.process import Launch, launch_run, stop_signals
-from accuracy.launch.status import OUTPUT_FILE, Status, read_status, write_status
-from accuracy.parsing.log import Log, last_step, read_log
-from accuracy.report.json_file import RESULT_FILE
-from accuracy.report.outputs import Output, write_outputs
-from accuracy.report.progress import progress
-from accuracy.suite.load import BUILT_IN, INSTALLED
+from accuracy.launch.folder import new_folder
+from accuracy.launch.process import Job
+from accuracy.report.outputs import FILE_NAMES, Output, write_outputs
+from accuracy.report.stored import DamagedResultError, read_result
 from accuracy.suite.model import Run, Suite
+
+Judge = Callable[[Sequence[Examined]], Sequence[RunResult]]
 
 
 @dataclass(frozen=True)
 class Invocation:
-    """Examined runs, with the frame of their result and the files that it goes to."""
-
     runs: Sequence[Examined]
-    frame: Result
+    result: Result
+    # The files that the result belongs in.
     outputs: Sequence[Output]
 
-    def result(self, runs: Sequence[RunResult]) -> Result:
-        return replace(self.frame, runs=tuple(runs))
+
+def invoke(command: str, suite: Suite, runs: Sequence[Run], request: Request, judge: Judge) -> Invocation:
+    frame = Result(
+        command,
+        request.log_root,
+        (),
+        tuple(suite.left_out(run.name for run in runs)),
+        started=now(),
+        partial=request.failed or request.bisect or request.against is not None,
+    )
+    return _read(frame, runs, request, judge) if request.logs else _launch(frame, suite, runs, request, judge)
 
 
-def gather(command: str, suite: Suite, runs: Sequence[Run], request: Request) -> Invocation:
-    launch = None if request.logs else _launch_settings(suite, request)
-    folder = _lasting_name(request.logs) if request.logs else new_folder(request.log_root or DEFAULT_LOG_ROOT)
-    unfinished = (Finding(Kind.UNFINISHED, "the check did not finish"),)
-    pending = tuple(RunResult(run.name, run.task, folder / run.name, unfinished) for run in runs)
-    frame = Result(command, folder, pending, tuple(suite.left_out(runs)))
-    outputs = [*([Output("json", folder / RESULT_FILE)] if launch else []), *request.outputs]
-    if launch:
-        # A bad path shows before the training, and a killed checker leaves no older pass in these files.
-        write_outputs(frame, [output for output in outputs if output.path.is_file() or _is_free(output.path)])
-        frame = replace(frame, stopped_by_signal=_launch_all(runs, folder, launch))
-    evidence = [_read_evidence(run, run_folder(folder, run.name)) for run in runs]
-    examined = [examine(one, request.platform, request.segments) for one in evidence]
-    return Invocation(examined, frame, outputs)
+def now() -> datetime.datetime:
+    return datetime.datetime.now().astimezone()
 
 
-def _is_free(path: Path) -> bool:
-    """False for a pipe or a device, which can take only one report."""
-    return not path.exists() or path.is_dir()
-
-
-def _lasting_name(folder: Path) -> Path:
+def lasting_name(folder: Path) -> Path:
     """Reports must not name `latest`, which tomorrow is another folder."""
     return folder.parent / folder.readlink() if folder.is_symlink() else folder
 
 
-def _launch_settings(suite: Suite, request: Request) -> Launch:
-    python = request.python and shutil.which(request.python)
-    if request.python and not python:
-        raise UsageError(f"--python {request.python} is not an executable. Give the path of a Python interpreter.")
-    project = Path.cwd() if INSTALLED and suite.path == BUILT_IN else suite.path.parent
-    # Not resolved: following the link would leave the interpreter's virtual environment.
-    python = python and os.path.abspath(python)  # noqa: PTH100
-    return Launch(python, request.timeout, request.trainer_flags, git_commit(project))
+def _read(frame: Result, runs: Sequence[Run], request: Request, judge: Judge) -> Invocation:
+    folders = list(map(lasting_name, request.logs))
+    examined = [examine(find_evidence(run, folders), request.platform, request.segments) for run in runs]
+    seconds = sum(one.evidence.status.seconds for one in examined if one.evidence.status)
+    if request.outputs:
+        with suppress(DamagedResultError):
+            launched = read_result(folders[0])
+            frame, seconds = replace(frame, started=launched.started), launched.seconds
+    result = replace(frame, folder=folders[0], runs=tuple(judge(examined)), seconds=seconds)
+    return Invocation(examined, result, request.outputs)
 
 
-def _launch_all(runs: Sequence[Run], folder: Path, launch: Launch) -> int | None:
-    """Launch one run after another, whatever became of the last. Return the signal that stopped us."""
-    with stop_signals() as received:
-        for number, run in enumerate(runs, 1):
-            if received:
-                write_status(folder / run.name, Status(state="interrupted"))
-            else:
-                _launch_one(run, folder / run.name, launch, f"[{number}/{len(runs)}] {run.name}", received)
-    return next(iter(received), None)
-
-
-def _launch_one(run: Run, folder: Path, launch: Launch, label: str, received: Sequence[int]) -> None:
-    with progress(label, len(run.steps)) as show_step:
-
-        def keep_going() -> bool:
-            show_step(last_step(folder / "workerlog.0"))
-            return not received
-
-        launch_run(run, folder, launch, keep_going)
-        keep_going()
-
-
-def _read_evidence(run: Run, folder: Path) -> Evidence:
-    logs: dict[int, Log] = {}
-    unreadable = {}
-    for rank, path in worker_logs(folder).items():
+def _launch(frame: Result, suite: Suite, runs: Sequence[Run], request: Request, judge: Judge) -> Invocation:
+    plan, began = plan_launch(suite, runs, request), time.monotonic()
+    with ExitStack() as stack:
         try:
-            logs[rank] = read_log(path)
-        except LogError as error:
-            unreadable[rank] = str(error)
-    try:
-        output = read_log(folder / OUTPUT_FILE)
-    except LogError:
-        output = None  # It only helps to explain a crash.
-    return Evidence(run, folder, read_status(folder), logs, unreadable, output)
+            folder = stack.enter_context(new_folder(request.log_root))
+        except AccuracyError as error:
+            _Draft(frame, runs, request.outputs, str(error)).write_if_possible()
+            raise
+        own = [Output(form, folder / name) for form, name in FILE_NAMES.items() if request.reports or form == "json"]
+        frame, outputs = replace(frame, folder=folder), [*own, *request.outputs]
+        draft = _Draft(frame, runs, outputs, "the check did not finish")
+        draft.write()  # A bad path shows before the training.
+        hooks = Hooks(_first_bad_step(judge, request) if request.fail_fast else None, lambda one: draft.add(one, judge))
+        examined, stopped_by = launch_jobs([Job(run, folder / run.name, run.name) for run in runs], plan, hooks)
+        seconds = round(time.monotonic() - began, 2)
+        result = replace(frame, runs=tuple(judge(examined)), seconds=seconds, stopped_by_signal=stopped_by)
+    return Invocation(examined, result, outputs)
+
+
+def _first_bad_step(judge: Judge, request: Request) -> Callable[[Examined], bool]:
+    def has_failed(growing: Examined) -> bool:
+        spec = growing.run.spec
+        # A known defect must be seen whole, and a later launch may replace this one.
+        if spec.known_defect or (request.segments or spec.segments) == "last":
+            return False
+        return judge([growing])[0].first_bad_step is not None
+
+    return has_failed
+
+
+class _Draft:
+    """The reports while the runs go on. A killed checker leaves the finished runs in them, and never a pass."""
+
+    def __init__(self, frame: Result, runs: Sequence[Run], outputs: Sequence[Output], why: str) -> None:
+        self._frame = replace(frame, finished=False)
+        # A pipe or a device can take only one report.
+        self._outputs = [one for one in outputs if one.path.is_file() or one.path.is_dir() or not one.path.exists()]
+        unfinished = (Finding(Kind.UNFINISHED, why),)
+        self._runs = {run.name: RunResult(run.name, run.task, frame.folder / run.name, unfinished) for run in runs}
+        self._ended = dict[str, Examined]()
+
+    def write(self) -> None:
+        write_outputs(replace(self._frame, runs=tuple(self._runs.values())), self._outputs)
+
+    def write_if_possible(self) -> None:
+        with suppress(AccuracyError):
+            self.write()
+
+    def add(self, examined: Examined, judge: Judge) -> None:
+        self._ended[examined.run.name] = examined
+        if len(self._ended) < len(self._runs):
+            pair = dict.fromkeys([examined.run.recipe.reference, examined.run.name])
+            with suppress(AccuracyError):  # It comes again at the end.
+                self._runs[examined.run.name] = judge([self._ended[name] for name in pair if name in self._ended])[-1]
+                self.write()

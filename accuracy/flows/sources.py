@@ -41,7 +41,7 @@ def read_side(path: Path, options: Options) -> Side:
     for folder in path, path / "log":
         if ranks := worker_logs(folder):
             logs = {rank: read_log(file, options) for rank, file in ranks.items()}
-            return Side(path, logs, is_folder=True, status=read_status(folder))
+            return Side(path, logs, is_folder=True, status=read_status([folder]))
     found = [*path.glob("trainer_state.json"), *path.glob("metrics.csv")] or list(path.glob("*.tfevents.*"))
     if len(found) == 1:
         return read_side(found[0], options)

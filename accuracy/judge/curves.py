@@ -10,10 +10,11 @@ import pandas as pd
 from accuracy.judge.findings import Finding, Kind, name_steps
 from accuracy.judge.pairing import Curve
 from accuracy.judge.series import Column, compare_column
+from accuracy.judge.trace import Trace
 from accuracy.parsing.notices import is_placeholder
 from accuracy.parsing.numbers import EXPONENT, Cells, Floats, Integers, Mask
 from accuracy.parsing.resolution import Resolution
-from accuracy.suite.schema import Limit
+from accuracy.suite.limit import Limit
 from accuracy.yamlfile import suggestion
 
 
@@ -35,6 +36,7 @@ class Outcome:
     steps: int = 0
     max_abs_diff: float | None = None
     resolution: float | None = None
+    traces: tuple[Trace, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -165,12 +167,12 @@ def _beyond(want: _Series, asked: Steps) -> list[int]:
 def _values(want: _Series, got: _Series, limit: Limit) -> Outcome:
     """Forgive the rounding of the coarser side, if one is coarser. Every stitched row is judged."""
     ours, theirs = _matches(want.steps, got.steps)
-    finite = np.isfinite(want.cells.values[ours]) & np.isfinite(got.cells.values[theirs])
-    ours, theirs = ours[finite], theirs[finite]
+    known = np.isfinite(want.cells.values[ours])
+    ours, theirs = ours[known], theirs[known]
     if not len(ours):
         return Outcome(())
     expected, actual = want.cells.values[ours], got.cells.values[theirs]
-    units = want.resolution.unit(expected), got.resolution.unit(actual)
+    units = want.resolution.unit(expected), got.resolution.unit(np.where(np.isfinite(actual), actual, expected))
     slack = _rounding(want, got, expected, np.maximum(*units))
     steps = pd.Index(got.steps[theirs])
     column = Column(
@@ -181,7 +183,7 @@ def _values(want: _Series, got: _Series, limit: Limit) -> Outcome:
     unit = float(np.maximum(*units).max())
     note = f"{got.metric} was compared to {unit:g}, as finely as {coarser.curve.log.path} prints it"
     note += "; the coarser side's rounding was forgiven" if slack.any() else ""
-    return Outcome(comparison.findings, (note,), len(ours), comparison.max_abs_diff, unit)
+    return Outcome(comparison.findings, (note,), len(ours), comparison.max_abs_diff, unit, comparison.traces)
 
 
 def _rounding(want: _Series, got: _Series, expected: Floats, units: Floats) -> Floats:

@@ -10,6 +10,7 @@ from accuracy.judge.findings import Finding
 from accuracy.launch.status import Status
 from accuracy.parsing.log import Log, Statement
 from accuracy.suite.model import Run
+from accuracy.truth.changes import Origin
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Evidence:
     unreadable: Mapping[int, str] = field(default_factory=dict)
     # What the script and the launcher printed.
     output: Log | None = None
+    # Findings of the search for the logs.
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,3 +58,7 @@ class Examined:
 
     def stated(self, kind: str) -> dict[str, str]:
         return self.curves[0].stated(kind) if self.curves else {}
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.stated("flag"), self.run.recorded(self.stated("fact")), self.stated("env"), self.commit)

@@ -1,7 +1,7 @@
 """Facts: those that prove a run's mode, and those that the truth records."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from accuracy.judge.evidence import RankCurve
 from accuracy.judge.findings import Finding, Kind
@@ -13,20 +13,35 @@ from accuracy.suite.schema import FactRule
 def proof_findings(run: Run, curve: RankCurve) -> Iterator[Finding]:
     facts = curve.stated("fact")
     wholes = [rule.of for rule in run.spec.facts.values() if rule.of]
-    if missing := [name for name in dict.fromkeys([*run.recipe.facts, *run.spec.facts, *wholes]) if name not in facts]:
-        message = f"rank {curve.rank} does not log the facts {', '.join(missing)}"
-        yield Finding(Kind.MISSING_FACT, message, curve.rank, missing[0], file=curve.log.path)
+    missing = [*run.unrecorded(facts), *(name for name in [*run.spec.facts, *wholes] if name not in facts)]
+    yield from _missing(curve, list(dict.fromkeys(missing)))
+    position = run.reporters.index(curve.rank)
     for fact in _facts(curve):
         rule = run.spec.facts.get(fact.name)
-        if rule and rule.of not in missing and (demand := _unmet(rule, fact.value, curve.rank, facts)):
-            problem = f"but this run needs {demand}: its mode did not really run"
-            yield _finding(Kind.MODE_NOT_PROVEN, curve, fact, problem)
+        if rule and rule.of not in missing and (demand := _unmet(rule, fact.value, position, facts)):
+            if rule.otherwise == "regression":
+                yield _finding(Kind.FACT_OUT_OF_BOUNDS, curve, fact, f"but it must be {demand}")
+            else:
+                problem = f"but this run needs {demand}: its mode did not really run"
+                yield _finding(Kind.MODE_NOT_PROVEN, curve, fact, problem)
 
 
-def changed_facts(curve: RankCurve, expected: Mapping[str, str], against: str) -> Iterator[Finding]:
+def changed_facts(run: Run, curve: RankCurve, baseline: Mapping[str, str], against: str) -> Iterator[Finding]:
+    expected, logged = run.recorded(baseline), run.recorded(curve.stated("fact"))
     for fact in _facts(curve):
         if expected.get(fact.name, fact.value) != fact.value:
             yield _finding(Kind.FACT_CHANGED, curve, fact, f"but {against} has {expected[fact.name]}")
+    # A pattern may match other names on each side. A side on which it matches none is reported elsewhere.
+    if not run.unrecorded(logged) and not run.unrecorded(expected):
+        yield from _missing(curve, [name for name in expected if name not in logged])
+        if unknown := [name for name in logged if name not in expected]:
+            yield Finding(Kind.MISSING_TRUTH, f"{against} lacks the facts {', '.join(unknown)}", curve.rank)
+
+
+def _missing(curve: RankCurve, names: Sequence[str]) -> Iterator[Finding]:
+    if names:
+        message = f"rank {curve.rank} does not log the facts {', '.join(names)}"
+        yield Finding(Kind.MISSING_FACT, message, curve.rank, names[0], file=curve.log.path)
 
 
 def _facts(curve: RankCurve) -> list[Statement]:
@@ -38,9 +53,9 @@ def _finding(kind: Kind, curve: RankCurve, fact: Statement, problem: str) -> Fin
     return Finding(kind, message, curve.rank, fact.name, file=curve.log.path, line=fact.line)
 
 
-def _unmet(rule: FactRule, value: str, rank: int, facts: Mapping[str, str]) -> str | None:
+def _unmet(rule: FactRule, value: str, position: int, facts: Mapping[str, str]) -> str | None:
     """Describe the demand that a value fails, if any."""
-    for wanted in rule.equals, rule.by_rank[rank] if rule.by_rank else None:
+    for wanted in rule.equals, rule.by_rank[position] if rule.by_rank else None:
         if wanted is not None and value != wanted:
             return wanted
     scale = _number(facts[rule.of]) if rule.of else 1.0

@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import groupby
 from pathlib import Path
 
-from accuracy.suite.schema import Limit
+from accuracy.suite.limit import Limit
 
 SHOWN_RANGES = 6
 
@@ -15,10 +15,16 @@ class Verdict(str, Enum):
     PASS = "pass"
     REGRESSION = "regression"
     BROKEN = "broken"
+    # Of a run only: it fails as its marker says, and leaves the whole verdict alone.
+    KNOWN_DEFECT = "known_defect"
 
     @property
     def exit_code(self) -> int:
-        return {Verdict.PASS: 0, Verdict.REGRESSION: 1, Verdict.BROKEN: 3}[self]
+        return {Verdict.REGRESSION: 1, Verdict.BROKEN: 3}.get(self, 0)
+
+    @property
+    def is_red(self) -> bool:
+        return self.exit_code != 0
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -32,9 +38,11 @@ class Kind(str, Enum):
     NON_FINITE = "non_finite"
     RANKS_DISAGREE = "ranks_disagree"
     FACT_CHANGED = "fact_changed"
+    FACT_OUT_OF_BOUNDS = "fact_out_of_bounds"
 
     CRASH = "crash"
     TIMEOUT = "timeout"
+    STALLED = "stalled"
     UNFINISHED = "unfinished"
     UNREADABLE_LOG = "unreadable_log"
     MISSING_RANK = "missing_rank"
@@ -50,11 +58,18 @@ class Kind(str, Enum):
     MODE_NOT_PROVEN = "mode_not_proven"
     MISSING_TRUTH = "missing_truth"
     PLACEHOLDER = "placeholder"
+    STALE_LOG = "stale_log"
+    WRONG_DEVICE = "wrong_device"
+    OUTDATED_MARKER = "outdated_marker"
+    MISSING_RUN = "missing_run"
+    MIXED_COMMITS = "mixed_commits"
 
     @property
     def verdict(self) -> Verdict:
-        moved = self in (Kind.OUT_OF_TOLERANCE, Kind.NON_FINITE, Kind.RANKS_DISAGREE, Kind.FACT_CHANGED)
-        return Verdict.REGRESSION if moved else Verdict.BROKEN
+        return Verdict.REGRESSION if self in MOVED else Verdict.BROKEN
+
+
+MOVED = (Kind.OUT_OF_TOLERANCE, Kind.NON_FINITE, Kind.RANKS_DISAGREE, Kind.FACT_CHANGED, Kind.FACT_OUT_OF_BOUNDS)
 
 
 @dataclass(frozen=True)
@@ -82,6 +97,8 @@ class Finding:
     line: int | None = None
     excess: Excess | None = None
     excerpt: tuple[str, ...] = ()
+    # A finding that was read back from result.json lists only its first step.
+    unlisted_steps: int = 0
 
     @property
     def step(self) -> int | None:
@@ -94,4 +111,4 @@ def name_steps(steps: Iterable[int]) -> str:
     spans = [[step for _, step in span] for _, span in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
     names = [f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans[:SHOWN_RANGES]]
     more = f", ... ({len(ordered)} in all)" if len(spans) > SHOWN_RANGES else ""
-    return f"{'step' if len(ordered) == 1 else 'steps'} {', '.join(names)}{more}"
+    return f"{'step' if len(ordered) == 1 else 'steps'} {', '.join(names)}{more}" if ordered else "no steps"

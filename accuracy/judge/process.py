@@ -9,31 +9,41 @@ from accuracy.launch.status import STATUS_FILE, Status
 from accuracy.parsing.failure import EXCERPT_LINES
 
 LAUNCHER_BLAMES = re.compile(r"Container rank (\d+) status failed .* code (-?\d+) log ")
-UNFINISHED = {
-    "running": "the run has not finished: it is still going, or its checker was killed",
-    "interrupted": "the run was interrupted",
-    "unreadable": f"{STATUS_FILE} cannot be read, so it is unknown how the run ended",
+ENDINGS = {
+    "running": (Kind.UNFINISHED, "the run has not finished: it is still going, or its checker was killed"),
+    "interrupted": (Kind.UNFINISHED, "the run was interrupted"),
+    "not_started": (Kind.UNFINISHED, "the run could not start"),
+    "failed_fast": (Kind.UNFINISHED, "stopped at its first bad step, as --fail-fast asks"),
+    "unreadable": (Kind.UNFINISHED, f"{STATUS_FILE} cannot be read, so it is unknown how the run ended"),
+    "timeout": (Kind.TIMEOUT, "timeout: stopped after {seconds} s. If it is slow and not hung, raise --timeout"),
+    "queued": (Kind.TIMEOUT, "no log appeared in {seconds} s. If the queue is that long, raise queue_timeout"),
+    "stalled": (Kind.STALLED, "stalled: its logs went silent. If it is slow and not hung, raise --stall-timeout"),
+    "exited": (Kind.CRASH, "the script exited with code {code}"),
 }
+
+
+def ending(status: Status) -> Iterator[tuple[Kind, str]]:
+    """Say what was wrong with the way that a run ended."""
+    if status.state != "exited" or status.exit_code != 0:
+        kind, words = ENDINGS[status.state]
+        node = f"node {status.node}: " if status.nodes > 1 else ""
+        yield kind, node + words.format(seconds=f"{status.seconds:.0f}", code=status.exit_code)
+    if status.problem:
+        yield Kind.UNFINISHED, status.problem
 
 
 def process_findings(evidence: Evidence) -> Iterator[Finding]:
     status = evidence.status
-    if status is None:
-        # Without an exit status, an error at the end of a log is the only sign of a crash.
-        if any(log.failure for log in evidence.logs.values()):
-            yield _crash(evidence, "the run ended in an error")
-    elif status.state in UNFINISHED:
-        yield Finding(Kind.UNFINISHED, UNFINISHED[status.state], file=evidence.folder / STATUS_FILE)
-    elif status.state == "timeout":
-        yield _timeout(evidence, status)
-    elif status.exit_code != 0:
-        yield _crash(evidence, f"the script exited with code {status.exit_code}")
-    yield from _rank_findings(evidence)
-
-
-def _timeout(evidence: Evidence, status: Status) -> Finding:
-    message = f"timeout: stopped after {status.seconds:.0f} s. If it is slow and not hung, raise --timeout"
-    return Finding(Kind.TIMEOUT, message, file=evidence.folder)
+    # Without an exit status, an error at the end of a log is the only sign of a crash.
+    if status is None and any(log.failure for log in evidence.logs.values()):
+        yield _crash(evidence, "the run ended in an error")
+    for kind, message in ending(status) if status else ():
+        yield _crash(evidence, message) if kind is Kind.CRASH else Finding(kind, message, file=evidence.folder)
+    ranks = list(_rank_findings(evidence))
+    if status and status.stale and any(finding.kind is Kind.MISSING_RANK for finding in ranks):
+        message = f"older than the launch, and so refused: {', '.join(status.stale[:4])}. Where did this run write?"
+        yield Finding(Kind.STALE_LOG, message)
+    yield from ranks
 
 
 def _crash(evidence: Evidence, summary: str) -> Finding:
@@ -57,20 +67,22 @@ def _crash(evidence: Evidence, summary: str) -> Finding:
         log = evidence.logs[rank]
         message = f"{summary}; rank {rank} ended{code} and logged no error. Was it killed, or out of memory?"
         return Finding(Kind.CRASH, message, rank, file=log.path, excerpt=log.last_lines[-EXCERPT_LINES:])
-    file = evidence.output.path if evidence.output else evidence.folder
-    return Finding(Kind.CRASH, summary, file=file, excerpt=lines[-EXCERPT_LINES:])
+    last = evidence.output or next(iter(evidence.logs.values()), None)
+    excerpt = last.last_lines[-EXCERPT_LINES:] if last else ()
+    return Finding(Kind.CRASH, summary, file=last.path if last else evidence.folder, excerpt=excerpt)
 
 
 def _rank_findings(evidence: Evidence) -> Iterator[Finding]:
-    ranks = evidence.run.spec.ranks
-    present = {*evidence.logs, *evidence.unreadable}
-    for rank in sorted({*range(ranks), *present}):
+    run, present = evidence.run, {*evidence.logs, *evidence.unreadable}
+    shared = run.logs_to_stdout and present
+    for rank in sorted({*run.reporters, *present}):
         path = evidence.folder / f"workerlog.{rank}"
-        if rank >= ranks:
-            yield Finding(
-                Kind.EXTRA_RANK, f"rank {rank} left a log, but the suite declares {ranks} ranks", rank, file=path
-            )
+        if rank >= run.spec.ranks:
+            message = f"rank {rank} left a log, but the suite declares {run.spec.ranks} ranks"
+            yield Finding(Kind.EXTRA_RANK, message, rank, file=path)
         elif rank not in present:
-            yield Finding(Kind.MISSING_RANK, f"rank {rank} is missing: there is no {path}", rank)
+            lack = f"{', '.join(run.globs)} gave no file for it" if run.globs else f"there is no {path}"
+            lack = "no line of the output is marked as its own; see `reports` in the suite" if shared else lack
+            yield Finding(Kind.MISSING_RANK, f"rank {rank} is missing: {lack}", rank)
         elif rank in evidence.unreadable:
             yield Finding(Kind.UNREADABLE_LOG, evidence.unreadable[rank], rank)

@@ -1,12 +1,13 @@
 """The columns of a run: each rank's own, and the ranks combined."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from accuracy.judge.evidence import RankCurve
-from accuracy.judge.findings import Finding
+from accuracy.judge.findings import Finding, name_steps
 from accuracy.judge.series import Column, disagreement
 from accuracy.suite.model import Run
 
@@ -45,9 +46,18 @@ def combined_column(run: Run, curves: Sequence[RankCurve], metric: str) -> Colum
 
 
 def agreement_findings(run: Run, curves: Sequence[RankCurve]) -> Iterator[Finding]:
-    """Ranks that saw the same data, or that log the whole batch's loss, must log the same loss."""
+    """Ranks that saw the same data must log the same loss, and all must hold the same replicated weights."""
     first_of_group: dict[int, Column] = {}
     for rank, column in rank_columns(curves, "loss").items():
         first = first_of_group.setdefault(run.shards[rank] if run.logs_own("loss") else 0, column)
         if first is not column:
             yield from disagreement(column, first, run.spec.rank_limit)
+    for metric in run.replicas:
+        columns = list(rank_columns(curves, metric).values())
+        for column in columns[1:]:
+            for finding in disagreement(column, columns[0], run.spec.rank_limit):
+                message = (
+                    f"the replicas drift apart: {metric} of rank {column.rank} differs from rank "
+                    f"{columns[0].rank}'s at {name_steps(finding.steps)}"
+                )
+                yield replace(finding, message=message)

@@ -12,7 +12,7 @@ from accuracy.suite.schema import Segments
 
 
 def read_curve(
-    rank: int, log: Log, steps: range, columns: Sequence[str], choice: Segments | None
+    rank: int, log: Log, steps: Sequence[int], columns: Sequence[str], choice: Segments | None
 ) -> tuple[RankCurve | None, list[Finding]]:
     """Keep the rows that can be trusted. A doubtful row is reported, and never compared."""
     segments = chosen_segments(log, choice)
@@ -52,7 +52,9 @@ def read_curve(
         findings.append(Finding(Kind.MISSING_METRIC, message, rank, absent[0], file=log.path))
     findings.extend(_non_finite(rank, log, table, logged))
 
-    trusted = table[declared & ~cut & ~repeated].set_index("step")[["line", *logged]]
+    # The ranks' mean is weighted by tokens even where they are not checked.
+    weights = ["tokens"] if "tokens" not in logged and "tokens" in printed and printed["tokens"].all() else []
+    trusted = table[declared & ~cut & ~repeated].set_index("step")[["line", *logged, *weights]]
     statements = tuple(statement for statement in log.statements if statement.segment in segments)
     return RankCurve(rank, log, trusted, statements), findings
 

@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from accuracy.judge.findings import Excess, Finding, Kind, name_steps
+from accuracy.judge.trace import Trace
 from accuracy.parsing.resolution import Resolution
-from accuracy.suite.schema import Limit
+from accuracy.suite.limit import Limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Comparison:
     max_abs_diff: float | None = None
     # The last printed place of the column.
     resolution: float | None = None
+    traces: tuple[Trace, ...] = ()
 
 
 def compare_column(
@@ -45,30 +47,29 @@ def compare_column(
     """
     pairs = pd.DataFrame({"actual": column.values, "line": column.lines, "slack": slack})
     pairs["expected"] = expected.reindex(pairs.index)
-    pairs = pairs[np.isfinite(pairs["actual"]) & np.isfinite(pairs["expected"])].sort_index(kind="stable")
-    if pairs.empty:
-        return Comparison()
-    pairs["diff"] = (pairs["actual"] - pairs["expected"]).abs()
-    # Decimals are not exact in binary, and a difference of exactly the limit must pass.
-    size = pairs["expected"].abs().to_numpy()
-    allowed = limit.atol + limit.rtol * size + (2 * np.spacing(size) if limit.atol or limit.rtol else 0)
-    allowed = allowed + pairs["slack"].to_numpy()
+    pairs = pairs.sort_index(kind="stable")
+    steps, wanted, actual = pairs.index.to_numpy(np.int64), pairs["expected"].to_numpy(), pairs["actual"].to_numpy()
+    allowed = limit.allowed(steps, wanted) + pairs["slack"].to_numpy()
+    finite = np.isfinite(wanted) & np.isfinite(actual)
 
     findings, coarsest = [], None
-    if column.resolution:
-        unit = column.resolution.unit(size)
-        coarsest = float(unit.max())
-        recorded = Resolution.measure(f"{value!r}".removesuffix(".0") for value in expected.tolist()).unit(size)
-        if (coarse := (unit > allowed) & (unit > recorded)).any():
+    if column.resolution and finite.any():
+        unit = column.resolution.unit(wanted)
+        coarsest = float(unit[finite].max())
+        if (coarse := finite & (unit > allowed)).any():
+            printed = (f"{value!r}".removesuffix(".0") for value in expected.tolist())
+            coarse &= unit > Resolution.measure(printed).unit(wanted)
+        if coarse.any():
             message = (
                 f"{column.label} is printed to {unit[coarse].max():g}, more coarsely than {against} and "
                 f"the limit ({limit}) need. Print more digits"
             )
             findings.append(Finding(Kind.COARSE_LOG, message, column.rank, column.metric, file=column.file))
             allowed = allowed + coarse * unit  # Rounding is no sign that the numbers moved.
-    if len(bad := pairs[pairs["diff"] > allowed]):
-        findings.append(_excess_finding(column, bad, limit, against))
-    return Comparison(tuple(findings), float(pairs["diff"].max()), coarsest)
+    trace = Trace(column.metric, column.rank, steps, wanted, actual, allowed)
+    if (bad := finite & trace.bad).any():
+        findings.append(_excess_finding(column, pairs.assign(diff=trace.diff)[bad], limit, against))
+    return Comparison(tuple(findings), float(trace.diff[finite].max()) if finite.any() else None, coarsest, (trace,))
 
 
 def disagreement(column: Column, other: Column, limit: Limit) -> list[Finding]:
@@ -84,13 +85,13 @@ def _excess_finding(column: Column, bad: pd.DataFrame, limit: Limit, against: st
         against=against,
         expected=float(first["expected"]),
         actual=float(first["actual"]),
-        limit=limit,
+        limit=limit.at(steps[0]),
         worst_step=int(bad.index.to_numpy()[bad["diff"].argmax()]),
         worst_diff=float(bad["diff"].max()),
     )
     message = (
         f"{column.label} disagrees with {against} at {name_steps(steps)}, "
-        f"by up to {excess.worst_diff:.2g} at step {excess.worst_step} (limit {limit})"
+        f"by up to {excess.worst_diff:.2g} at step {excess.worst_step} (limit {limit.at(excess.worst_step)})"
     )
     return Finding(
         Kind.OUT_OF_TOLERANCE, message, column.rank, column.metric, steps, column.file, int(first["line"]), excess

@@ -1,16 +1,21 @@
 """For `compare`: one log, table or run folder against another."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from accuracy.judge.curves import Outcome, Steps, by_running_index, compare_curves
+from accuracy.judge.diagnosis import METRICS, diagnosed
 from accuracy.judge.findings import Finding, Kind
 from accuracy.judge.pairing import Curve, Side, curves_of, mean_of_ranks, pair_ranks
-from accuracy.judge.process import UNFINISHED
+from accuracy.judge.process import ending
 from accuracy.judge.result import RunResult
 from accuracy.judge.rows import chosen_segments
 from accuracy.parsing.model import DamagedLine, Log
-from accuracy.suite.schema import Limit, Segments
+from accuracy.suite.limit import Limit
+from accuracy.suite.schema import Segments
+from accuracy.truth.changes import Origin
+
+HINT_RTOL = 1e-4
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,17 @@ def judge_sides(expected: Side, actual: Side, rules: Rules) -> RunResult:
     every = [outcome for found in outcomes.values() for outcome in found]
     findings += [*pairing.findings, *(finding for outcome in every for finding in outcome.findings)]
     notes = [*pairing.notes, *(note for outcome in every for note in outcome.notes), *_log_notes(expected, actual)]
-    statements = [one for curve in list(curves[1].values())[:1] for one in curve.log.statements]
-    return RunResult(
+    changes = tuple(_origin(curves[0]).changes_to(_origin(curves[1])))
+    traces = tuple(trace for outcome in every for trace in outcome.traces)
+    # Metrics that were not asked for decide nothing, but they help to name the stage.
+    hints = [
+        trace
+        for metric in METRICS
+        if metric not in rules.metrics
+        for outcome in _outcomes(pairing.pairs, metric, replace(rules, limit=_hint_limit(rules.limit)))
+        for trace in outcome.traces
+    ]
+    result = RunResult(
         name=actual.path.absolute().name,
         task="compare",
         folder=actual.path,
@@ -47,9 +61,24 @@ def judge_sides(expected: Side, actual: Side, rules: Rules) -> RunResult:
         loss_limit=rules.limit,
         max_abs_diff=max((one.max_abs_diff for one in outcomes["loss"] if one.max_abs_diff is not None), default=None),
         resolution=max((one.resolution for one in outcomes["loss"] if one.resolution is not None), default=None),
-        environment={one.name: one.value for one in statements if one.kind == "env"},
+        environment=_origin(curves[1]).environment,
         notes=tuple(dict.fromkeys(notes)),
+        margin=max((trace.margin for trace in traces if trace.margin is not None), default=None),
+        since=str(expected.path) if changes else None,
+        changes=changes,
+        traces=(*traces, *hints),
     )
+    return diagnosed(result, result.traces, len(curves[1]))
+
+
+def _hint_limit(limit: Limit) -> Limit:
+    return Limit(rtol=max(HINT_RTOL, limit.rtol))
+
+
+def _origin(curves: Mapping[int, Curve]) -> Origin:
+    statements = [one for curve in list(curves.values())[:1] for one in curve.log.statements]
+    flags, environment = ({one.name: one.value for one in statements if one.kind == kind} for kind in ("flag", "env"))
+    return Origin(flags, {}, environment, None)
 
 
 def _segment_choice(side: Side, other: Side, choice: Segments | None) -> Segments | None:
@@ -68,12 +97,8 @@ def _outcomes(pairs: Sequence[tuple[Curve, Curve]], metric: str, rules: Rules) -
 def _ending(side: Side) -> Iterator[Finding]:
     """A run folder answers for how its run ended, as in `check`."""
     status = side.status
-    if status and (status.state != "exited" or status.exit_code != 0):
-        kind = (
-            Kind.UNFINISHED if status.state in UNFINISHED else Kind.CRASH if status.state == "exited" else Kind.TIMEOUT
-        )
-        exited = "it timed out" if kind is Kind.TIMEOUT else f"the script exited with code {status.exit_code}"
-        yield Finding(kind, f"{side.path}: {UNFINISHED.get(status.state, exited)}", file=side.path)
+    for kind, message in ending(status) if status else ():
+        yield Finding(kind, f"{side.path}: {message}", file=side.path)
     for rank, log in side.logs.items():
         if side.is_folder and not status and (failure := log.failure):
             message = f"{log.path} ends in an error: {failure.message}"

@@ -1,1 +1,1 @@
-"""Start a script, stop it on a timeout or a request, and record how it ended."""
+"""Start runs, stop them on a timeout or a request, and record how they ended."""

@@ -16,7 +16,8 @@ from accuracy.launch.network import enter_private_network
 from accuracy.launch.tree import Descendants
 
 PR_SET_CHILD_SUBREAPER = 36
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.05
+NOT_FOUND = 127  # As in a shell.
 # Where Paddle's launcher dumps the environment, when a script points it at the log folder.
 ENVIRONMENT_DUMPS = ("envlog.*", "backup_env.*.json", "*.log")
 
@@ -31,14 +32,19 @@ def guard_command(command: Sequence[str], folder: Path, private_network: bool) -
 def main(folder: str, network: str, *command: str) -> None:
     if network == "private" and not enter_private_network():
         print("This system allows no private network namespace; the run uses the host's loopback.", flush=True)
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans become our children.
+    # Orphans become our children. Where they cannot, they must be seen before they are orphaned.
+    adopts = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
     stop_signals: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
     descendants = Descendants()
-    script = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    try:
+        script = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        print(f"error: cannot start {command[0]}: {error.strerror}. Check the run's command.", flush=True)
+        sys.exit(NOT_FOUND)
     while script.poll() is None and not stop_signals and not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
-        descendants.look()
+        if not adopts:
+            descendants.look()
     code = -signal.SIGTERM if script.returncode is None else script.returncode
     descendants.end()
     remove_environment_dumps(Path(folder))

@@ -1,6 +1,8 @@
 """Read any log: its content, never its name, says which format it has."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from accuracy.parsing.model import Log, Options, Statement
 from accuracy.parsing.sheet import Sheet
 from accuracy.parsing.text import read_blocks, whole_lines
 
-__all__ = ["Log", "Options", "Statement", "last_step", "log_of_curves", "read_log"]
+__all__ = ["Log", "Options", "Statement", "last_step", "lines_around", "log_of_curves", "read_growing", "read_log"]
 
 TAIL_BYTES = 8192
 HEAD_BYTES = 256 * 1024
@@ -26,6 +28,28 @@ def read_log(path: Path, options: Options | None = None) -> Log:
         raise LogError(f"cannot read {path}: {error}{'' if str(error).endswith('?') else '.'}") from error
 
 
+def read_growing(path: Path, start: int, options: Options) -> Log:
+    """Read from an offset to the last line break: a line that is still being written may end inside a number."""
+    with path.open("rb") as file:
+        file.seek(start)
+        content = file.read()
+    return assemble(path, _read_sheet(path, iter([content[: content.rfind(b"\n") + 1]]), options))
+
+
+def lines_around(path: Path, line: int, reach: int) -> list[tuple[int, str]]:
+    """Return numbered lines, as the parser saw them. A file that cannot be read again gives none."""
+    found, passed = list[tuple[int, str]](), 0
+    with suppress(OSError, LogError):
+        for block in whole_lines(read_blocks(path)) if path.is_file() else ():
+            if passed + block.count(b"\n") >= line - reach:
+                first = max(0, line - reach - 1 - passed)
+                texts = block.removesuffix(b"\n").split(b"\n")[first : line + reach - passed]
+                found += [(passed + first + at, text.decode(errors="replace")) for at, text in enumerate(texts, 1)]
+            if (passed := passed + block.count(b"\n")) >= line + reach:
+                break
+    return found
+
+
 def log_of_curves(path: Path, curves: Mapping[str, Mapping[str, str]], options: Options) -> Log:
     """Make a log of each metric's printed values by step."""
     sheet = Sheet(options, is_table=True)
@@ -33,14 +57,14 @@ def log_of_curves(path: Path, curves: Mapping[str, Mapping[str, str]], options: 
     return assemble(path, sheet)
 
 
-def last_step(path: Path) -> int | None:
+def last_step(path: Path, options: Options | None = None) -> int | None:
     """Return the newest step in a log that may still be growing, or not exist yet."""
-    sheet = Sheet(Options(metrics=()))
+    options = replace(options or Options(), metrics=())
     try:
         with path.open("rb") as file:
             skipped = file.seek(max(0, path.stat().st_size - TAIL_BYTES))
             tail = file.read(TAIL_BYTES)
-        read_console(whole_lines([tail.partition(b"\n")[2] if skipped else tail]), sheet)
+        sheet = _read_sheet(path, iter([tail.partition(b"\n")[2] if skipped else tail]), options)
         steps = assemble(path, sheet).table["step"]
     except (OSError, LogError):
         return None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -120,3 +120,20 @@ class Log:
     def rows(self) -> pd.DataFrame:
         """The table without the rows of damaged lines, which it keeps for their step."""
         return self.table[~self.table["line"].isin([one.line for one in self.damaged])] if self.damaged else self.table
+
+    def of_rank(self, rank: int) -> "Log":
+        own = (self.table["rank"] == rank).to_numpy()
+        return replace(
+            self,
+            table=self.table[own].reset_index(drop=True),
+            cells={name: cells[own] for name, cells in self.cells.items()},
+            damaged=tuple(one for one in self.damaged if one.rank in (None, rank)),
+        )
+
+    def numbered_through(self) -> "Log":
+        """Where the step starts again in each epoch, count each segment's rows from 1 instead."""
+        if not self.by_epoch:
+            return self
+        choice = "the step starts again in each epoch, so the rows are counted from 1 instead"
+        table = self.table.assign(step=self.table.groupby("segment").cumcount() + 1)
+        return replace(self, table=table, by_epoch=False, choices=(*self.choices, choice))

@@ -1,1 +1,1 @@
-"""Verdict -> terminal, JSON and JUnit."""
+"""Verdict -> terminal, JSON, JUnit, Markdown and HTML."""

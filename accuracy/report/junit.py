@@ -21,12 +21,14 @@ def raise_unless_passed(runs: Sequence[RunResult]) -> None:
     lines = [
         line
         for run in runs
-        if run.verdict is not Verdict.PASS
-        for line in (f"{run.name}: {run.verdict.value}, {text.headline(run)}", *text.details(run))
+        if run.verdict.is_red
+        for line in (text.printable(f"{run.name}: {run.verdict.value}, {text.headline(run)}"), *text.details(run))
     ]
     if lines:
         regression = worst(run.verdict for run in runs) is Verdict.REGRESSION
         raise (AssertionError if regression else BrokenRunError)("\n".join(lines))
+    if all(run.known_defect for run in runs):
+        raise unittest.SkipTest(text.printable(f"known defect: {'; '.join(str(run.known_defect) for run in runs)}"))
 
 
 class _Case(unittest.TestCase):
@@ -38,7 +40,7 @@ class _Case(unittest.TestCase):
     def id(self) -> str:
         # xmlrunner splits an id at dots and spaces.
         names = (name.replace(".", "_").replace(" ", "_") for name in (self.judged.task, self.judged.name))
-        return ".".join(["accuracy", *names])
+        return text.printable(".".join(["accuracy", *names]))
 
     def runTest(self) -> None:
         print("\n".join(map(text.printable, [*self._preamble, *text.notes([self.judged])])))
@@ -47,6 +49,7 @@ class _Case(unittest.TestCase):
 
 def render_junit(result: Result) -> bytes:
     from xmlrunner import XMLTestRunner
+    from xmlrunner.extra.xunit_plugin import transform
     from xmlrunner.result import _TestInfo, _XMLTestResult
 
     class Info(_TestInfo):  # type: ignore[misc]
@@ -69,4 +72,4 @@ def render_junit(result: Result) -> bytes:
     cases = unittest.TestSuite(_Case(run, text.what_trained(result)) for run in result.runs)
     with redirect_stdout(discarded), redirect_stderr(discarded):
         XMLTestRunner(output=xml, outsuffix="", stream=discarded, resultclass=outcomes).run(cases)
-    return xml.getvalue()
+    return bytes(transform(xml.getvalue()))  # It drops the attributes that Jenkins's schema does not allow.

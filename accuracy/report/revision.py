@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from accuracy.report.text import columns, wrap
-from accuracy.suite.schema import Limit
-from accuracy.truth.changes import loosened_limits, movements, origin_changes
+from accuracy.suite.limit import Limit
+from accuracy.truth.changes import Origin, loosened_limits, movements
 from accuracy.truth.schema import Truth
 
 SHOWN_STEPS = 20
@@ -15,7 +15,7 @@ def describe_revision(old: Truth | None, new: Truth) -> Iterator[str]:
         f"revision {old.revision} -> {new.revision}" if old else "first revision"
     )
     yield ""
-    yield from (f"  {line}" for line in _loss_table(old, new))
+    yield from (f"  {line}" for line in (_loss_table(old, new) if new.steps else [f"{len(new.facts)} facts, no curve"]))
     if old:
         yield ""
         yield from (f"  {line}" for sentence in _differences(old, new) for line in wrap(sentence))
@@ -43,17 +43,17 @@ def _differences(old: Truth, new: Truth) -> Iterator[str]:
             f"Largest absolute change of {move.metric}: {abs(move.new - move.old):.3g} at step {move.step} "
             f"({move.old:.10g} -> {move.new:.10g})"
         )
-    if not moved:
+    if not moved and old.facts == new.facts:
         yield "No recorded value changed."
-    if changes := origin_changes(old, new.flags, new.facts, new.environment, new.commit):
+    if changes := Origin.of(old).changes_to(Origin.of(new)):
         yield f"Changed: {'; '.join(map(str, changes))}"
     for run, in_force in new.limits.items():
         for change in loosened_limits(old, run, in_force):
             yield f"Warning: the suite's limit for {run} was loosened since revision {old.revision}: {change}"
-    first = min(new.steps)
-    before, after = old.steps.get(first, {}).get("loss"), new.steps[first]["loss"]
+    first = min(new.steps, default=0)
+    before, after = (truth.steps.get(first, {}).get("loss") for truth in (old, new))
     limit = limits.get("loss", Limit())
-    if before is not None and after is not None and abs(after - before) > limit.atol + limit.rtol * abs(before):
+    if first <= 1 and before is not None and after is not None and abs(after - before) > limit.allowed(first, before):
         yield (
             f"Warning: step {first} moved by {abs(after - before):.3g}. Its loss comes before any update, so the "
             "data, the initial weights or the forward pass changed, not the optimizer. Does your reason cover that?"

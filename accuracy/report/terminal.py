@@ -1,16 +1,21 @@
 """The report on a terminal, or in a pipe."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
 from accuracy.judge.findings import Verdict
-from accuracy.judge.result import Result
+from accuracy.judge.result import Result, RunResult
 from accuracy.report import text
 
-STYLES = {Verdict.PASS: "green", Verdict.REGRESSION: "bold red", Verdict.BROKEN: "bold yellow"}
+COLUMNS = 80
+STYLES = {
+    Verdict.PASS: "green",
+    Verdict.REGRESSION: "bold red",
+    Verdict.BROKEN: "bold yellow",
+    Verdict.KNOWN_DEFECT: "cyan",
+}
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -18,24 +23,26 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_result(result: Result) -> None:
-    print_lines([*text.what_trained(result), ""])
-    labels = text.columns([(run.task, run.name, _word(run.verdict), text.headline(run)) for run in result.runs])
-    for run, label in zip(result.runs, labels, strict=True):
-        line = Text(text.printable(label))
-        line.highlight_regex(f"(?<=  ){_word(run.verdict)}(?=  )", STYLES[run.verdict])
-        _print([line])
-        if run.verdict is not Verdict.PASS:
-            print_lines(["", *(f"  {detail}".rstrip() for detail in text.details(run)), ""])
-    if result.runs[-1].verdict is Verdict.PASS:
-        print_lines([""])
-    print_lines(text.notes(result.runs))
-    counts = Counter(run.verdict.value for run in result.runs)
-    summary = f": {', '.join(f'{count} {name}' for name, count in counts.items())}. Logs: {result.folder}"
-    _print([Text.assemble((result.verdict.value.upper(), STYLES[result.verdict]), text.printable(summary))])
+    lines = [Text(text.printable(line)) for line in [*text.what_trained(result), ""]]
+    explained = set(map(id, text.explained(result.runs)))
+    for run, label in zip(result.runs, _labels(result.runs), strict=True):
+        for part in text.wrap(label, "    ") if len(label) > COLUMNS else [label]:
+            lines.append(Text(text.printable(part)))
+            lines[-1].highlight_regex(f"(?<=  ){text.word(run.verdict)}(?=  |$)", STYLES[run.verdict])
+        if id(run) in explained:
+            lines += map(Text, ["", *(f"  {detail}".rstrip() for detail in text.details(run)), ""])
+    lines += [Text()] if lines[-1].plain else []
+    lines += (Text(text.printable(note)) for note in text.notes(result.runs))
+    verdict, tally, logs = result.verdict.name, f": {text.tally(result)}.", text.printable(f"Logs: {result.folder}")
+    gap = " " if len(verdict + tally + logs) < COLUMNS else "\n"
+    _print([*lines, Text.assemble((verdict, STYLES[result.verdict]), tally, gap, logs)])
 
 
-def _word(verdict: Verdict) -> str:
-    return "pass" if verdict is Verdict.PASS else verdict.name
+def _labels(runs: Sequence[RunResult]) -> list[str]:
+    """A line for each run. The task's column goes where there is no room for it."""
+    rows = [(run.task, run.name, text.word(run.verdict), text.headline(run)) for run in runs]
+    labels = text.columns(rows)
+    return labels if max(map(len, labels)) <= COLUMNS else text.columns(row[1:] for row in rows)
 
 
 class _Console(Console):

@@ -1,87 +1,120 @@
-"""The words of a report, shared by the terminal, JUnit and the unittest cases."""
+"""The words of a report, shared by all its forms."""
 
-import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from accuracy.errors import printable as printable
 from accuracy.judge.findings import Finding, Kind, Verdict
 from accuracy.judge.result import Result, RunResult, Scope
 
 WIDTH = 78
 SHOWN_ROWS = 8
 EXCERPT_WIDTH = 300
-CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: str) -> str:
-    """Text from a log must not steer a terminal or break XML."""
-    return CONTROL.sub("\ufffd", text)
+def word(verdict: Verdict) -> str:
+    return verdict.name if verdict.is_red else verdict.value.replace("_", " ")
+
+
+def tally(result: Result) -> str:
+    counts = Counter(word(run.verdict).lower() for run in result.runs)
+    return ", ".join([*(f"{count} {name}" for name, count in counts.items()), *["unfinished"] * (not result.finished)])
 
 
 def what_trained(result: Result) -> list[str]:
-    lines = []
-    for run in result.runs:
-        stated = run.environment
-        if "paddlepaddle" in stated:
-            lines.append(
-                f"Trained on {stated.get('device', run.platform)} with Paddle {stated['paddlepaddle']} "
-                f"(commit {stated.get('paddle_commit', 'unknown')[:12]})\n  from {stated.get('paddle_path', 'unknown')}"
-            )
-    described = [line for block in dict.fromkeys(lines) for line in block.split("\n")]
-    not_run = [f"Not run: {', '.join(result.tasks_not_run)}"] if result.tasks_not_run else []
-    return [*(described or ["The logs do not say which device or framework trained."]), *not_run]
+    blocks = dict.fromkeys(filter(None, map(_trainer, result.runs)))
+    described = [line for block in blocks for line in block] or [
+        "The logs do not say which device or framework trained."
+    ]
+    not_run = wrap(f"Not run: {', '.join(result.tasks_not_run)}") if result.tasks_not_run else []
+    return [*described, *not_run]
+
+
+def _trainer(run: RunResult) -> tuple[str, ...]:
+    stated = run.environment
+    if "paddlepaddle" not in stated:
+        return tuple(wrap(f"Trained with {', '.join(f'{name} {stated[name]}' for name in stated)}")) if stated else ()
+    return (
+        f"Trained on {stated.get('device', run.platform)} with Paddle {stated['paddlepaddle']} "
+        f"(commit {stated.get('paddle_commit', 'unknown')[:12]})",
+        f"  from {stated.get('paddle_path', 'unknown')}",
+    )
 
 
 def headline(run: RunResult) -> str:
     """What follows the verdict on a run's one line."""
     if run.verdict is Verdict.PASS:
-        return "reference" if run.max_abs_diff is None else f"max diff {run.max_abs_diff:.1e} (limit {run.loss_limit})"
-    if steps := run.bad_steps:
-        return f"first bad step {steps[0]}, {len(steps)} of {run.steps} steps"
-    return leading_finding(run).kind.value.replace("_", " ")
+        if run.max_abs_diff is None:
+            return "reference" if run.steps else "facts hold"
+        return f"max diff {run.max_abs_diff:.1e} (limit {run.loss_limit})"
+    if run.verdict is not Verdict.BROKEN and run.first_bad_step is not None:
+        return f"first bad step {run.first_bad_step}, {run.bad_step_count or len(run.bad_steps)} of {run.steps} steps"
+    return run.leading_finding.kind.value.replace("_", " ")
 
 
-def leading_finding(run: RunResult) -> Finding:
-    """The finding to look at first: the earliest that decided the verdict."""
-    deciding = [finding for finding in run.findings if finding.kind.verdict is run.verdict]
-    if run.verdict is Verdict.BROKEN:
-        return deciding[0]
-    return min(deciding, key=lambda finding: (finding.step or 0, finding.rank is None))
+def explained(runs: Sequence[RunResult]) -> list[RunResult]:
+    """Choose the runs that get a screen of their own. On a very red night, one of each further sort does."""
+    if all(run.known_defect for run in runs):
+        return list(runs)
+    red = [run for run in runs if run.verdict.is_red]
+    sorts = {(run.stage, run.scope, run.leading_finding.kind): run for run in reversed(red)}
+    return [run for number, run in enumerate(red) if number < SHOWN_ROWS or any(run is one for one in sorts.values())]
 
 
 def details(run: RunResult) -> list[str]:
     """Explain a run that did not pass."""
-    lines = [*_excess_table(run.findings), *_other_findings(run.findings)]
-    if run.scope:
-        lines += wrap(_scope_sentence(run))
+    lines = [*finding_lines(run), *(line for sentence in lead(run) for line in wrap(sentence))]
     if run.changes:
-        lines += wrap(f"Changed since truth revision {run.truth_revision}: {'; '.join(map(str, run.changes))}")
-    elif run.truth_revision and run.verdict is Verdict.REGRESSION:
-        lines.append(f"No recorded flag, digest or version changed since truth revision {run.truth_revision}.")
-    leading = leading_finding(run)
-    lines.append(f"Log:        {leading.file or run.folder}{f':{leading.line}' if leading.line else ''}")
+        lines += wrap(f"Changed since {run.since}: {'; '.join(map(str, run.changes))}")
+    return list(map(printable, [*lines, *(f"{label:11} {target}" for label, target in pointers(run))]))
+
+
+def finding_lines(run: RunResult) -> list[str]:
+    return [*_excess_table(run.findings), *_other_findings(run.findings)]
+
+
+def lead(run: RunResult) -> Iterator[str]:
+    """The sentences that say where to look."""
+    if run.evidence:
+        yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
+    if run.scope:
+        yield _scope_sentence(run)
+    if run.since and not run.changes and run.verdict is Verdict.REGRESSION:
+        yield f"No recorded flag, digest or version changed since {run.since}."
+
+
+def pointers(run: RunResult) -> Iterator[tuple[str, str]]:
+    leading = run.leading_finding
+    yield "Log:", f"{leading.file or run.folder}{f':{leading.line}' if leading.line else ''}"
     if run.reproduce:
-        lines.append(f"Reproduce:  {run.reproduce}")
+        yield "Reproduce:", run.reproduce
     if run.update:
-        lines.append(f"{'Intended?  ' if run.verdict is Verdict.REGRESSION else 'Record it: '} {run.update}")
-    return list(map(printable, lines))
+        yield "Intended?" if run.verdict is Verdict.REGRESSION else "Record it:", run.update
 
 
-def notes(runs: Sequence[RunResult]) -> Iterator[str]:
+def remarks(runs: Sequence[RunResult]) -> Iterator[str]:
     """Say each note once, with the runs that it concerns. Failed runs list their changes themselves."""
     concerned: dict[str, list[str]] = {}
     for run in runs:
-        changed = [str(change) for change in run.changes if change.name != "commit"]
-        passed_anyway = changed and run.verdict is Verdict.PASS
-        extra = [f"changed since truth revision {run.truth_revision}: {'; '.join(changed)}"] if passed_anyway else []
-        for note in *run.notes, *extra:
-            concerned.setdefault(note, []).append(run.name)
-    for note, names in concerned.items():
-        yield from wrap(f"Note: {note}" + ("" if len(names) == len(runs) else f" ({', '.join(names)})"))
+        said = [f"Correction {name}: {effect}" for name, effect in run.corrections.items()]
+        said += [f"Known defect: {run.known_defect}"] if run.known_defect else []
+        said += [f"Note: {note}" for note in run.notes]
+        if not run.verdict.is_red and (changed := [str(one) for one in run.changes if one.name != "commit"]):
+            said.append(f"Note: changed since {run.since}: {'; '.join(changed)}")
+        for remark in said:
+            concerned.setdefault(remark, []).append(run.name)
+    for remark, names in concerned.items():
+        which = ", ".join(names) if len(names) <= SHOWN_ROWS else f"{len(names)} runs"
+        yield remark + ("" if len(names) == len(runs) else f" ({which})")
 
 
-def wrap(text: str) -> list[str]:
-    return textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+def notes(runs: Sequence[RunResult]) -> list[str]:
+    return [line for remark in remarks(runs) for line in wrap(remark)]
+
+
+def wrap(text: str, indent: str = "  ") -> list[str]:
+    return textwrap.wrap(text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 def columns(rows: Iterable[Sequence[str]]) -> list[str]:
@@ -100,11 +133,12 @@ def _excess_table(findings: Sequence[Finding]) -> Iterator[str]:
             size = f"{diff / abs(excess.expected) * 100:+.3g}%" if relative else f"{abs(diff):.1e}"
             cells = (str(finding.metric), f"{excess.expected:.10g}", f"{excess.actual:.10g}", size, str(excess.limit))
             rank = "all" if finding.rank is None else str(finding.rank)
-            ranks.setdefault((finding.steps[0], excess.against, cells), []).append(rank)
+            ranks.setdefault((finding.step or 0, excess.against, cells), []).append(rank)
     if not ranks:
         return
     shown = sorted(ranks, key=lambda key: key[0])[:SHOWN_ROWS]
-    rows = [(str(key[0]), ",".join(ranks[key]), *key[2]) for key in shown]
+    named = {key: ",".join(ranks[key]) if len(ranks[key]) <= 4 else f"{len(ranks[key])} ranks" for key in shown}
+    rows = [(str(key[0]), named[key], *key[2]) for key in shown]
     yield from columns([("step", "rank", "metric", "expected", "got", "diff", "limit"), *rows])
     if len(ranks) > len(shown):
         yield f"and {len(ranks) - len(shown)} more; --json lists them all"
@@ -120,7 +154,7 @@ def _other_findings(findings: Sequence[Finding]) -> Iterator[str]:
     others = [finding for finding in findings if finding.kind is not Kind.OUT_OF_TOLERANCE]
     for finding in others[:SHOWN_ROWS]:
         yield from wrap(f"- {finding.message[: 2 * EXCERPT_WIDTH]}{f' (line {finding.line})' if finding.line else ''}")
-        yield from (f"  | {line[:EXCERPT_WIDTH]}" for line in finding.excerpt)
+        yield from (part for line in finding.excerpt for part in wrap(f"  | {line[:EXCERPT_WIDTH]}", "  |   "))
     if len(others) > SHOWN_ROWS:
         yield f"- and {len(others) - SHOWN_ROWS} more; --json lists them all"
 
@@ -132,7 +166,8 @@ def _scope_sentence(run: RunResult) -> str:
         agreement = "the other modes agree with this run" if is_reference else f"{reference} moved the same way"
         return f"Everything moved: {agreement}, so look at what the modes share."
     if run.scope is Scope.THIS_RUN:
-        return "Other runs of this recipe still match the truth, so only this mode moved."
+        shared = f" Only the {run.only} runs did." if run.only else ""
+        return f"Other runs of this recipe still match, so only this mode moved.{shared}"
     if run.scope is Scope.BOTH:
         return f"Two things differ: {reference} moved too, and this run disagrees with it."
     missing = "another mode of this recipe" if is_reference else run.reference

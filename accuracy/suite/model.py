@@ -1,11 +1,15 @@
 """A loaded suite: runs with their defaults filled in, and the choice among them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Literal
 
 from accuracy.errors import UsageError
-from accuracy.suite.schema import Limit, RecipeSpec, RunSpec, TaskSpec
+from accuracy.suite.limit import Limit
+from accuracy.suite.schema import LOG_DIR, STDOUT, RecipeSpec, RunSpec, TaskSpec, step_numbers
 from accuracy.yamlfile import suggestion
 
 BETWEEN_RANKS = "loss_between_ranks"
@@ -16,46 +20,82 @@ def shard_column(metric: str, shard: int, count: int) -> str:
     return f"{metric}_shard{shard}of{count}"
 
 
+def slug(platform: str) -> str:
+    """`NVIDIA A100` and `nvidia-a100` are one platform."""
+    return re.sub(r"\W+", "-", platform.lower()).strip("-")
+
+
 @dataclass(frozen=True)
 class Run:
     name: str
     task: str
-    script: Path
+    # The suite's folder, at which its paths start.
+    home: Path
     spec: RunSpec
+    recipe_name: str
     recipe: RecipeSpec
+    # By platform.
+    calibrated: Mapping[str, Mapping[str, Limit]] = field(default_factory=dict)
 
     @property
     def is_reference(self) -> bool:
         return self.name == self.recipe.reference
 
     @property
-    def steps(self) -> range:
-        return range(1, self.recipe.steps + 1)
+    def steps(self) -> Sequence[int]:
+        return step_numbers(self.recipe.steps)
 
     @property
-    def shards(self) -> list[int]:
-        """The data shard of each rank."""
-        ranks = self.spec.ranks
-        return self.spec.shards or (list(range(ranks)) if self.spec.combine == "mean" else [0] * ranks)
+    def cwd(self) -> Path:
+        return Path.cwd() if self.spec.cwd is None else self.home / self.spec.cwd
+
+    @property
+    def logs_to_stdout(self) -> bool:
+        return self.spec.logs == [STDOUT]
+
+    @property
+    def globs(self) -> list[str]:
+        return [] if self.spec.logs in ([STDOUT], [LOG_DIR]) else self.spec.logs
+
+    @property
+    def reporters(self) -> list[int]:
+        """The ranks that log the metrics."""
+        return self.spec.reports or ([0] if self.spec.combine == "one" else list(range(self.spec.ranks)))
+
+    @property
+    def shards(self) -> dict[int, int]:
+        """The data shard of each reporting rank."""
+        count = len(self.reporters)
+        shards = self.spec.shards or (range(count) if self.spec.combine == "mean" else [0] * count)
+        return dict(zip(self.reporters, shards, strict=True))
 
     @property
     def shard_count(self) -> int:
-        return max(self.shards) + 1
+        return max(self.shards.values()) + 1
+
+    @property
+    def replicas(self) -> list[str]:
+        return list(dict.fromkeys(self.recipe.replicas + self.spec.replicas)) if len(self.reporters) > 1 else []
+
+    @property
+    def default_platform(self) -> str:
+        """For logs that name no device."""
+        return self.spec.device or "cpu"
 
     def limits(self, platform: str) -> dict[str, Limit]:
-        """The checked metrics. A run overrides its recipe, and a platform overrides both."""
-        return {
-            **self.recipe.limits,
-            **self.spec.limits,
-            **self.recipe.platform_limits.get(platform, {}),
-            **self.spec.platform_limits.get(platform, {}),
-        }
+        """The checked metrics. A run overrides its recipe, a platform both, and a calibration all."""
+        limits = self.recipe.limits | self.spec.limits
+        for by_platform in self.recipe.platform_limits, self.spec.platform_limits, self.calibrated:
+            for name in by_platform:
+                limits |= by_platform[name] if slug(name) == slug(platform) else {}
+        return limits
 
     def limits_in_force(self, platform: str) -> dict[str, Limit]:
-        return self.limits(platform) | ({BETWEEN_RANKS: self.spec.rank_limit} if self.spec.ranks > 1 else {})
+        between = len(self.reporters) > 1 and self.steps
+        return self.limits(platform) | ({BETWEEN_RANKS: self.spec.rank_limit} if between else {})
 
     def column_limits(self, platform: str) -> dict[str, Limit]:
-        """Every column that each rank must log: the metrics, and a reference run's shard columns."""
+        """Every column that is compared: the metrics, and a reference run's shard columns."""
         limits = self.limits(platform)
         counts = self.recipe.shard_counts if self.is_reference else []
         return limits | {
@@ -70,12 +110,22 @@ class Run:
         """Whether each rank logs this metric for its own data shard and not for the whole batch."""
         return self.shard_count > 1 and (metric == "tokens" or (metric == "loss" and self.spec.combine == "mean"))
 
+    def recorded(self, facts: Mapping[str, str]) -> dict[str, str]:
+        """Return those of these facts that belong in the truth."""
+        return {name: facts[name] for pattern in self.recipe.facts for name in facts if fnmatchcase(name, pattern)}
+
+    def unrecorded(self, facts: Iterable[str]) -> list[str]:
+        """Return the recipe's facts that are not among these."""
+        names = list(facts)
+        return [pattern for pattern in self.recipe.facts if not any(fnmatchcase(name, pattern) for name in names)]
+
 
 @dataclass(frozen=True)
 class Suite:
     path: Path
     groundtruth: Path
     default: Sequence[str]
+    jobs: int | Literal["auto"]
     tasks: Mapping[str, TaskSpec]
     runs: Mapping[str, Run]
 
@@ -97,9 +147,21 @@ class Suite:
                 raise UsageError(f"no task or run is called {name!r}. {suggestion(name, [*aliases, *self.runs])}")
         if not chosen:
             raise UsageError(f"every task in {self.path} is opt-in, so nothing would run. Name one with --task.")
+        chosen = {run.name: run for run in self._partners(list(chosen.values()))} | chosen
         return [chosen[name] for name in self.runs if name in chosen]
 
-    def left_out(self, runs: Iterable[Run]) -> list[str]:
+    def with_references(self, runs: Sequence[Run]) -> list[Run]:
+        chosen = {run.recipe.reference: self.runs[run.recipe.reference] for run in runs}
+        chosen |= {run.name: run for run in runs}
+        return [chosen[name] for name in self.runs if name in chosen]
+
+    def left_out(self, runs: Iterable[str]) -> list[str]:
         """Return the tasks that these runs do not wholly cover."""
-        names = {run.name for run in runs}
+        names = set(runs)
         return [name for name, task in self.tasks.items() if not names.issuperset(task.runs)]
+
+    def _partners(self, runs: Sequence[Run]) -> Iterable[Run]:
+        """With no stored truth, a run needs its reference, and a reference alone would be compared with nothing."""
+        for recipe in {run.recipe_name for run in runs if not run.recipe.stored_truth}:
+            alone = all(run.is_reference for run in runs if run.recipe_name == recipe)
+            yield from (run for run in self.runs.values() if run.recipe_name == recipe and (alone or run.is_reference))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from accuracy.suite.schema import Limit
+from accuracy.suite.limit import Limit
 from accuracy.truth.schema import Truth
 
 
@@ -27,26 +27,37 @@ class Movement:
     new: float
 
 
-def origin_changes(
-    truth: Truth, flags: Mapping[str, str], facts: Mapping[str, str], environment: Mapping[str, str], commit: str | None
-) -> list[Change]:
-    """List what both sides recorded and differs, the likeliest causes first."""
-    pairs = [(truth.flags, flags), (truth.facts, facts), (truth.environment, environment)]
-    if truth.commit and commit:
-        pairs.append(({"commit": truth.commit}, {"commit": commit}))
-    return [
-        Change(name, old[name], new[name])
-        for old, new in pairs
-        for name in old
-        if new.get(name, old[name]) != old[name]
-    ]
+@dataclass(frozen=True)
+class Origin:
+    """Where some numbers came from."""
+
+    flags: Mapping[str, str]
+    facts: Mapping[str, str]
+    environment: Mapping[str, str]
+    commit: str | None
+
+    @classmethod
+    def of(cls, truth: Truth) -> "Origin":
+        return cls(truth.flags, truth.facts, truth.environment, truth.commit)
+
+    def changes_to(self, later: "Origin") -> list[Change]:
+        """List what both sides recorded and differs, the likeliest causes first."""
+        pairs = [(self.flags, later.flags), (self.facts, later.facts), (self.environment, later.environment)]
+        if self.commit and later.commit:
+            pairs.append(({"commit": self.commit}, {"commit": later.commit}))
+        return [
+            Change(name, old[name], new[name])
+            for old, new in pairs
+            for name in old
+            if new.get(name, old[name]) != old[name]
+        ]
 
 
 def loosened_limits(truth: Truth, run: str, limits: Mapping[str, Limit]) -> list[Change]:
     return [
         Change(metric, str(old), str(limits.get(metric, "unchecked")))
         for metric, old in truth.limits.get(run, {}).items()
-        if metric not in limits or limits[metric].atol > old.atol or limits[metric].rtol > old.rtol
+        if metric not in limits or limits[metric].is_looser_than(old)
     ]
 
 

@@ -1,0 +1,31 @@
+"""Show the suite's tasks and their runs."""
+
+import argparse
+
+from accuracy.cli.options import add_suite_option
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_suite_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from accuracy.report.terminal import print_lines
+    from accuracy.report.text import wrap
+    from accuracy.suite.load import load_suite
+
+    suite = load_suite(args.suite)
+    lines, width = [f"Suite: {suite.path}"], max(map(len, suite.runs))
+    for name, task in suite.tasks.items():
+        marks = [
+            *["default"] * (name in suite.default),
+            *["opt-in"] * task.opt_in,
+            *(f"or {one}" for one in task.aliases),
+        ]
+        lines += ["", *wrap(name + (f" ({', '.join(marks)})" if marks else "") + (task.about and f": {task.about}"))]
+        for member in map(suite.runs.__getitem__, task.runs):
+            ranks = f"{member.spec.ranks} rank{'s' if member.spec.ranks > 1 else ' '}"
+            role = ", its reference" if member.is_reference else ", known defect" if member.spec.known_defect else ""
+            lines.append(f"  {member.name:{width}}  {ranks}  recipe {member.recipe_name}{role}")
+    print_lines(lines)
+    return 0

@@ -1,0 +1,49 @@
+"""What this machine has to run on."""
+
+import math
+import os
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from accuracy.suite.model import Run
+
+# Generous for the built-in workers, which take about half of it.
+BYTES_A_PROCESS = 2**30
+CGROUP = Path("/sys/fs/cgroup")
+
+
+def jobs_that_fit(runs: Sequence[Run]) -> int:
+    """One run a core, and no more than the memory holds. A container's limits count."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    memory = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # No such file, or "max".
+        quota, period = map(int, (CGROUP / "cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    with suppress(OSError, ValueError):
+        memory = min(memory, int((CGROUP / "memory.max").read_text()))
+    largest = max(run.spec.ranks for run in runs) * BYTES_A_PROCESS
+    return max(1, min(cores, memory // largest))
+
+
+def visible_gpus() -> list[str]:
+    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [name.strip() for name in listed.split(",") if name.strip() not in ("", "-1")]
+    command = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split()
+    except (OSError, subprocess.SubprocessError):
+        return []
+
+
+def is_gpu(device: str | None) -> bool:
+    return device is not None and device.lower() not in ("cpu", "xpu")
+
+
+def gpus_needed(run: Run, default_device: str | None) -> int:
+    if not is_gpu(run.spec.device or default_device):
+        return 0
+    return run.spec.ranks if run.spec.gpus is None else run.spec.gpus
