@@ -35,3 +35,11 @@ class RefusedError(AccuracyError):
 
 class LogError(AccuracyError):
     """A log gives no table: it cannot be read, is past a limit, or is ambiguous."""
+
+
+class StoppedError(AccuracyError):
+    """A signal ended the runs before there was anything to report."""
+
+    def __init__(self, signal: int) -> None:
+        super().__init__(f"stopped by signal {signal}")
+        self.exit_code = 128 + signal

@@ -216,10 +216,9 @@ runs:
     shards: [0, 0, 1, 1]
     facts: {<<: *mp_dygraph, data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}}
 
-  acc_eval_single: &eval_single_run
+  acc_eval_single:
     script: acc_eval_single.sh
     recipe: eval
-    facts: {parameters: *whole}
 
   acc_eval_tp_pp_sp: &eval_parallel_run
     script: acc_eval_tp_pp_sp.sh
@@ -379,7 +378,7 @@ runs:
       reason: sharding stage 3 loses the weight decay of sliced parameters
       findings: [out_of_tolerance]
       metric: loss
-      first_bad_step: 2
+      first_bad_step: 3
       max_abs_diff: 5.8e-4
 
   acc_defect_recompute_full:
@@ -392,7 +391,6 @@ runs:
 
   # This one downloads the weights, and the next reads them from the cache.
   acc_gpt2_single:
-    <<: *eval_single_run
     script: acc_gpt2_single.sh
     recipe: gpt2
     private_network: false

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Sequence
 
 from accuracy import __version__
-from accuracy.cli import check, compare, history, listing, merge, update
+from accuracy.cli import calibrate, check, compare, faults, history, init, listing, merge, update
 from accuracy.cli import parse as parse_command
 from accuracy.errors import AccuracyError, UsageError
 
@@ -21,6 +21,9 @@ COMMANDS = {
     "compare": compare,
     "history": history,
     "merge": merge,
+    "init": init,
+    "faults": faults,
+    "calibrate": calibrate,
 }
 # These hand on what follows `--`. For the others it ends the options, as usual.
 LAUNCHING = ("check", "update", "faults", "calibrate", "init")

@@ -63,6 +63,7 @@ class Kind(str, Enum):
     OUTDATED_MARKER = "outdated_marker"
     MISSING_RUN = "missing_run"
     MIXED_COMMITS = "mixed_commits"
+    GATE_UNPROVEN = "gate_unproven"
 
     @property
     def verdict(self) -> Verdict:

@@ -1,0 +1,67 @@
+"""What became of planted bugs, and of harmless changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from accuracy.judge.evidence import Examined
+from accuracy.judge.findings import Kind, Verdict
+from accuracy.judge.result import RunResult, Stage
+
+# The suite of 2021 barely left the start of its warm-up, and looked at the ranks' mean loss at two steps.
+FLAGS_2021 = ("--max_lr", "1.5e-4", "--min_lr", "1e-5", "--warmup_rate", "0.01", "--decay_steps", "320000")
+STEPS_2021 = [1, 20]
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    folder: Path
+    result: RunResult
+    # None for a control.
+    shows_as: Stage | Kind | None = None
+    # A run that is red without the bug proves nothing by being red with it.
+    passes_unplanted: bool = True
+    caught_in_2021: bool | None = None
+
+    @property
+    def caught(self) -> bool:
+        """A bug that only crashed its own planting was not caught."""
+        if isinstance(self.shows_as, Kind):
+            return self.passes_unplanted and any(finding.kind is self.shows_as for finding in self.result.findings)
+        return self.passes_unplanted and self.result.verdict is Verdict.REGRESSION
+
+
+@dataclass(frozen=True)
+class Proof:
+    folder: Path
+    faults: Sequence[Trial]
+    controls: Sequence[Trial]
+    seconds: float
+
+    @property
+    def verdict(self) -> Verdict:
+        """`regression` if the gate passed a bug or failed a control; `broken` if a trial gave no answer."""
+        missed = [trial for trial in self.faults if not trial.caught]
+        verdicts = {trial.result.verdict for trial in self.controls}
+        if Verdict.REGRESSION in verdicts or any(trial.result.verdict is Verdict.PASS for trial in missed):
+            return Verdict.REGRESSION
+        return Verdict.BROKEN if missed or Verdict.BROKEN in verdicts else Verdict.PASS
+
+
+def caught_in_2021(planted: Examined, plain: Examined) -> bool | None:
+    """Both ran with FLAGS_2021. None if the run without the bug gave no losses."""
+    expected, actual = _mean_loss(plain), _mean_loss(planted)
+    if expected.isna().any():
+        return None
+    run, status = plain.run, planted.evidence.status
+    limit = 1e-6 if run.spec.ranks == 1 else 5e-6 if run.shard_count > 1 else 1e-7
+    return not (status and status.ended_well and ((actual - expected).abs() <= limit).all())
+
+
+def _mean_loss(examined: Examined) -> "pd.Series[float]":
+    losses = {curve.rank: curve.rows["loss"] for curve in examined.curves if "loss" in curve.rows}
+    table = pd.DataFrame(losses, columns=examined.run.reporters, dtype=float).reindex(STEPS_2021)
+    return table.mean(axis="columns", skipna=False)
