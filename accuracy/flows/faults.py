@@ -26,17 +26,21 @@ UNCHANGED = "unchanged"
 
 def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
     suite, (faults, controls) = load_suite(request.suite), _select(names)
-    if absent := sorted({one.run for one in (*faults, *controls)} - suite.runs.keys()):
+    cases: list[Fault | Control] = [*faults, *controls]
+    if absent := sorted({one.run for one in cases} - suite.runs.keys()):
         raise UsageError(
             f"faults are planted in the built-in trainer, and {suite.path} has no run {absent[0]}. "
             "Start in a folder with no accuracy.yaml, or in one that `accuracy init --builtin` made."
         )
-    runs = suite.select(one.run for one in (*faults, *controls))
+    runs = suite.select(one.run for one in cases)
     standard_of = stored_truth(suite, runs, request)
 
     def variants(folder: Path) -> list[Job]:
-        planted = [_job(suite, one, folder / "trials") for one in (*faults, *controls)]
-        again = [*faults, *(Control(UNCHANGED, run) for run in dict.fromkeys(one.run for one in faults))] * with_2021
+        planted = [_job(suite, one, folder / "trials") for one in cases]
+        again: list[Fault | Control] = [
+            *faults,
+            *(Control(UNCHANGED, run) for run in dict.fromkeys(one.run for one in faults)),
+        ] * with_2021
         return [*planted, *(replace(_job(suite, one, folder / "2021"), flags=FLAGS_2021) for one in again)]
 
     def judge(examined: Examined) -> RunResult:
@@ -65,7 +69,7 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
 
 
 def _select(names: Sequence[str]) -> tuple[list[Fault], list[Control]]:
-    known = [one.name for one in (*FAULTS, *CONTROLS)]
+    known = [*(one.name for one in FAULTS), *(one.name for one in CONTROLS)]
     for name in names:
         if name not in known:
             raise UsageError(f"no fault or control is called {name!r}. {suggestion(name, known)}")

@@ -79,7 +79,8 @@ def _summary(proof: Proof, with_2021: bool) -> Iterator[str]:
     if numeric := [trial for trial in proof.faults if isinstance(trial.shows_as, Stage)]:
         right = sum(trial.result.stage is trial.shows_as for trial in numeric)
         smallest = min(trial.result.margin or 0.0 for trial in numeric)
-        yield f"The stage is right for {right} of {len(numeric)} numeric faults, whose least margin is {smallest:,.0f}x."
+        yield f"The stage is right for {right} of {len(numeric)} numeric faults."
+        yield f"Their least margin over a limit is {smallest:,.0f}x."
     if with_2021:
         yield f"The 2021 gate catches {sum(bool(trial.caught_in_2021) for trial in proof.faults)}."
     yield f"It took {proof.seconds:.0f} s."
