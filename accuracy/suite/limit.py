@@ -32,6 +32,9 @@ class Limit(Bound):
         own = Bound.__str__(self) + (f" or {self.float32_steps} float32 steps" if self.float32_steps else "")
         return ", ".join([own, *(f"{bound} from step {step}" for step, bound in sorted(self.from_step.items()))])
 
+    def __hash__(self) -> int:
+        return hash(str(self))
+
     def at(self, step: int) -> "Limit":
         """Return the limit that applies at one step."""
         begun = [first for first in self.from_step if first <= step]
