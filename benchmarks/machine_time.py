@@ -42,7 +42,7 @@ def main(scratch: Path) -> bool:
     commands = (*check, "--logs", scratch / "logs" / "latest"), (sys.executable, "-c", "import pandas")
     rounds = [[seconds(*command) for command in commands] for _ in range(JUDGING_REPEATS)]
     judging, pandas = map(min, zip(*rounds, strict=True))
-    fast_night = meets("The six core runs through check, and one by one with stock start-up", night, one_by_one, NIGHT_TARGET)
+    fast_night = meets("Six runs through check, and one by one with stock start-up", night, one_by_one, NIGHT_TARGET)
     return meets("check --logs, and importing pandas", judging, pandas, JUDGING_TARGET) and fast_night
 
 

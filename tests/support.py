@@ -146,3 +146,28 @@ def alive(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def printing(*losses, pause=0):
+    """A script that logs these losses, one a step."""
+    lines = (f'echo "global step {step}, loss: {loss:.9f}"; sleep {pause}' for step, loss in enumerate(losses, 1))
+    return f'{{ {"; ".join(lines)}; }} >"$ACCURACY_LOG_DIR/workerlog.0"'
+
+
+def git(*args, check=True):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    return subprocess.run(["git", *identity, *map(str, args)], capture_output=True, text=True, check=check).stdout
+
+
+def commit_all(message):
+    """Commit the working folder, in a repository that is made if need be, and return the commit."""
+    git("init")
+    Path(".gitignore").write_text("logs*/\nreport.json\n")
+    git("add", "--all")
+    git("commit", "--allow-empty", "--message", message)
+    return git("rev-parse", "--short=12", "HEAD").strip()
+
+
+def start_check(*args):
+    command = [sys.executable, "-m", "accuracy.check", *map(str, args)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import GOOD_SCRIPT, alive, read_report, wait_for, write_suite
+from support import GOOD_SCRIPT, alive, read_report, start_check, wait_for, write_suite
 
 # Like Paddle's workers it has its own session; worse, it is an orphan and ignores SIGTERM.
 STUBBORN_WORKER = """(setsid bash -c 'trap "" TERM; echo $$ >pid.part; mv pid.part pid; exec sleep 300' &)
@@ -18,11 +18,6 @@ until [ -e pid ]; do sleep 0.05; done
 
 def worker_pid():
     return int(wait_for(lambda: Path("pid").exists() and Path("pid").read_text()))
-
-
-def start_check(suite):
-    command = [sys.executable, "-m", "accuracy.check", "--suite", suite]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
 
 
 def test_a_launch_leaves_its_own_folder_and_latest(cli, tmp_path):
@@ -60,7 +55,7 @@ def test_no_worker_outlives_its_run(cli, tmp_path, rest, options, code):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_checker_leaves_no_worker_and_no_pass(cli, tmp_path, number):
     suite = write_suite(tmp_path, {"a": f"{GOOD_SCRIPT}\n{STUBBORN_WORKER}sleep 300", "b": "touch started"})
-    checker = start_check(suite)
+    checker = start_check("--suite", suite)
     pid = worker_pid()
     os.killpg(checker.pid, number)
     if number == signal.SIGKILL:
@@ -75,7 +70,8 @@ def test_a_stopped_checker_leaves_no_worker_and_no_pass(cli, tmp_path, number):
 
 
 def test_a_killed_guard_leaves_no_worker(tmp_path):
-    checker = start_check(write_suite(tmp_path, {"a": f"{STUBBORN_WORKER}sleep 2; kill -9 $PPID; sleep 300"}))
+    suite = write_suite(tmp_path, {"a": f"{STUBBORN_WORKER}sleep 2; kill -9 $PPID; sleep 300"})
+    checker = start_check("--suite", suite)
     pid = worker_pid()
     assert checker.wait() == 3
     assert not alive(pid)
@@ -83,7 +79,7 @@ def test_a_killed_guard_leaves_no_worker(tmp_path):
 
 def test_checks_at_once_do_not_collide(tmp_path):
     suite = write_suite(tmp_path, {"a": GOOD_SCRIPT})
-    checkers = [start_check(suite) for _ in range(3)]
+    checkers = [start_check("--suite", suite) for _ in range(3)]
     assert [checker.wait() for checker in checkers] == [0] * 3
     assert len(list(Path("logs").glob("2*/a/workerlog.0"))) == 3
 

@@ -78,9 +78,9 @@ def test_windows_copies_read_the_same(night, encoding):
         ("shards: [0, 1]", "shards: [0, 2]", "without gaps"),
         ("default: [single,", "default: [singel,", "Did you mean 'single'?"),
         ("  acc_mp_static:", "  ../escape:", "a name starts with"),
-        ("aliases: [mp-static]", "aliases: [dp]", "already names"),
-        ("data_shard: {equals: 0/1}", "data_shard: {}", "give equals"),
-        ("data_shard: {equals: 0/1}", "data_shard: {by_rank: [a, b]}", "one value for each"),
+        ("aliases: [mp-static]", "aliases: [single]", "already names"),
+        ("&all_data {equals: 0/1}", "&all_data {}", "give equals"),
+        ("&all_data {equals: 0/1}", "&all_data {by_rank: [a, b]}", "one value for each"),
         ("limits:\n      loss: {atol: 2e-6}", "limits:\n      los: {atol: 2e-6}", "Did you mean 'loss'?"),
     ],
 )

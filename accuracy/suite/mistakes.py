@@ -50,9 +50,9 @@ def _unknown_names(spec: SuiteSpec) -> Iterator[Mistake]:
 def _task_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
     taken: set[str] = set()
     for name, task in spec.tasks.items():
-        for alias in name, *task.aliases:
+        for alias, key in (name, []), *((alias, ["aliases"]) for alias in task.aliases):
             if alias in taken or (alias in spec.runs and task.runs != [alias]):
-                yield ["tasks", name], f"{alias!r} already names another task or a run; rename one"
+                yield ["tasks", name, *key], f"{alias!r} already names another task or a run; rename one"
             taken.add(alias)
     for name in spec.runs:
         if spec.tasks and not any(name in task.runs for task in spec.tasks.values()):
