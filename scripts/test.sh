@@ -6,9 +6,17 @@ cd "$(dirname "$0")/.."
 bash scripts/setup.sh
 export PATH=$PWD/.venv/bin:$PATH
 
+# The HTML report is tested in a real browser.
+if ! { command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null; then
+  as_root=()
+  ((EUID == 0)) || as_root=(sudo --non-interactive)
+  { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -qq --yes --no-install-recommends chromium; } >&2 ||
+    echo "warning: install Chromium or Chrome, or tests/test_html.py will fail." >&2
+fi
+
 ruff check .
 ruff format --check .
-shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh benchmarks/*.sh .ci/run
+shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh benchmarks/*.sh examples/*/*.sh .ci/run
 mypy
 lint-imports
 pytest "$@"

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from hypothesis import settings
-from support import DATA, Night, Outcome, read_report
+from support import DATA, HOSTILE, Night, Outcome, read_report
 
 from accuracy.cli.main import main
 from accuracy.parsing.log import read_log
@@ -57,3 +57,12 @@ def night(tmp_path, cli):
     for name in "night", "groundtruth":
         shutil.copytree(DATA / name, tmp_path / name)
     return Night(tmp_path / "night", tmp_path / "groundtruth", cli)
+
+
+@pytest.fixture
+def red_night(night):
+    """A regression, and a crash whose message would be markup in every report."""
+    night.shift(1e-3, "acc_dp_static", steps=range(2, 21))
+    night.edit(lambda text: f"{text}ValueError: \x07\x1b]0;{HOSTILE}\n", "acc_mp_static", rank=1)
+    night.set_status("acc_mp_static", state="exited", exit_code=1)
+    return night

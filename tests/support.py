@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 CORPUS = ROOT.parent / "shared" / "corpus"
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of public logs is not beside this clone")
+HOSTILE = "<b>[red]]]> ``` <script>document.title='x'</script> ![a](//a.invalid)"
 CORE_RUNS = [
     "acc_single_dygraph",
     "acc_single_static",

@@ -17,10 +17,15 @@ def scaled(factor):
 def test_a_wrong_first_loss_is_the_forward_pass(night):
     night.shift(1e-3, "acc_dp_dygraph", rank=1)
     run = night.check().run("acc_dp_dygraph")
-    assert (run["stage"], run["evidence"]) == ("forward", "The loss is wrong at step 1 on rank 1 only, before any update.")
+    assert (run["stage"], run["evidence"]) == (
+        "forward",
+        "The loss is wrong at step 1 on rank 1 only, before any update.",
+    )
 
 
-@pytest.mark.parametrize(("factor", "said"), [(2, "exactly 2x, the number of ranks"), (0.5, "exactly 1/2"), (1.1, "1.1x")])
+@pytest.mark.parametrize(
+    ("factor", "said"), [(2, "exactly 2x, the number of ranks"), (0.5, "exactly 1/2"), (1.1, "1.1x")]
+)
 def test_a_wrong_norm_under_a_right_loss_is_the_gradient(night, factor, said):
     night.rewrite("grad_norm", scaled(factor), RUN)
     night.shift(1e-3, RUN, steps=LATER)
@@ -84,3 +89,19 @@ def test_amplified_noise_is_drift_and_a_smooth_bend_of_its_size_is_not(cli, writ
 
     assert stage(lambda step: draw.gauss(0, 1e-4) * (step > 1)) == "drift"
     assert stage(lambda step: 3e-6 * (step - 1)) != "drift"
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("pair", "is_drift"),
+    [
+        ("torchtitan_llama3_cuda_vs_rocm", True),
+        ("megatron_gpt_first_vs_second_run", True),
+        ("torchtitan_llama3_shuffle_fix", False),
+        ("megatron_moe_gradnorm_fix", False),
+    ],
+)
+def test_public_pairs_of_noise_and_of_real_changes(cli, pair, is_drift):
+    run = cli("compare", *sorted(CORPUS.glob(f"golden/{pair}.?.*"))).report["runs"][0]
+    assert run["evidence"]
+    assert (run["stage"] == "drift") == is_drift

@@ -38,9 +38,7 @@ def test_any_other_outcome_is_broken_and_names_the_marker(cli, tmp_path, script,
     assert "runs.defect.known_defect" in outcome.text
 
 
-@pytest.mark.parametrize(
-    ("logged", "code"), [("error=1e-13", 0), ("error=1e-11", 1), ("error=nan", 1), ("other=0", 3)]
-)
+@pytest.mark.parametrize(("logged", "code"), [("error=1e-13", 0), ("error=1e-11", 1), ("error=nan", 1), ("other=0", 3)])
 def test_a_bound_on_a_fact(cli, tmp_path, logged, code):
     script = f'{GOOD_SCRIPT}; echo "fact {logged}" >>"$ACCURACY_LOG_DIR/workerlog.0"'
     suite = write_suite(tmp_path, {"a": script}, facts={"error": {"max": 1e-12, "otherwise": "regression"}})

@@ -39,7 +39,13 @@ def test_three_commands_make_a_gate(cli):
     assert cli("update", "--reason", "first baseline").code == 0
     assert cli("check").code == 0
     assert cli("check", "--", "--bug").run("train")["first_bad_step"] == 10
-    assert {path.name for path in Path().iterdir()} == {trainer.name, "accuracy.yaml", "groundtruth", "logs", "report.json"}
+    assert {path.name for path in Path().iterdir()} == {
+        trainer.name,
+        "accuracy.yaml",
+        "groundtruth",
+        "logs",
+        "report.json",
+    }
 
 
 @pytest.mark.parametrize(
@@ -71,7 +77,9 @@ def test_the_built_in_suite_copied_out_is_the_same_suite(cli, tmp_path):
     copy = load_suite()
     assert copy.groundtruth.resolve() == tmp_path / "groundtruth"
     for name, run in built_in.runs.items():
-        assert (copy.runs[name].home / copy.runs[name].spec.script).read_text() == (run.home / run.spec.script).read_text()
+        assert (copy.runs[name].home / copy.runs[name].spec.script).read_text() == (
+            run.home / run.spec.script
+        ).read_text()
         assert copy.runs[name].limits("cpu") == run.limits("cpu")
 
 
@@ -161,7 +169,10 @@ def test_a_new_device_adds_a_file_and_changes_none(cli):
     own_suite(f"echo env device=NVIDIA H100; {ROWS}")
     lacking = cli("check")
     assert lacking.code == 3
-    assert cli(*shlex.split(lacking.run("train")["update"].replace("...", "New").replace("python -m accuracy.", ""))).code == 0
+    assert (
+        cli(*shlex.split(lacking.run("train")["update"].replace("...", "New").replace("python -m accuracy.", ""))).code
+        == 0
+    )
     assert cli("check").code == 0
     assert {path.name for path in Path("groundtruth").glob("*.yaml")} == {"train.cpu.yaml", "train.nvidia-h100.yaml"}
     assert Path("groundtruth/train.cpu.yaml").read_bytes() == before

@@ -1,22 +1,17 @@
-"""The command line, JUnit and the unittest cases."""
+"""The command line, JUnit, Markdown and the unittest cases."""
 
+import csv
 import os
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import CORE_RUNS, ROOT, accuracy_process
+from markdown_it import MarkdownIt
+from support import CORE_RUNS, HOSTILE, ROOT, accuracy_process
 
 from accuracy.cli.main import main
-
-
-@pytest.fixture
-def red_night(night):
-    night.shift(1e-3, "acc_dp_static", steps=range(2, 21))
-    night.edit(lambda text: text + "ValueError: \x07\x1b]0;<b>[red]]]>\n", "acc_mp_static", rank=1)
-    night.set_status("acc_mp_static", state="exited", exit_code=1)
-    return night
 
 
 def outcomes(path):
@@ -34,8 +29,54 @@ def test_junit_has_a_case_a_run(red_night):
 
 def test_text_from_a_log_stays_text(red_night):
     out = red_night.check().out
-    assert "<b>[red]]]>" in out
+    assert HOSTILE in " ".join(out.split())
     assert not {"\x07", "\x1b"} & set(out)
+
+
+def test_a_failure_fits_80_columns_but_for_what_must_be_copied_whole(red_night):
+    wide = [line.split()[0] for line in red_night.check().out.splitlines() if len(line) > 80]
+    assert set(wide) <= {"Log:", "Logs:", "Reproduce:", "Intended?"}
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_colour_unless_it_asks_for_none(red_night, monkeypatch, no_color):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": no_color}.items():
+        monkeypatch.setenv(name, value)
+    assert ("31m" in red_night.check().out) == (not no_color)
+
+
+def test_junit_has_only_what_the_schema_of_jenkins_allows(red_night):
+    red_night.check("--junit", "junit.xml")
+    allowed = {
+        "testsuites": {"name", "time", "tests", "failures", "errors"},
+        "testsuite": {"name", "time", "tests", "failures", "errors", "skipped", "timestamp", "file"},
+        "testcase": {"name", "time", "classname"},
+        "failure": {"type", "message"},
+        "error": {"type", "message"},
+    }
+    for element in ElementTree.parse("junit.xml").iter():
+        assert set(element.attrib) <= allowed.get(element.tag, set()), element
+
+
+def test_markdown_is_added_to_the_job_summary_and_keeps_foreign_text_in_code(red_night, monkeypatch):
+    Path("summary.md").write_text("Earlier step")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    red_night.check("--markdown", "report.md")
+    report = Path("report.md").read_text()
+    assert Path("summary.md").read_text() == f"Earlier step\n{report}"
+    page = MarkdownIt("commonmark").enable("table").render(report)
+    assert page.count("<tr>") == 1 + len(CORE_RUNS)
+    assert "&lt;script&gt;" in page
+    assert not [tag for tag in ("<script", "<img", "<a ", "<b>") if tag in page]
+
+
+@pytest.mark.parametrize(
+    "content", ["step,loss,=cmd|x,@a,+b,-c\n1,2.5,1,2,3,4\n", '{"step": 1, "loss": 2.5, "=A1": 3}\n']
+)
+def test_no_column_name_is_a_spreadsheet_formula(cli, write, content):
+    header = next(csv.reader(cli("parse", write(content), "--csv").out.splitlines()))
+    assert len(header) > 4
+    assert not [name for name in header if name.startswith(("=", "+", "-", "@"))]
 
 
 @pytest.mark.parametrize("runner", [["unittest"], ["xmlrunner", "--output-file"]])

@@ -20,7 +20,9 @@ def test_jobs_run_side_by_side(cli, tmp_path, options, code):
 
 def test_a_run_that_must_be_alone_is(cli, tmp_path):
     script = f"mkdir busy || exit; sleep 0.3; rmdir busy; {GOOD_SCRIPT}"
-    assert cli("check", "--suite", write_suite(tmp_path, dict.fromkeys("abc", script), alone=True), "--jobs", 3).code == 0
+    assert (
+        cli("check", "--suite", write_suite(tmp_path, dict.fromkeys("abc", script), alone=True), "--jobs", 3).code == 0
+    )
 
 
 def test_each_run_gets_gpus_of_its_own(cli, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import ROOT, accuracy_process, alive, wait_for
+from support import ROOT, accuracy_process, alive, read_report, start_check, wait_for
 
 from accuracy.parsing.log import last_step
 
@@ -66,3 +66,27 @@ def test_sigterm_ends_the_real_workers(command):
     assert process.wait() not in (0, 1)
     assert len(started) >= 3
     assert not [child for child in started if alive(child.pid)]
+
+
+@pytest.mark.parametrize("victim", ["checker", "launcher", "worker"])
+def test_sigkill_leaves_no_worker_and_no_pass(victim):
+    checker = start_check("--task", "acc_dp_dygraph", "--", "--max_steps", "100000")
+    try:
+        wait_for(lambda: any(map(last_step, Path("logs").glob("2*/acc_dp_dygraph/workerlog.1"))))
+        started = psutil.Process(checker.pid).children(recursive=True)
+        launcher = next(one for one in started if one.cmdline()[1:3] == ["-m", "paddle.distributed.launch"])
+        {"checker": checker, "launcher": launcher, "worker": launcher.children()[-1]}[victim].kill()
+        assert checker.wait(120) != 0
+    finally:
+        checker.terminate()
+    wait_for(lambda: not any(alive(one.pid) for one in started))
+    (run,) = read_report(Path("logs/latest/result.json"))["runs"]
+    assert ("unfinished" if victim == "checker" else "crash") in {finding["kind"] for finding in run["findings"]}
+
+
+def test_two_nightlies_at_once_give_the_numbers_of_one(matrix):
+    command = [ROOT / "scripts" / "nightly.sh", "--task", "acc_dp_static", "--log-root", "logs"]
+    nightlies = [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(2)]
+    assert [nightly.wait() for nightly in nightlies] == [0, 0]
+    curves = [read_report(path)["runs"][0]["curves"] for path in Path("logs").glob("2*/result.json")]
+    assert curves == [matrix.outcome.run("acc_dp_static")["curves"]] * 2
