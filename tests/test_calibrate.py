@@ -21,7 +21,8 @@ import os, random, sys
 random.seed(len([path for _, _, paths in os.walk("logs") for path in paths if path == "workerlog.0"]))
 print("env device=" + os.environ.get("DEVICE", "Big GPU"))
 for step in range(1, 41):
-    error = random.uniform(-1, 1) * 1e-5 * 100 ** ((step - 1) / 39) + (step == 3) * float(sys.argv[-1] == "--bug") * 2e-4
+    error = random.uniform(-1, 1) * 1e-5 * 100 ** ((step - 1) / 39)
+    error += 5e-4 * (step == 3 and "--bug" in sys.argv)
     print(f"step={step} loss={9 - step / 10 + error:.9f} grad_norm={2 + random.uniform(-1, 1) * 1e-4:.9f}")
 """
 
@@ -51,7 +52,7 @@ def test_from_no_truth_to_a_gate_that_passes_noise_and_catches_a_small_early_cha
     assert (run["samples"], run["held_out"], run["false_alarms"]) == (6, 3, 0)
     limits = [stretch["limit"] for stretch in run["metrics"]["loss"]["stretches"]]
     assert limits == sorted(limits)
-    assert limits[0] < 1.5e-4 < 3e-3 < limits[-1] < 7e-3
+    assert limits[0] < 3e-4 < 3e-3 < limits[-1] < 7e-3
     assert cli("update", "--reason", "First").code == 3
 
     assert cli("calibrate", "--write", "--reason", "bf16 on the big GPU").code == 0

@@ -186,3 +186,13 @@ def test_a_gap_in_the_truth_is_no_pass(night, pattern, replacement):
     replace_in(night.truth, text, re.sub(pattern, replacement, text))
     outcome = night.check("--task", "acc_dp_dygraph")
     assert (outcome.code, outcome.kinds("acc_dp_dygraph")) == (3, {"missing_truth"})
+
+
+def test_a_rank_that_hangs_is_named_and_not_the_one_that_gave_up_on_it(night):
+    timeout = (
+        "terminate called after throwing an instance of 'gloo::TimeoutException'\n"
+        "  what():  [/paddle/third_party/gloo/gloo/transport/tcp/unbound_buffer.cc:80] TIMEOUT self_rank = none\n"
+    )
+    night.edit(lambda text: text + timeout, "acc_dp_dygraph", rank=0)
+    night.set_status("acc_dp_dygraph", state="exited", exit_code=250)
+    assert "rank 1 went silent, and the others timed out waiting for it" in night.check().text

@@ -62,7 +62,7 @@ def test_fail_fast_waits_for_the_end_of_a_line(cli, tmp_path):
 def test_a_silent_run_is_stopped_and_a_slow_one_is_not(cli, tmp_path):
     scripts = {"slow": printing(0.8, 0.7, 0.6, pause=1.5), "silent": printing(0.8) + "; sleep 300"}
     outcome = cli("check", "--suite", write_suite(tmp_path, scripts), "--stall-timeout", 4, "--jobs", 2)
-    assert (outcome.kinds("slow"), outcome.kinds("silent")) == (set(), {"stalled"})
+    assert (outcome.kinds("slow"), outcome.kinds("silent")) == (set(), {"stalled", "missing_step"})
 
 
 def test_time_in_a_queue_has_a_clock_of_its_own(cli, tmp_path):

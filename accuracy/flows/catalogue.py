@@ -56,7 +56,7 @@ FAULTS = (
     Fault("wrong_epsilon", "acc_sharding_static", OPTIMIZER, "1e-6 for 1e-8"),
     Fault("moments_lost", "acc_resume_dygraph", OPTIMIZER, "Adam's state is not restored on resume"),
     Fault("moments_lost_static", "acc_resume_static", OPTIMIZER, "The same, in a static graph"),
-    Fault("worker_hangs", "acc_dp_dygraph", Kind.STALLED, "Rank 1 stops responding at step 12"),
+    Fault("worker_hangs", "acc_single_dygraph", Kind.STALLED, "The worker stops responding at step 12"),
     Fault("worker_dies", "acc_dp_dygraph", Kind.CRASH, "Rank 1 is killed at step 12"),
     Fault("worker_stops_early", "acc_single_dygraph", Kind.MISSING_STEP, "The worker exits with 0 at step 12"),
     Fault("sharding_silently_off", "acc_sharding_static", Kind.MODE_NOT_PROVEN, "Nothing is sharded"),

@@ -66,6 +66,8 @@ def _crash(evidence: Evidence, summary: str) -> Finding:
         code = f" with code {blamed[rank]}" if rank in blamed else ""
         log = evidence.logs[rank]
         message = f"{summary}; rank {rank} ended{code} and logged no error. Was it killed, or out of memory?"
+        if rank not in blamed and any("timeout" in failure.message.lower() for failure in failures.values()):
+            message = f"{summary}; rank {rank} went silent, and the others timed out waiting for it. Did it hang?"
         return Finding(Kind.CRASH, message, rank, file=log.path, excerpt=log.last_lines[-EXCERPT_LINES:])
     last = evidence.output or next(iter(evidence.logs.values()), None)
     excerpt = last.last_lines[-EXCERPT_LINES:] if last else ()

@@ -6,7 +6,7 @@ import paddle
 from paddlenlp.transformers.gpt import modeling
 
 from accuracy.workloads import gpt
-from accuracy.workloads.faults.planting import fault, force, replace
+from accuracy.workloads.faults.planting import fault, force, replace, skip
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 
 CRITERION = modeling.GPTPretrainingCriterion
@@ -35,6 +35,7 @@ def causal_mask_leaks() -> None:
 @fault
 def weights_untied() -> None:
     force(modeling.GPTLMHead, "__init__", embedding_weights=None)
+    replace(modeling.GPTForCausalLM, "tie_weights", skip)
 
 
 @fault
