@@ -65,7 +65,7 @@ def test_a_red_night_leads_with_its_failures(red_night, opened):
     moved, crashed = page.locator(":target"), page.locator("section.run").nth(1)
     assert moved.inner_text() == page.locator("section.run").first.inner_text()
     assert all(words in moved.inner_text() for words in ("Likely stage", "9.9", "--task acc_dp_static"))
-    assert "global step 2," in moved.locator("mark").inner_text()
+    assert "INFO] - global step 2," in moved.locator("mark").inner_text()
     assert all(words in picture(moved) for words in ("first bad step 2", "limit", "expected", "Gradient norm"))
     assert HOSTILE in crashed.locator("mark").inner_text()
     assert page.locator("script, b").count() == 0

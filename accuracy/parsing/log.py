@@ -13,6 +13,7 @@ from accuracy.parsing.console import read_console
 from accuracy.parsing.model import Log, Options, Statement
 from accuracy.parsing.sheet import Sheet
 from accuracy.parsing.text import read_blocks, whole_lines
+from accuracy.parsing.vocabulary import COLOUR
 
 __all__ = ["Log", "Options", "Statement", "last_step", "lines_around", "log_of_curves", "read_growing", "read_log"]
 
@@ -43,8 +44,8 @@ def lines_around(path: Path, line: int, reach: int) -> list[tuple[int, str]]:
         for block in whole_lines(read_blocks(path)) if path.is_file() else ():
             if passed + block.count(b"\n") >= line - reach:
                 first = max(0, line - reach - 1 - passed)
-                texts = block.removesuffix(b"\n").split(b"\n")[first : line + reach - passed]
-                found += [(passed + first + at, text.decode(errors="replace")) for at, text in enumerate(texts, 1)]
+                raw = block.removesuffix(b"\n").split(b"\n")[first : line + reach - passed]
+                found += enumerate((COLOUR.sub("", one.decode(errors="replace")) for one in raw), passed + first + 1)
             if (passed := passed + block.count(b"\n")) >= line + reach:
                 break
     return found
