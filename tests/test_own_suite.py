@@ -133,6 +133,13 @@ def test_a_file_that_is_appended_to_counts_from_the_launch(cli):
     assert cli("check").code == 3
 
 
+def test_a_file_that_is_written_anew_with_the_same_start_counts_whole(cli):
+    own_suite(f"{ROWS} >out.txt", logs="out.txt")
+    assert cli("update", "--reason", "First").code == 0
+    own_suite(f"exec >out.txt; sleep 2; {ROWS}; echo done", logs="out.txt")
+    assert cli("check").code == 0
+
+
 def ranks(*losses):
     lines = (
         f"echo [rank{rank}]: step=$step loss=$((9 - step)).{loss:06} tokens={tokens}"

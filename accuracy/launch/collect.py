@@ -58,7 +58,10 @@ class Collector:
         """Where this launch began to write: after the old content, if it appended."""
         before = self._before.get(path)
         with suppress(OSError):
-            if before and path.stat().st_size > before.size and _tail(path, before.size) == before.tail:
+            if before and path.stat().st_size < before.size:
+                # It was emptied. A deterministic trainer will write the old content again, and perhaps more.
+                del self._before[path]
+            elif before and path.stat().st_size > before.size and _tail(path, before.size) == before.tail:
                 return before.size
         return 0
 

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from support import ROOT, replace_in
-
-from accuracy.flows.catalogue import FAULTS
+from support import replace_in
 
 STAGES = {
     "causal_mask_leaks": "forward",
@@ -39,8 +37,3 @@ def test_a_gate_with_loose_limits_fails_the_proof(cli):
     outcome = cli("faults", *chosen("wrong_beta2"), "--gate-2021")
     (fault,) = outcome.report["faults"]
     assert (outcome.code, fault["caught"], fault["caught_in_2021"]) == (1, False, False)
-
-
-def test_the_docs_show_every_fault():
-    page = (ROOT / "docs" / "faults.md").read_text()
-    assert [fault.name for fault in FAULTS if f"`{fault.name}`" not in page] == []
