@@ -56,6 +56,7 @@ def test_junit_has_only_what_the_schema_of_jenkins_allows(red_night):
     }
     for element in ElementTree.parse("junit.xml").iter():
         assert set(element.attrib) <= allowed.get(element.tag, set()), element
+    assert set(ElementTree.parse("junit.xml").find("testsuite").attrib) >= {"name", "tests", "failures", "errors"}
 
 
 def test_markdown_is_added_to_the_job_summary_and_keeps_foreign_text_in_code(red_night, monkeypatch):
