@@ -37,10 +37,11 @@ def test_dp_across_two_nodes(cli):
 
 
 def test_two_steps_of_the_full_size_model_on_cpu(cli):
-    flags = ["--max_steps", "2", "--global_batch_size", "2"]
-    subprocess.run([ROOT / "scripts" / "acc_full_single.sh", *flags], env=os.environ | {"MKL_CBWR": "AUTO"}, check=True)
+    flags = ["--max_steps", "2", "--global_batch_size", "1", "--report_shards", "0"]
+    quick = {"MKL_CBWR": "AUTO", "OMP_NUM_THREADS": "2"}
+    subprocess.run([ROOT / "scripts" / "acc_full_single.sh", *flags], env=os.environ | quick, check=True)
     path = Path("logs/manual/acc_full_single/workerlog.0")
     table = read_log(path).table
-    assert table["tokens"].tolist() == [2 * 1024] * 2
+    assert table["tokens"].tolist() == [1024] * 2
     assert abs(table["loss"].iloc[0] - math.log(50304)) < 0.5
     assert "wrong_device" in cli("check", "--task", "acc_full_single", "--logs", "logs/manual").kinds("acc_full_single")

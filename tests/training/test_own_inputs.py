@@ -83,10 +83,14 @@ def test_checkpoints():
 
 
 @pytest.mark.parametrize(
-    ("flags", "said"),
-    [(["--device", "gpu"], "needs a Paddle built for it"), (["--use_amp", "true"], "computes in 16 bits")],
+    ("options", "code", "said"),
+    [
+        (["--", "--device", "gpu"], 2, "needs 1 GPU"),
+        (["--gpus", "0"], 3, "needs a Paddle built for it"),
+        (["--", "--use_amp", "true"], 3, "computes in 16 bits"),
+    ],
 )
-def test_what_this_device_cannot_do_is_a_clear_error(cli, flags, said):
-    outcome = cli("check", "--task", "acc_single_static", "--", *flags)
-    assert outcome.code == 3
+def test_what_this_device_cannot_do_is_a_clear_error(cli, options, code, said):
+    outcome = cli("check", "--task", "acc_single_static", *options)
+    assert outcome.code == code
     assert said in outcome.text
