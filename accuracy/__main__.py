@@ -1,8 +1,6 @@
 """`python -m accuracy`, the same as `accuracy`."""
 
-import sys
-
-from accuracy.cli.main import main
+from accuracy.cli.main import entry
 
 if __name__ == "__main__":
-    sys.exit(main())
+    entry()

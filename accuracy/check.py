@@ -1,8 +1,6 @@
 """`python -m accuracy.check`, the same as `accuracy check`."""
 
-import sys
-
-from accuracy.cli.main import main
+from accuracy.cli.main import entry
 
 if __name__ == "__main__":
-    sys.exit(main(["check", *sys.argv[1:]]))
+    entry("check")

@@ -1,8 +1,6 @@
 """`python -m accuracy.update`, the same as `accuracy update`."""
 
-import sys
-
-from accuracy.cli.main import main
+from accuracy.cli.main import entry
 
 if __name__ == "__main__":
-    sys.exit(main(["update", *sys.argv[1:]]))
+    entry("update")

@@ -23,7 +23,7 @@ Location = Sequence[str | int]
 class Model(BaseModel):
     """Strict, so that a misspelt key or `true` for a number is an error and not a default."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
 
 M = TypeVar("M", bound=Model)
@@ -32,6 +32,9 @@ M = TypeVar("M", bound=Model)
 class _Loader(yaml.SafeLoader):
     def __init__(self, stream: bytes) -> None:
         super().__init__(stream)
+        # libyaml scans several times faster. Only its events are taken, so that the limits below still apply.
+        scanner = (yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)(stream)
+        vars(self).update({name: getattr(scanner, name) for name in ("check_event", "peek_event", "get_event")})
         self._depth = self._values = self._aliased = 0
         self._sizes: dict[int, int] = {}
 

@@ -41,4 +41,5 @@ echo "Building .venv with $python; this takes a few minutes once." >&2
 .venv/bin/uv pip install --quiet --python .venv --compile-bytecode --no-deps -r requirements.lock >&2 ||
   .venv/bin/python -m pip install --quiet --no-deps -r requirements.lock >&2
 .venv/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable . >&2
+.venv/bin/python -m compileall -q accuracy >&2
 echo "$stamp" >.venv/stamp

@@ -1,12 +1,14 @@
 """Parse the command line, run one command, and turn whatever happens into an exit code."""
 
 import argparse
+import gc
 import io
 import os
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from typing import NoReturn
 
 from accuracy import __version__
 from accuracy.cli import calibrate, check, compare, faults, history, init, listing, merge, update
@@ -43,8 +45,15 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(ours, argparse.Namespace(trainer_flags=list(argv[len(ours) + 1 :])))
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def entry(*command: str) -> NoReturn:
+    """Be the whole process. Imported modules are never garbage, so the collector is kept from searching them."""
+    gc.set_threshold(200_000)
+    code = main([*command, *sys.argv[1:]])
+    gc.freeze()
+    sys.exit(code)
+
+
+def main(argv: Sequence[str]) -> int:
     try:
         code = _run(parse(argv))
     except SystemExit as stop:  # From argparse.

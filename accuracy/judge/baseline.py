@@ -46,8 +46,9 @@ def compare_run(examined: Examined, baseline: Baseline) -> Comparison:
     """Hold every rank, the ranks combined and the recorded facts against a baseline."""
     run = examined.run
     limits = run.column_limits(examined.platform)
+    absent = pd.Series(dtype=float)
     compared = [
-        compare_column(column, baseline.table.get(name, pd.Series(dtype=float)), limits[column.metric], baseline.name)
+        compare_column(column, baseline.table.get(name, absent), limits[column.metric], baseline.name)
         for name, column in checked_columns(examined)
     ]
     losses = [one for one in compared if one.traces[0].metric == "loss" and one.max_abs_diff is not None]

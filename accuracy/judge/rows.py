@@ -82,6 +82,8 @@ def segments_finding(rank: int, log: Log, choice: Segments | None) -> Finding:
 
 def _non_finite(rank: int, log: Log, table: pd.DataFrame, metrics: Sequence[str]) -> Iterator[Finding]:
     for metric in metrics:
+        if np.isfinite(table[metric].to_numpy()).all():
+            continue
         rows = table[~np.isfinite(table[metric]) & log.printed.loc[table.index, metric]]
         if len(rows):
             problem = f"{metric} is {rows[metric].iloc[0]} (not finite) at {name_steps(rows['step'])}"

@@ -15,7 +15,7 @@ from accuracy.suite.limit import Limit
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One metric of one rank, or of all ranks combined (`rank` is None), indexed by step."""
+    """One metric of one rank, or of all ranks combined (`rank` is None), indexed by step. `lines` is alike."""
 
     metric: str
     values: "pd.Series[float]"
@@ -45,11 +45,10 @@ def compare_column(
 
     `slack` widens the limit, for each of the column's values.
     """
-    pairs = pd.DataFrame({"actual": column.values, "line": column.lines, "slack": slack})
-    pairs["expected"] = expected.reindex(pairs.index)
-    pairs = pairs.sort_index(kind="stable")
-    steps, wanted, actual = pairs.index.to_numpy(np.int64), pairs["expected"].to_numpy(), pairs["actual"].to_numpy()
-    allowed = limit.allowed(steps, wanted) + pairs["slack"].to_numpy()
+    order = np.argsort(column.values.index.to_numpy(), kind="stable")
+    steps, actual = column.values.index.to_numpy(np.int64)[order], column.values.to_numpy()[order]
+    wanted = expected.reindex(column.values.index).to_numpy()[order]
+    allowed = limit.allowed(steps, wanted) + np.broadcast_to(slack, order.shape)[order]
     finite = np.isfinite(wanted) & np.isfinite(actual)
 
     findings, coarsest = [], None
@@ -68,7 +67,8 @@ def compare_column(
             allowed = allowed + coarse * unit  # Rounding is no sign that the numbers moved.
     trace = Trace(column.metric, column.rank, steps, wanted, actual, allowed)
     if (bad := finite & trace.bad).any():
-        findings.append(_excess_finding(column, pairs.assign(diff=trace.diff)[bad], limit, against))
+        pairs = {"expected": wanted, "actual": actual, "diff": trace.diff, "line": column.lines.to_numpy()[order]}
+        findings.append(_excess_finding(column, pd.DataFrame(pairs, steps)[bad], limit, against))
     return Comparison(tuple(findings), float(trace.diff[finite].max()) if finite.any() else None, coarsest, (trace,))
 
 

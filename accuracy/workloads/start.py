@@ -5,13 +5,20 @@ PYTHONPATH would also expose the checker's own Paddle, and so test the wrong bui
 loaded by its location instead.
 """
 
+import atexit
+import gc
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
 
 def main() -> None:
+    if not os.environ.get("ACCURACY_STOCK_START"):
+        # The collector would search Paddle's modules for garbage again and again, and once more at exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec = importlib.util.spec_from_file_location("accuracy", here.parent / "__init__.py")
