@@ -31,6 +31,14 @@ def test_a_broken_or_absent_run_is_no_standard(night, tmp_path):
     assert night.check("--against", night.logs).code == 2
 
 
+def test_a_change_of_build_is_said_once_for_all_runs(night):
+    shutil.copytree(night.logs, "before")
+    night.edit(lambda text: text.replace("paddlepaddle=3.3.1", "paddlepaddle=3.4.0"))
+    outcome = night.check("--against", "before")
+    assert (outcome.code, {run["since"] for run in outcome.report["runs"]}) == (0, {"before"})
+    assert outcome.text.count("paddlepaddle 3.3.1 -> 3.4.0") == 1
+
+
 def test_git_bisect_finds_the_commit_and_skips_one_that_crashes(tmp_path):
     bad, commits = printing(0.8, 0.7, 0.5), []
     for script in GOOD_SCRIPT, GOOD_SCRIPT, GOOD_SCRIPT, "exit 1", GOOD_SCRIPT, bad, bad, bad:

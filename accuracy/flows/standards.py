@@ -47,7 +47,7 @@ def other_invocation(suite: Suite, runs: Sequence[Run], request: Request, agains
             return None
         if other.findings:
             return Finding(Kind.MISSING_TRUTH, f"{name} in {folder} is no standard: {other.findings[0].message}")
-        return Baseline.of_run(other, str(folder / name))
+        return Baseline.of_run(other, folder)
 
     def standard(run: Run) -> Standard:
         # A known defect would match itself, and so seem to be mended.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,19 +25,23 @@ class Baseline:
     table: pd.DataFrame
     origin: Origin
     truth: Truth | None = None
+    # The truth's revision or the other invocation's folder, which all runs of a check share.
+    since: str | None = None
 
     @classmethod
     def of_truth(cls, truth: Truth) -> "Baseline":
-        return cls("the truth", truth.table(), Origin.of(truth), truth)
+        return cls("the truth", truth.table(), Origin.of(truth), truth, f"truth revision {truth.revision}")
 
     @classmethod
-    def of_run(cls, examined: Examined, name: str | None = None) -> "Baseline":
-        """The run must have no findings."""
+    def of_run(cls, examined: Examined, folder: Path | None = None) -> "Baseline":
+        """The run must have no findings. `folder` holds its invocation, where that is not the one being judged."""
         columns = {name: column.values for name, column in reversed(list(checked_columns(examined)))}
         last = {name: values[~values.index.duplicated(keep="last")] for name, values in columns.items()}
         order = dict.fromkeys([*examined.run.column_limits(examined.platform), *sorted(last)])
         table = pd.DataFrame({name: last[name] for name in order}).sort_index()
-        return cls(name or examined.run.name, table, examined.origin)
+        if folder is None:
+            return cls(examined.run.name, table, examined.origin)
+        return cls(str(folder / examined.run.name), table, examined.origin, since=str(folder))
 
 
 NOTHING = Baseline("nothing", pd.DataFrame(), Origin({}, {}, {}, None))

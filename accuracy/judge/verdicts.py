@@ -98,7 +98,7 @@ def _result(one: _Compared, family: Sequence[_Compared]) -> RunResult:
         only=_common_word(family) if one.moved else None,
         corrections={name.removeprefix(CORRECTION): facts[name] for name in facts if name.startswith(CORRECTION)},
         truth_revision=truth.revision if truth else None,
-        since=f"truth revision {truth.revision}" if truth else baseline.name if baseline else None,
+        since=baseline.since if baseline else None,
         commit=examined.commit,
         environment=examined.stated("env"),
         changes=tuple(baseline.origin.changes_to(examined.origin)) if baseline else (),
