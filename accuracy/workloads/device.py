@@ -8,6 +8,7 @@ import paddle
 import paddlenlp
 
 from accuracy.workloads import log, startup
+from accuracy.workloads.cpu import subgroups
 from accuracy.workloads.errors import InputError
 
 
@@ -29,6 +30,8 @@ def join(device: str, ranks: int) -> None:
     if ranks > 1:
         startup.wait_for_store()
         paddle.distributed.init_parallel_env()
+        if device == "cpu":
+            subgroups.install()
 
 
 def on_cpu() -> bool:

@@ -5,17 +5,17 @@ import sys
 import numpy as np
 import paddle
 import paddle.distributed as dist
+from paddle.base import core
 from paddle.distributed import fleet
 from paddle.distributed.fleet.layers.mpu import mp_ops
 
-from accuracy.workloads import legacy_ir
+from accuracy.workloads import device, legacy_ir
 from accuracy.workloads.cpu import (
     collectives,
     legacy_program,
     sharding_devices,
     static_groups,
     static_reshard,
-    subgroups,
     tensor_parallel,
 )
 
@@ -32,8 +32,18 @@ def same(name, actual, expected):
     print(f"checked {name}", flush=True)
 
 
+def joined():
+    """A rank that reads the world's address in place of a later group's hangs, so no mode may reuse that key."""
+    device.join("cpu", 2)
+    store = core.create_or_get_global_tcp_store()
+    address = list(store.get(str(RANK)))
+    dist.new_group([0, 1])
+    same("world_address", list(store.get(str(RANK))), address)
+
+
 def dygraph():
-    for stand_in in subgroups, collectives, tensor_parallel, sharding_devices:
+    device.join("cpu", 4)
+    for stand_in in collectives, tensor_parallel, sharding_devices:
         stand_in.install()
     strategy = fleet.DistributedStrategy()
     strategy.hybrid_configs = {"dp_degree": 2, "mp_degree": 2}
@@ -81,7 +91,7 @@ def static():
     """A partial product, resharded by rows: a reduce-scatter over a ring that the engine makes."""
     from paddle.distributed.auto_parallel.static.dist_input_spec import DistributedInputSpec
 
-    dist.init_parallel_env()
+    device.join("cpu", 2)
     static_groups.install()
     static_reshard.install()
     mesh = dist.ProcessMesh([0, 1], dim_names=["x"])
@@ -141,4 +151,4 @@ def legacy():
 
 
 if __name__ == "__main__":
-    {"dygraph": dygraph, "static": static, "legacy": legacy}[sys.argv[1]]()
+    {"joined": joined, "dygraph": dygraph, "static": static, "legacy": legacy}[sys.argv[1]]()

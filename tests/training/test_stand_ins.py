@@ -27,6 +27,7 @@ for module in modules:
 @pytest.mark.parametrize(
     ("part", "ranks", "primitives"),
     [
+        ("joined", 2, "world_address"),
         ("dygraph", 4, "subgroups all_reduce reduce_scatter send_recv c_identity c_concat device_moves"),
         ("static", 2, "static_reduce_scatter"),
         ("legacy", 2, "matmul tril sqrt maximum sum gelu ring"),

@@ -1,6 +1,8 @@
 """A rendezvous store for each gloo subgroup.
 
-Gloo groups publish their addresses under the same keys, so with one store they overwrite each other.
+Gloo groups publish their addresses under the same keys, so with one store they overwrite each other. Even a
+single further group, such as the one that `to_static` makes unasked, can then hang on a busy machine: a rank
+reads its peer's old address before the peer has replaced it.
 """
 
 import os

@@ -6,7 +6,7 @@ from paddle.distributed import fleet
 from paddle.distributed.fleet.utils.sequence_parallel_utils import register_sequence_parallel_allreduce_hooks
 
 from accuracy.workloads import device, gpt
-from accuracy.workloads.cpu import collectives, subgroups, tensor_parallel
+from accuracy.workloads.cpu import collectives, tensor_parallel
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.gathering import join_split
@@ -35,8 +35,8 @@ def init_fleet(flags: Flags) -> dict[str, Any]:
         "enable_partial_send_recv": False,  # Sequence parallel has split the activations already.
     }
     if device.on_cpu():
-        for stand_in in subgroups, collectives, tensor_parallel:
-            stand_in.install()
+        collectives.install()
+        tensor_parallel.install()
         # Both need a GPU. Every rank makes the same batches, and single sends do the work of batched ones.
         strategy.hybrid_configs["mp_configs"].need_broadcast_data = False
         strategy.hybrid_configs["pp_configs"].use_batch_p2p_comm = False
