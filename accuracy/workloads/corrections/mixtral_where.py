@@ -1,0 +1,23 @@
+"""Let PaddleNLP's Mixtral run on Paddle 3.1.1 and later.
+
+There `where(condition)` gives flat indices. Mixtral needs them as columns, so that each token's routing
+weight multiplies that token's row.
+"""
+
+from typing import Any
+
+import paddle
+from paddlenlp.transformers.mixtral import modeling
+
+from accuracy.workloads.patching import Overlay, expect_in_source
+
+
+def install() -> None:
+    expect_in_source(modeling.MixtralSparseMoeBlock, "paddle.where(")
+
+    def where_in_columns(condition: Any, *choices: Any) -> Any:
+        if choices:
+            return paddle.where(condition, *choices)
+        return [indices.reshape([-1, 1]) for indices in paddle.where(condition)]
+
+    modeling.paddle = Overlay(modeling.paddle, where=where_in_columns)
