@@ -13,6 +13,8 @@ from paddlenlp.transformers.moe_layer import MoELayer
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "split experts get the mean gradient, and all of them count in the global norm"
+
 
 def install() -> None:
     stock_marking, stock_clip = MoELayer._post_init, ClipGradByGlobalNorm._dygraph_clip

@@ -11,6 +11,8 @@ from paddlenlp.transformers.mixtral import modeling
 
 from accuracy.workloads.patching import Overlay, expect_in_source
 
+EFFECT = "`where` gives Mixtral its indices as columns"
+
 
 def install() -> None:
     expect_in_source(modeling.MixtralSparseMoeBlock, "paddle.where(")

@@ -10,6 +10,8 @@ from paddlenlp.transformers import moe_gate
 
 from accuracy.workloads.patching import Overlay, expect_in_source
 
+EFFECT = "`cumsum` keeps the type of the gate's mask"
+
 
 def install() -> None:
     expect_in_source(moe_gate.PretrainedMoEGate._priority, "paddle.cumsum(")

@@ -10,6 +10,8 @@ from paddlenlp.transformers.moe_gate import PretrainedMoEGate
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "no gradient flows through the dispatch mask"
+
 
 def install() -> None:
     expect_in_source(PretrainedMoEGate, "return capacity, combine_weights, dispatch_mask,")

@@ -9,6 +9,8 @@ from paddlenlp.transformers.moe_gate import PretrainedMoEGate
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "the routed scaling factor applies in training too"
+
 
 def install() -> None:
     expect_in_source(PretrainedMoEGate, "return capacity, combine_weights,", "routed_scaling_factor")

@@ -13,6 +13,8 @@ from paddlenlp.transformers.moe_gate import MoEGateMixin
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "the auxiliary loss of a sequence counts each expert's tokens"
+
 
 def install() -> None:
     stock = MoEGateMixin._cal_seq_aux_loss

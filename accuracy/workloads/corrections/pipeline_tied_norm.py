@@ -10,6 +10,8 @@ from paddle.distributed.fleet.meta_parallel import PipelineLayer
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "the tied embedding counts once in the global norm"
+
 
 def install() -> None:
     stock = PipelineLayer._synchronize_shared_weights

@@ -10,6 +10,8 @@ from paddlenlp.transformers.qwen2_moe.modeling import Qwen2MoeSparseMoEBlock
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "Qwen2-MoE's load-balancing loss gets the router's logits"
+
 
 def install() -> None:
     stock = Qwen2MoeSparseMoEBlock.forward

@@ -6,6 +6,8 @@ from paddlenlp.transformers.qwen2_moe.modeling import Qwen2MoeSparseMoEBlock
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "Qwen2-MoE's gate follows `norm_topk_prob`"
+
 
 def install() -> None:
     stock = Qwen2MoeSparseMoEBlock.__init__

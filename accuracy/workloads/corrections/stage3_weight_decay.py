@@ -11,6 +11,7 @@ from paddle.optimizer import AdamW
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "sliced parameters keep their weight decay"
 PREFIX = "slice@"
 
 

@@ -11,6 +11,8 @@ from paddle.nn import ClipGradByGlobalNorm
 
 from accuracy.workloads.patching import expect_in_source
 
+EFFECT = "every mp rank adds its split gradients to the global norm"
+
 
 def install() -> None:
     expect_in_source(GradientClipHelper.sync_global_norm, "is_distributed")
