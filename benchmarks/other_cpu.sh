@@ -17,9 +17,9 @@ END
 # The launcher runs natively, and starts its workers with `sys.executable`.
 cat >"$wrappers/python" <<'END'
 #!/usr/bin/env bash
-[[ $1 == -m ]] || exec "$NATIVE_PYTHON" "$@"
-exec "$NATIVE_PYTHON" -c 'import sys; from paddle.distributed.launch.main import launch
-sys.executable = sys.argv.pop(1); launch()' "$(dirname "$0")/emulated" "${@:3}"
+[[ $2 == launcher ]] || exec "$NATIVE_PYTHON" "$@"
+exec "$NATIVE_PYTHON" -c 'import runpy, sys; _, sys.executable, *sys.argv = sys.argv
+runpy.run_path(sys.argv[0], run_name="__main__")' "$(dirname "$0")/emulated" "$@"
 END
 chmod +x "$wrappers"/*
 

@@ -62,7 +62,7 @@ evaluate() {
 
 # launch RANKS WORKLOAD [FLAG...]. A second launch of one script appends to the logs of the first.
 launch() {
-  local ranks=$1 workload=("$2") where=(--host 127.0.0.1)
+  local ranks=$1 workload=("$2") where=(--host 127.0.0.1) device
   shift 2
   case ${ACCURACY_DEVICE:-cpu} in
   cpu) ;;
@@ -71,7 +71,8 @@ launch() {
   esac
   [[ -n ${ACCURACY_FAULT:-} ]] && workload=(wrapper "${workload[@]}")
   require_paddle
-  set_environment "$@"
+  device=$(device_in "$@")
+  set_environment "$device"
   if ((nodes > 1)); then
     [[ -n ${ACCURACY_MASTER:-} && -n ${ACCURACY_HOST:-} && -n ${ACCURACY_NODE_RANK:-} ]] ||
       fail "on several nodes, set ACCURACY_MASTER, ACCURACY_HOST and ACCURACY_NODE_RANK too."
@@ -80,7 +81,7 @@ launch() {
   fi
   [[ -d $scratch/launcher ]] || prepare_logs $((ranks / nodes))
 
-  "$python" -m paddle.distributed.launch "${where[@]}" --nproc_per_node $((ranks / nodes)) \
+  "$python" "$package/workloads/start.py" launcher "$device" "${where[@]}" --nproc_per_node $((ranks / nodes)) \
     --log_dir "$scratch/launcher" "$package/workloads/start.py" "${workload[@]}" "$@" &
   wait $!
 }
@@ -128,6 +129,18 @@ require_paddle() {
     "with its cpu or gpu extra (in a clone: pip install '.[cpu]'), or pass --python."
 }
 
+# The value of the last --device among these flags.
+device_in() {
+  local device=cpu previous='' flag
+  for flag; do
+    [[ $previous == --device ]] && device=$flag
+    [[ $flag == --device=* ]] && device=${flag#*=}
+    previous=$flag
+  done
+  echo "$device"
+}
+
+# set_environment DEVICE
 set_environment() {
   # These would override the launcher's flags, or make it print the environment.
   unset POD_IP DISTRIBUTED_TRAINER_ENDPOINTS FLAGS_print_launcher_env "${!PADDLE_@}"
@@ -135,14 +148,10 @@ set_environment() {
   # The libuv store aborts now and then at start-up.
   export FLAGS_tcp_store_using_libuv=${FLAGS_tcp_store_using_libuv:-0}
 
-  local device=cpu previous='' flag
-  for flag; do
-    [[ $previous == --device ]] && device=$flag
-    [[ $flag == --device=* ]] && device=${flag#*=}
-    previous=$flag
-  done
-  if [[ $device == cpu ]]; then
-    unset CUDA_VISIBLE_DEVICES XPU_VISIBLE_DEVICES XPULINK_VISIBLE_DEVICES
+  if [[ $1 == cpu ]]; then
+    # An empty list keeps a GPU build of Paddle off the GPUs, which this run was not given.
+    export CUDA_VISIBLE_DEVICES=
+    unset XPU_VISIBLE_DEVICES XPULINK_VISIBLE_DEVICES
     export PADDLE_DISTRI_BACKEND=gloo
     # One thread and MKL's vendor-neutral code path keep the rounding alike across CPUs.
     export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} MKL_CBWR=${MKL_CBWR:-COMPATIBLE}

@@ -7,7 +7,7 @@ import numpy as np
 import paddle
 import paddlenlp
 
-from accuracy.workloads import log, startup
+from accuracy.workloads import log, shortcuts
 from accuracy.workloads.cpu import subgroups
 from accuracy.workloads.errors import InputError
 
@@ -28,7 +28,7 @@ def join(device: str, ranks: int) -> None:
     paddle.set_device(device)
     log.values("env", _environment())
     if ranks > 1:
-        startup.wait_for_store()
+        shortcuts.wait_for_store()
         paddle.distributed.init_parallel_env()
         if device == "cpu":
             subgroups.install()

@@ -5,20 +5,27 @@ PYTHONPATH would also expose the checker's own Paddle, and so test the wrong bui
 loaded by its location instead.
 """
 
-import atexit
-import gc
 import importlib
 import importlib.util
-import os
 import sys
 from pathlib import Path
 
 
 def main() -> None:
-    if not os.environ.get("ACCURACY_STOCK_START"):
-        # The collector would search Paddle's modules for garbage again and again, and once more at exit.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+    load_package()
+    from accuracy.workloads import shortcuts
+    from accuracy.workloads.errors import InputError
+
+    module, *flags = sys.argv[1:]
+    if module != "launcher":
+        shortcuts.import_frameworks()
+    try:
+        importlib.import_module(f"accuracy.workloads.{module}").main(flags)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+
+
+def load_package() -> None:
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec = importlib.util.spec_from_file_location("accuracy", here.parent / "__init__.py")
@@ -26,15 +33,6 @@ def main() -> None:
         raise ImportError(f"no accuracy package at {here.parent}")
     sys.modules["accuracy"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["accuracy"])
-
-    from accuracy.workloads.errors import InputError
-    from accuracy.workloads.startup import import_paddlenlp_lightly
-
-    import_paddlenlp_lightly()
-    try:
-        importlib.import_module(f"accuracy.workloads.{sys.argv[1]}").main(sys.argv[2:])
-    except InputError as error:
-        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":
