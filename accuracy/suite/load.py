@@ -33,7 +33,10 @@ def suite_of(document: Document) -> Suite:
     spec = document.validate(SuiteSpec)
     refuse(structure_mistakes(spec))
     home = document.path.absolute().parent
-    tasks = spec.tasks or {name: TaskSpec(runs=[name]) for name in spec.runs}
+    tasks = dict(spec.tasks)
+    # On Python 3.13.0, pydantic crashes when it first builds a model inside a comprehension.
+    for name in () if tasks else spec.runs:
+        tasks[name] = TaskSpec(runs=[name])
     runs = {}
     for name, run in spec.runs.items():
         task = next(task for task in tasks if name in tasks[task].runs)

@@ -13,7 +13,8 @@ from accuracy.yamlfile import Model
 SCHEMA = 1
 NAME = r"\w[\w.+ -]{0,199}"
 STDOUT, LOG_DIR = "stdout", "log_dir"
-MAX_STEPS = 10**8
+# No log may have more rows than this, so a run with more steps could never pass.
+MAX_STEPS = 20_000_000
 
 
 def _name(text: str) -> str:
@@ -98,9 +99,19 @@ class KnownDefect(Model):
 
     reason: str = Field(min_length=1)
     findings: list[str] = Field(min_length=1, description="Every kind of finding that it has")
-    metric: str = Field(description="A metric or fact that is wrong first")
+    metric: str | None = Field(default=None, description="A metric or fact that is wrong first")
     first_bad_step: int | None = None
     max_abs_diff: float | None = Field(default=None, ge=0, description="Of the loss, within a tenth")
+    sizes: dict[str, Annotated[float, Field(ge=0)]] | None = Field(
+        default=None, description="The largest difference of each other metric that it moves, within a tenth"
+    )
+    error: str | None = Field(default=None, min_length=1, description="For a crash: words from its error message")
+
+    @model_validator(mode="after")
+    def _says_what_is_wrong(self) -> "KnownDefect":
+        if self.metric is None and self.error is None:
+            raise ValueError("give `metric`, the metric or fact that is wrong first; or, for a crash, `error`")
+        return self
 
 
 class Limited(Model):
