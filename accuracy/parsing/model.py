@@ -1,8 +1,9 @@
 """What the parser is told, and what it answers."""
 
+import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,8 +25,16 @@ class Options:
     step_interval: int = 1
     # The other columns to convert, under their common names. None: all.
     metrics: tuple[str, ...] | None = None
+    # The name of one of Python's codecs. None: UTF-8.
+    encoding: str | None = None
+    # The log's name for a column, and ours: `{"optim/gnorm_before_clip": "grad_norm"}`.
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, ValueError) as error:
+            raise UsageError(f"--encoding {self.encoding} is not known. Give one such as gbk or utf-16.") from error
         if self.step_interval < 1:
             raise UsageError(f"--step-interval is {self.step_interval}. Give the steps between two rows, at least 1.")
         try:
