@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from accuracy.workloads.arguments import parse_flags
 from accuracy.workloads.data import IGNORED_LABEL, Corpus
 from accuracy.workloads.errors import InputError
+from accuracy.workloads.flags import parse_flags
 
 
 def corpus(*argv):
@@ -57,20 +57,21 @@ def test_bad_token_files_are_errors(tmp_path, ids, lens, said):
 @pytest.mark.parametrize(
     ("argv", "said"),
     [
-        (["--input_dir", "nowhere"], "found no"),
+        (["--input_dir", "nowhere"], "found none"),
         (["--model_name_or_path", "gpt2-en"], "never downloaded"),
         (["--dp_degree", 3], "multiple of"),
-        (["--use_sharding", "true"], "needs --sharding_degree"),
+        (["--mp_degree", 0], "must be 1 or more"),
+        (["--max_lr", "nan"], "must be 0 or more"),
         (["--sequence_parallel", "true"], "needs --mp_degree"),
         (["--graph", "static", "--pp_degree", 2], "needs --graph dygraph"),
         (["--graph", "static", "--use_recompute", "true"], "needs --graph dygraph"),
-        (["--dp_degree", 2, "--pp_degree", 2], "degrees that combine"),
+        (["--graph", "static", "--dp_degree", 2, "--mp_degree", 2], "degrees combine only"),
         (["--mp_degree", 2, "--grad_clip_style", "per_tensor"], "global norm or not at all"),
-        (["--mp_degree", 2, "--model_type", "vha"], "runs on one card"),
+        (["--sep_degree", 2, "--padded_rows"], "takes no attention mask"),
         (["--dp_degree", 2, "--pause_after", 3], "single-card"),
         (["--graph", "static", "--micro_batch_size", 4], "does not accumulate"),
         (["--max_position_embeddings", 32], "32 positions"),
-        (["--graph", "static", "--mp_degree", 2, "--vocab_size", 999], "multiples of --mp_degree"),
+        (["--pp_degree", 2, "--virtual_pp_degree", 2], "needs --pp_degree above 2"),
     ],
 )
 def test_flags_that_cannot_be_honoured_are_errors(argv, said):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,23 @@ from accuracy.workloads.weights import Array, Shapes, Weights
 
 DYGRAPH_FILE = "model_state.pdparams"
 OPTIMIZER_FILE = "model_state.pdopt"
+GENERATOR_FILE = "generator.pdstate"
+# A static program and a sharded state do not hold the schedule.
+SCHEDULE_FILE = "schedule.pdstate"
+SHARDED_FOLDER = "shards"
 STEP_FILE = "step.txt"
 # What `paddle.static.save` writes, and the folder of one file a variable that `save_persistables` writes.
 STATIC_FILES = ("static_vars.pdparams", "static_vars")
-EMBEDDING = "gpt.embeddings.word_embeddings.weight"
 PARAMETER_VARIABLE = re.compile(r"\w+\.[wb]_\d+")
 
 
-def load_checkpoint(folder: Path, shapes: Shapes, variables: Mapping[str, str]) -> tuple[Weights, str]:
-    """Return the weights and where they came from. `variables` maps Paddle's variable names to ours."""
+def load_checkpoint(
+    folder: Path, shapes: Shapes, variables: Mapping[str, str], rename: Callable[[Weights], Weights]
+) -> tuple[Weights, str]:
+    """Return the weights and where they came from.
+
+    `variables` maps Paddle's variable names to the model's, and `rename` gives those to dygraph parameters.
+    """
     static = next((folder / name for name in STATIC_FILES if (folder / name).exists()), None)
     path = static or folder / DYGRAPH_FILE
     if not path.exists():
@@ -33,7 +41,7 @@ def load_checkpoint(folder: Path, shapes: Shapes, variables: Mapping[str, str]) 
             "Point --model_name_or_path at a checkpoint folder, or leave it out for seeded weights."
         )
     try:
-        weights = _static_variables(path, variables) if static else _dygraph_parameters(path)
+        weights = _static_variables(path, variables) if static else rename(_dygraph_parameters(path))
     except Exception as error:  # Paddle lets whatever its unpickler raised through.
         raise InputError(f"cannot read the checkpoint {path}: {error}. Save it again.") from error
     if problems := _mismatches(weights, shapes):
@@ -85,15 +93,7 @@ def _static_variables(path: Path, variables: Mapping[str, str]) -> Weights:
 
 
 def _dygraph_parameters(path: Path) -> Weights:
-    """Take the state of a `GPTForCausalLM`, or of a bare `GPTModel`."""
-    weights = {
-        name if name.startswith(("gpt.", "lm_head.")) else f"gpt.{name}": _array(value)
-        for name, value in _load(path).items()
-    }
-    for name in [name for name in weights if name.startswith("lm_head.")]:
-        if EMBEDDING in weights and np.array_equal(weights[name], weights[EMBEDDING]):
-            del weights[name]
-    return weights
+    return {name: _array(value) for name, value in _load(path).items()}
 
 
 def _mismatches(weights: Weights, shapes: Shapes) -> list[str]:

@@ -1,7 +1,6 @@
-"""Global batches, from PaddleNLP's token files or a seeded corpus. Every rank sees the same ones."""
+"""Global batches, from token files or a seeded corpus. Every rank sees the same ones."""
 
 import hashlib
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.flags import Recipe
+from accuracy.workloads.flags import Flags, Recipe
+from accuracy.workloads.token_files import read_token_files
 
 Tokens = NDArray[np.int64]
 
 IGNORED_LABEL = -100
 GPT2_END_OF_TEXT = 50256
 SEEDED_SAMPLES = 512
+PADDING_TOKEN = 0
 HELD_OUT_ONE_IN = 20
 # Fixed rather than --max_steps, so that a run that stops early does not also read as changed data.
 DIGEST_STEPS = 20
@@ -25,6 +26,8 @@ DIGEST_STEPS = 20
 class Batch:
     inputs: Tokens
     labels: Tokens
+    # False where a row is padded. None if no row is.
+    mask: NDArray[np.bool_] | None = None
 
     @property
     def tokens(self) -> int:
@@ -32,7 +35,10 @@ class Batch:
         return int((self.labels != IGNORED_LABEL).sum())
 
     def split(self, parts: int) -> list["Batch"]:
-        return list(map(Batch, np.array_split(self.inputs, parts), np.array_split(self.labels, parts)))
+        return [self.rows(indices) for indices in np.array_split(np.arange(len(self.inputs)), parts)]
+
+    def rows(self, indices: NDArray[np.int_]) -> "Batch":
+        return Batch(self.inputs[indices], self.labels[indices], None if self.mask is None else self.mask[indices])
 
 
 class Corpus:
@@ -43,11 +49,11 @@ class Corpus:
         self._vocab_size = vocab_size
         self.end_of_text = recipe.eos_token_id
         if recipe.input_dir:
-            self._stream, lengths = _read_token_files(Path(recipe.input_dir))
+            self._stream, lengths = read_token_files(Path(recipe.input_dir))
             if self.end_of_text is None:
                 self.end_of_text = _end_of_text(self._stream, lengths)
         else:
-            self._stream = _seeded_stream(recipe.seed, vocab_size, SEEDED_SAMPLES * recipe.max_seq_len + 1)
+            self._stream = _seeded_stream(recipe, vocab_size)
         samples = (len(self._stream) - 1) // recipe.max_seq_len
         if samples < 2:
             raise InputError(
@@ -73,11 +79,28 @@ class Corpus:
         for step in range(1, DIGEST_STEPS + 1):
             batch = self.training_batch(step)
             digest.update(batch.inputs.tobytes() + batch.labels.tobytes())
+            if batch.mask is not None:
+                digest.update(batch.mask.tobytes())
         return f"sha256:{digest.hexdigest()[:16]}"
 
+    def facts(self) -> dict[str, object]:
+        batches = [self.training_batch(step) for step in range(1, DIGEST_STEPS + 1)]
+        used = np.intersect1d([batch.inputs for batch in batches], [batch.labels for batch in batches])
+        padding = [np.mean(~batch.mask[:, 0]) for batch in batches if batch.mask is not None]
+        return {
+            "data_digest": self.digest(),
+            # The entries of the vocabulary that are never an input, or never a label.
+            "unused_tokens": self._vocab_size - len(used),
+            "left_padded_rows": f"{np.mean(padding) if padding else 0:.2f}",
+            "batches_per_epoch": self.batches_per_epoch,
+        }
+
     def _batch(self, samples: Tokens, index: int) -> Batch:
-        rows, length = self._recipe.global_batch_size, self._recipe.max_seq_len
-        chosen = samples.take(np.arange(index * rows, (index + 1) * rows), mode="wrap")[:, None]
+        rows = self._recipe.global_batch_size
+        return self.samples(samples.take(np.arange(index * rows, (index + 1) * rows), mode="wrap"))
+
+    def samples(self, numbers: Tokens) -> Batch:
+        chosen, length = numbers[:, None], self._recipe.max_seq_len
         window = self._stream[chosen * length + np.arange(length + 1)].astype(np.int64)
         if window.min() < 0 or window.max() >= self._vocab_size:
             raise InputError(
@@ -88,44 +111,44 @@ class Corpus:
         masked = inputs == self.end_of_text
         if self._recipe.uneven_masks:
             masked |= np.arange(length) < chosen % length  # The samples come shuffled, and so do these lengths.
-        return Batch(inputs, np.where(masked, IGNORED_LABEL, window[:, 1:]))
+        batch = Batch(inputs, np.where(masked, IGNORED_LABEL, window[:, 1:]))
+        return _padded(batch, chosen) if self._recipe.padded_rows else batch
 
 
-def _seeded_stream(seed: int, vocab_size: int, length: int) -> Tokens:
-    """Skewed tokens that follow a fixed successor rule four times in five, so the loss can fall.
+def _padded(batch: Batch, numbers: Tokens) -> Batch:
+    """Blank up to a quarter of each row at either end. Only padding on the left makes a causal model need a mask."""
+    length = batch.inputs.shape[1]
+    choices = length // 4 + 1
+    left, right = numbers % choices, numbers // choices % choices
+    mask = (left <= np.arange(length)) & (np.arange(length) < length - right)
+    return Batch(np.where(mask, batch.inputs, PADDING_TOKEN), np.where(mask, batch.labels, IGNORED_LABEL), mask)
+
+
+def _seeded_stream(recipe: Recipe, vocab_size: int) -> Tokens:
+    """Tokens that mostly follow a fixed successor rule, so that the loss can fall.
 
     RandomState's stream is frozen across NumPy versions, and integer arithmetic is the same on any CPU.
     """
-    random = np.random.RandomState(seed)
-    used = min(vocab_size, 199)
-    stream: Tokens = random.randint(0, used, (3, length), dtype=np.int64).prod(axis=0) // used**2
+    random = np.random.RandomState(recipe.seed)
+    length = SEEDED_SAMPLES * recipe.max_seq_len + 1
+    stream: Tokens
+    if recipe.whole_vocabulary:
+        used = vocab_size
+        stream = random.randint(0, used, length, dtype=np.int64)
+    else:
+        used = min(vocab_size, 199)
+        stream = random.randint(0, used, (3, length), dtype=np.int64).prod(axis=0) // used**2
     for position in np.flatnonzero(random.randint(0, 5, length - 1)):
         stream[position + 1] = (stream[position] * 7 + 3) % used
     return stream
 
 
-def _read_token_files(folder: Path) -> tuple[Tokens, Tokens]:
-    found = sorted(folder.glob("*_ids.npy"))
-    if len(found) != 1:
-        raise InputError(
-            f"--input_dir {folder} must be a folder with one <prefix>_ids.npy and its <prefix>_idx.npz; "
-            f"found {', '.join(path.name for path in found) or 'no *_ids.npy'}. "
-            "Leave the flag out for the seeded corpus."
-        )
-    ids = found[0]
-    index = ids.with_name(ids.name.removesuffix("_ids.npy") + "_idx.npz")
-    try:
-        stream = np.load(ids, mmap_mode="r")
-        with np.load(index) as arrays:
-            lengths = arrays["lens"]
-    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"cannot read {ids} with {index.name}: {error}. Write both files again.") from error
-    if stream.ndim != 1 or stream.dtype.kind not in "iu" or lengths.sum() != len(stream):
-        raise InputError(
-            f"{index} lists {lengths.sum()} tokens, but {ids.name} holds {stream.dtype} values of shape "
-            f"{stream.shape}. Use an index and a flat array of integer ids that were written together."
-        )
-    return stream, lengths
+def corpus_of(flags: Flags) -> Corpus:
+    if flags.recipe.loader_samples:
+        from accuracy.workloads.loader import LoadedCorpus  # Only this one needs Paddle.
+
+        return LoadedCorpus(flags.recipe, flags.shape.vocab_size)
+    return Corpus(flags.recipe, flags.shape.vocab_size)
 
 
 def _end_of_text(stream: Tokens, lengths: Tokens) -> int:

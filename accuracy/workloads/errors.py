@@ -3,3 +3,8 @@
 
 class InputError(Exception):
     """A flag, data folder or checkpoint cannot be used. The message gives the remedy."""
+
+
+def require(condition: bool, remedy: str) -> None:
+    if not condition:
+        raise InputError(remedy)

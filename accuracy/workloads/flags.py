@@ -1,68 +1,135 @@
-"""The trainer's flags, as records."""
+"""The trainer's flags: those of PaddleNLP's GPT scripts of 2021, and more.
 
-from dataclasses import dataclass
+Each field of a record is one flag, and a record refuses values that cannot be honoured. What a model
+family cannot do is checked by that family, in `models/`.
+"""
+
+import argparse
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from accuracy.workloads.errors import InputError, require
+
+MODEL_TYPES = sorted(path.stem for path in Path(__file__).with_name("models").glob("[a-z]*.py"))
+MODEL_TYPES.remove("family")
+SCHEDULES = ("cosine", "none", "linear", "linear_to_zero", "cosine_to_zero", "paddle_cosine", "paddle_polynomial")
+TINY_SHAPE = {"vocab_size": 1000, "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 8}
+# These routes leave the gradients unreduced until inside Paddle's optimizer, where only its global clip sees them.
+NORM_FROM_CLIP_ONLY = ("dygraph_fleet", "group_sharded", "pipeline", "context", "static_fleet")
+FLEET_DYGRAPH = ("dygraph_fleet", "pipeline", "context")
+
+
+def flag(default: Any, about: str = "", *, least: int = 0, choices: Sequence[Any] = (), quiet: bool = False) -> Any:
+    """Declare a flag. A default of None is worked out from other flags. A quiet flag is logged only when it is set."""
+    return field(default=default, metadata={"about": about, "least": least, "choices": choices, "quiet": quiet})
 
 
 @dataclass(frozen=True)
-class Shape:
-    """The size of the model, under the names of PaddleNLP's `GPTConfig`."""
+class Record:
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            name, value = declared.name, getattr(self, declared.name)
+            least, choices = declared.metadata["least"], declared.metadata["choices"]
+            if choices:
+                require(value in choices, f"--{name} is {value!r}; choose from {', '.join(map(repr, choices))}")
+            elif isinstance(value, int | float):
+                require(value >= least, f"--{name} is {value}, and must be {least} or more")
+        self.check()
 
-    vocab_size: int
-    hidden_size: int
-    num_hidden_layers: int
-    num_attention_heads: int
-    intermediate_size: int
-    max_position_embeddings: int
+    def check(self) -> None:
+        """Refuse values that contradict each other."""
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Shape(Record):
+    """The size of the model, under PaddleNLP's names. Default: the checkpoint's, else the tiny model's."""
+
+    vocab_size: int = flag(None, least=1)
+    hidden_size: int = flag(None, least=1)
+    num_hidden_layers: int = flag(None, least=1)
+    num_attention_heads: int = flag(None, least=1)
+    intermediate_size: int = flag(None, least=1)
+    max_position_embeddings: int = flag(None, least=1)
+
+    def check(self) -> None:
+        require(
+            self.hidden_size % self.num_attention_heads == 0,
+            "--hidden_size must be a multiple of --num_attention_heads",
+        )
+
+
+@dataclass(frozen=True)
+class Recipe(Record):
     """What decides the curve. Every mode of one recipe must give the same numbers."""
 
-    model_type: str
-    model_name_or_path: str
-    input_dir: str
-    eos_token_id: int | None
-    uneven_masks: bool
-    max_seq_len: int
-    global_batch_size: int
-    max_lr: float
-    min_lr: float
-    warmup_rate: float
-    decay_steps: int
-    lr_decay_style: str
-    weight_decay: float
-    grad_clip: float
-    grad_clip_style: str
-    adam_beta1: float
-    adam_beta2: float
-    adam_epsilon: float
-    hidden_dropout_prob: float
-    attention_probs_dropout_prob: float
-    use_amp: bool
-    seed: int
+    model_type: str = flag("gpt", choices=MODEL_TYPES)
+    model_name_or_path: str = flag("", "checkpoint folder (default: seeded weights)")
+    model_options: str = flag("", "a JSON object of further keys of PaddleNLP's configuration", quiet=True)
+    initializer_range: float = flag(0.02, "the deviation of the seeded weights", quiet=True)
+    input_dir: str = flag("", "folder of token files (default: a seeded corpus)")
+    eos_token_id: int | None = flag(None, "default: the token that ends every document, else 50256")
+    uneven_masks: bool = flag(False, "leave a prompt out of each row's loss")
+    whole_vocabulary: bool = flag(False, "the seeded corpus uses every token, not only the first 199", quiet=True)
+    padded_rows: bool = flag(False, "pad the rows on both sides, and give the model an attention mask", quiet=True)
+    loader_samples: int = flag(0, "draw batches from this many samples with Paddle's DataLoader", quiet=True)
+    max_seq_len: int = flag(64, least=1)
+    global_batch_size: int = flag(8, least=1)
+    max_lr: float = flag(1e-3)
+    min_lr: float = flag(1e-4)
+    warmup_rate: float = flag(0.2)
+    decay_steps: int = flag(None, "default: --max_steps", least=1)
+    lr_decay_style: str = flag("cosine", choices=SCHEDULES)
+    weight_decay: float = flag(0.1)
+    grad_clip: float = flag(1.0, "0 turns clipping off")
+    grad_clip_style: str = flag("global", choices=("global", "per_tensor"))
+    adam_beta1: float = flag(0.9)
+    adam_beta2: float = flag(0.999)
+    adam_epsilon: float = flag(1e-8)
+    hidden_dropout_prob: float = flag(0.1)
+    attention_probs_dropout_prob: float = flag(0.1)
+    dropout_seeds: str = flag("", "whose function seeds dropout", choices=("", "paddle", "paddlenlp"), quiet=True)
+    use_amp: bool = flag(False)
+    seed: int = flag(1234)
+
+    def check(self) -> None:
+        require(
+            not self.loader_samples or self.global_batch_size % 2 == 0,
+            "--loader_samples needs an even --global_batch_size, since two samplers share each batch",
+        )
 
 
 @dataclass(frozen=True)
-class Mode:
+class Mode(Record):
     """How the work is split and executed."""
 
-    device: str
-    graph: str
-    parallel_api: str
-    dp_degree: int
-    mp_degree: int
-    pp_degree: int
-    sharding_degree: int
-    use_sharding: bool
-    sharding_stage: int
-    sequence_parallel: bool
-    mp_optimizer: str
-    mp_plan: str
-    use_recompute: bool
-    recompute_granularity: str
-    micro_batch_size: int
-    corrections: tuple[str, ...]
+    device: str = flag("cpu", choices=("cpu", "gpu", "xpu"))
+    graph: str = flag("dygraph", choices=("dygraph", "static"))
+    parallel_api: str = flag(None, "default: fleet in dygraph, auto in a static graph", choices=("fleet", "auto"))
+    dp_degree: int = flag(None, "default: the ranks that the other degrees leave", least=1)
+    mp_degree: int = flag(1, least=1)
+    pp_degree: int = flag(1, least=1)
+    virtual_pp_degree: int = flag(1, "chunks of layers on each stage of an interleaved pipeline", least=1)
+    sharding_degree: int = flag(1, least=1)
+    sep_degree: int = flag(1, "ranks that share each sequence", least=1)
+    ring_attention: bool = flag(False, "with --sep_degree: pass keys round a ring, rather than exchange heads")
+    use_sharding: bool = flag(False)
+    sharding_stage: int = flag(1, choices=(1, 2, 3))
+    split_param: bool = flag(False, "sharding v2: stage 1 deals out slices of a buffer, not whole tensors")
+    main_grad: bool = flag(False, "accumulate gradients in fleet's float32 `main_grad`")
+    sequence_parallel: bool = flag(False)
+    tensor_parallel_output: bool = flag(False, "take the loss over split logits")
+    fleet_options: tuple[str, ...] = flag((), "switches of fleet's hybrid_configs, as pp_configs.delay_scale_loss")
+    broadcast_weights: bool = flag(False, "only the first replica loads the weights, and Paddle must spread them")
+    mp_optimizer: str = flag("sharding", "for static fleet mp", choices=("sharding", "tensor_parallel"))
+    mp_plan: str = flag("", "the tuner's plan, which says how to split each parameter")
+    use_recompute: bool = flag(False)
+    recompute_granularity: str = flag("full_attn", choices=("core_attn", "full_attn", "full"))
+    micro_batch_size: int = flag(None, "default: a rank's whole share of the batch", least=1)
+    corrections: tuple[str, ...] = flag((), "fixes of Paddle's arithmetic, separated by commas")
 
     @property
     def data_shards(self) -> int:
@@ -70,7 +137,11 @@ class Mode:
 
     @property
     def ranks(self) -> int:
-        return self.data_shards * self.mp_degree * self.pp_degree
+        return self.data_shards * self.mp_degree * self.pp_degree * self.sep_degree
+
+    @property
+    def shards_state(self) -> bool:
+        return self.use_sharding and self.sharding_degree > 1
 
     @property
     def route(self) -> str:
@@ -82,24 +153,70 @@ class Mode:
             return "dygraph_auto"
         if self.pp_degree > 1:
             return "pipeline"
-        if self.use_sharding and self.sharding_stage > 1:
+        if self.sep_degree > 1:
+            return "context"
+        if self.shards_state and self.sharding_stage > 1:
             return "group_sharded"
-        return "dygraph_fleet" if self.use_sharding or self.mp_degree > 1 else "dygraph"
+        return "dygraph_fleet" if self.shards_state or self.mp_degree > 1 else "dygraph"
+
+    def check(self) -> None:
+        by_fleet = self.route in FLEET_DYGRAPH
+        degrees = self.dp_degree, self.mp_degree, self.pp_degree, self.sharding_degree, self.sep_degree
+        if sum(degree > 1 for degree in degrees) > 1:
+            require(by_fleet, "degrees combine only in dygraph through fleet, and with sharding stage 1")
+            require(self.sharding_degree == 1 or self.use_sharding, "--sharding_degree needs --use_sharding here")
+            require(not self.shards_state or self.sharding_stage == 1, "degrees combine only with sharding stage 1")
+        require(self.pp_degree == 1 or by_fleet, "--pp_degree needs --graph dygraph and --parallel_api fleet")
+        require(self.sep_degree == 1 or self.route == "context", "--sep_degree needs dygraph, fleet and no pipeline")
+        require(self.virtual_pp_degree == 1 or self.pp_degree > 2, "--virtual_pp_degree needs --pp_degree above 2")
+        for name in "sequence_parallel", "tensor_parallel_output":
+            possible = by_fleet and self.mp_degree > 1
+            require(
+                possible or not getattr(self, name), f"--{name} needs --mp_degree above 1, in dygraph through fleet"
+            )
+        for name in "split_param", "main_grad", "fleet_options":
+            require(by_fleet or not getattr(self, name), f"--{name} needs a parallel run in dygraph through fleet")
+        if self.shards_state:
+            require(self.route != "dygraph_auto", "--use_sharding in dygraph needs --parallel_api fleet")
+            require(self.sharding_stage == 1 or self.graph == "dygraph", "--sharding_stage needs --graph dygraph")
+        if self.mp_plan:
+            possible = self.parallel_api == "auto" and self.mp_degree > 1
+            require(possible, "--mp_plan needs --mp_degree above 1 and --parallel_api auto")
+        require(not self.use_recompute or self.graph == "dygraph", "--use_recompute needs --graph dygraph")
+
+    def idle_flags(self) -> Iterator[tuple[str, str]]:
+        """Yield each flag that is set and has no effect, with the reason."""
+        if self.use_sharding and self.sharding_degree == 1:
+            yield "use_sharding", "--sharding_degree is 1, so nothing is sharded"
+        if self.sharding_degree > 1 and not self.use_sharding:
+            yield "sharding_degree", "without --use_sharding its ranks are plain data parallel"
+        if self.sharding_stage > 1 and not self.shards_state:
+            yield "sharding_stage", "it needs --use_sharding and a --sharding_degree above 1"
+        if self.split_param and not self.shards_state:
+            yield "split_param", "it needs --use_sharding and a --sharding_degree above 1"
+        if self.ring_attention and self.sep_degree == 1:
+            yield "ring_attention", "it needs a --sep_degree above 1"
+        if self.recompute_granularity != Mode.recompute_granularity and not self.use_recompute:
+            yield "recompute_granularity", "it needs --use_recompute"
+        if self.mp_optimizer != Mode.mp_optimizer and (self.route != "static_fleet" or self.mp_degree == 1):
+            yield "mp_optimizer", "it is for --mp_degree in a static graph through fleet"
 
 
 @dataclass(frozen=True)
-class Loop:
+class Loop(Record):
     """How long to train and what to do between steps. A frequency of 0 means never."""
 
-    max_steps: int
-    logging_freq: int
-    eval_freq: int
-    eval_iters: int
-    save_steps: int
-    output_dir: str
-    report_shards: int
-    pause_after: int
-    resume_from: str
+    max_steps: int = flag(20, least=1)
+    logging_freq: int = flag(1, least=1)
+    eval_freq: int = flag(500)
+    eval_iters: int = flag(10, least=1)
+    save_steps: int = flag(500)
+    output_dir: str = flag("output")
+    report_shards: int = flag(0, "also log the loss and tokens of N data shards")
+    report_whole_batch: bool = flag(False, "every rank logs the loss and tokens of the whole batch")
+    pause_after: int = flag(0, "save the whole state after this step, and stop")
+    resume_from: str = flag("", "the folder that --pause_after wrote")
+    check_accuracy: bool = flag(False, "no dropout, evaluation or saving")
 
 
 @dataclass(frozen=True)
@@ -108,3 +225,135 @@ class Flags:
     recipe: Recipe
     mode: Mode
     loop: Loop
+
+    def __post_init__(self) -> None:
+        shape, recipe, mode, loop = self.shape, self.recipe, self.mode, self.loop
+        require(
+            recipe.global_batch_size % (mode.micro_batch_size * mode.data_shards) == 0,
+            f"--global_batch_size must be a multiple of --micro_batch_size times {mode.data_shards} data shards",
+        )
+        if mode.graph == "static" or mode.route == "dygraph_auto":
+            run = "a static or auto-parallel run"
+            require(self.micro_batches == 1, f"{run} does not accumulate gradients; leave --micro_batch_size out")
+            require(not recipe.padded_rows, f"{run} takes no attention mask; leave --padded_rows out")
+            require(not recipe.dropout_seeds, f"{run} seeds dropout itself; leave --dropout_seeds out")
+        if mode.sep_degree > 1:
+            require(not recipe.padded_rows, "--sep_degree takes no attention mask; leave --padded_rows out")
+            require(recipe.max_seq_len % (2 * mode.sep_degree) == 0, "--max_seq_len must divide by twice --sep_degree")
+        require(
+            recipe.max_seq_len <= shape.max_position_embeddings,
+            f"--max_seq_len must be at most the model's {shape.max_position_embeddings} positions",
+        )
+        require(
+            shape.num_hidden_layers % (mode.pp_degree * mode.virtual_pp_degree) == 0,
+            "--num_hidden_layers must be a multiple of --pp_degree times --virtual_pp_degree",
+        )
+        require(
+            recipe.grad_clip_style == "global" or mode.route not in NORM_FROM_CLIP_ONLY,
+            "this mode clips by the global norm or not at all; leave --grad_clip_style out",
+        )
+        if loop.pause_after or loop.resume_from:
+            require(
+                (mode.ranks == 1 or mode.route == "dygraph_fleet") and not recipe.use_amp,
+                "--pause_after and --resume_from need a single-card run, or fleet's mp or sharding stage 1, and no AMP",
+            )
+        if loop.report_shards:
+            require(
+                mode.graph == "dygraph" and mode.ranks == 1 and loop.report_shards <= recipe.global_batch_size,
+                "--report_shards needs a single-card dygraph run and no more shards than rows in a batch",
+            )
+
+    @property
+    def micro_batches(self) -> int:
+        return self.recipe.global_batch_size // self.mode.data_shards // self.mode.micro_batch_size
+
+    def logged(self) -> dict[str, Any]:
+        """The flags that decide the curve, as the log states them and the truth records them."""
+        values = asdict(self.shape) | asdict(self.recipe)
+        for declared in fields(Recipe):
+            if declared.metadata["quiet"] and values[declared.name] == declared.default:
+                del values[declared.name]
+        return values
+
+
+def parse_flags(argv: Sequence[str]) -> Flags:
+    return flags_from(parser().parse_args(argv))
+
+
+def parser() -> argparse.ArgumentParser:
+    """A workload with flags of its own adds them to this."""
+    readers: dict[Any, Any] = {bool: _boolean, int | None: int, tuple[str, ...]: _names}
+    parser = argparse.ArgumentParser(prog="pretrain", description="Pretrain a PaddleNLP model.", allow_abbrev=False)
+    for record in Shape, Recipe, Mode, Loop:
+        group = parser.add_argument_group(record.__name__.lower(), record.__doc__)
+        for declared in fields(record):
+            group.add_argument(
+                f"--{declared.name}",
+                type=readers.get(declared.type, declared.type),
+                default=declared.default,
+                choices=declared.metadata["choices"] or None,
+                help=declared.metadata["about"],
+                nargs="?" if declared.type is bool else None,
+                const=True if declared.type is bool else None,
+            )
+    return parser
+
+
+def flags_from(args: argparse.Namespace) -> Flags:
+    """Fill in the defaults that depend on other flags, and make the records."""
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    if args.check_accuracy:
+        given |= {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0, "eval_freq": 0, "save_steps": 0}
+    loop = Loop(**_values_for(Loop, given))
+    recipe = Recipe(**{"decay_steps": loop.max_steps, **_values_for(Recipe, given)})
+
+    launched = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
+    other_degrees = args.mp_degree * args.pp_degree * args.sharding_degree * args.sep_degree
+    given.setdefault("dp_degree", _share(launched, other_degrees))
+    given.setdefault("micro_batch_size", _share(recipe.global_batch_size, given["dp_degree"] * args.sharding_degree))
+    given.setdefault("parallel_api", "auto" if args.graph == "static" else "fleet")
+    mode = Mode(**_values_for(Mode, given))
+
+    sizes = {**TINY_SHAPE, "max_position_embeddings": recipe.max_seq_len}
+    sizes |= _values_for(Shape, _checkpoint_config(recipe.model_name_or_path)) | _values_for(Shape, given)
+    sizes.setdefault("intermediate_size", 4 * sizes["hidden_size"])
+    return Flags(Shape(**sizes), recipe, mode, loop)
+
+
+def _values_for(record: type[Record], source: dict[str, Any]) -> dict[str, Any]:
+    names = [declared.name for declared in fields(record)]
+    return {name: source[name] for name in names if source.get(name) is not None}
+
+
+def _share(whole: int, parts: int) -> int:
+    """At least 1, whatever the flags are. The records then refuse those that do not fit, by name."""
+    return max(1, whole // max(1, parts))
+
+
+def _checkpoint_config(folder: str) -> dict[str, Any]:
+    if not folder:
+        return {}
+    require(
+        Path(folder).is_dir(),
+        f"--model_name_or_path {folder} is not a folder. Give a local checkpoint folder "
+        "(names are never downloaded), or leave the flag out for seeded weights.",
+    )
+    for name in "config.json", "model_config.json":
+        if (path := Path(folder, name)).exists():
+            try:
+                config = dict(json.loads(path.read_bytes()))
+            except (OSError, TypeError, ValueError) as error:
+                raise InputError(f"cannot read {path}: {error}. Repair or remove it.") from error
+            # Older PaddleNLP versions nest the sizes under the wrapper model's first argument.
+            return dict((config.get("init_args") or [config])[0])
+    return {}
+
+
+def _boolean(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "1", "false", "no", "0"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not true/false, yes/no or 1/0")
+    return text.lower() in ("true", "yes", "1")
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, text.split(",")))

@@ -1,97 +1,119 @@
-"""Pretrain PaddleNLP's GPT in one mode, and log what the checker needs."""
+"""Pretrain one of PaddleNLP's models in one mode, and log what the checker needs."""
 
 import importlib
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 import paddle
 
-from accuracy.workloads import amp, corrections, device, gpt, log, vha
-from accuracy.workloads.arguments import parse_flags
+from accuracy.workloads import amp, corrections, device, dropout, log
 from accuracy.workloads.checkpoint import paused_step, save_checkpoint, save_paused_step
-from accuracy.workloads.data import Batch, Corpus
-from accuracy.workloads.evaluation import Evaluator
-from accuracy.workloads.flags import Flags
-from accuracy.workloads.modes.trainer import Resumable, Step, Trainer
+from accuracy.workloads.data import Batch, Corpus, corpus_of
+from accuracy.workloads.flags import Flags, parse_flags
+from accuracy.workloads.models import family_of
+from accuracy.workloads.modes.trainer import Facts, Resumable, Step, Trainer
 from accuracy.workloads.weights import Weights, weights_digest
+from accuracy.workloads.whole_model import WholeModel
 
 
 def main(argv: Sequence[str]) -> None:
     flags = parse_flags(argv)
     recipe, resume_from = flags.recipe, flags.loop.resume_from
+    family = family_of(flags)
     device.join(flags.mode.device, flags.mode.ranks)
-    log.values("flag", asdict(flags.shape) | asdict(recipe))
+    log.values("flag", flags.logged())
+    for name, reason in flags.mode.idle_flags():
+        log.values("fact", {f"note.{name}": f"--{name} has no effect: {reason}"})
     if recipe.use_amp:
         amp.require_16_bits()
     corrections.apply(flags.mode.corrections)
     paddle.seed(recipe.seed)
 
-    corpus = Corpus(recipe, flags.shape.vocab_size)
+    corpus = corpus_of(flags)
     log.note(f"Data: {recipe.input_dir or 'the seeded corpus'}; end-of-text token: {corpus.end_of_text}")
-    log.values("fact", {"data_digest": corpus.digest()})
+    log.values("fact", corpus.facts())
     done = paused_step(Path(resume_from)) if resume_from else 0
-    evaluator = Evaluator(flags)
-    weights = gpt.initial_weights(evaluator.model, resume_from or recipe.model_name_or_path, recipe.seed)
+    whole_model = WholeModel(family)
+    # One card resumes from whole weights. Several get theirs from the sharded state, and from nowhere else.
+    resumes_whole = resume_from and flags.mode.ranks == 1
+    weights = whole_model.initial_weights(resume_from if resumes_whole else recipe.model_name_or_path)
 
     # Only the chosen mode is imported, so that a Paddle which breaks one mode's imports breaks no other.
-    trainer: Trainer = importlib.import_module(f"accuracy.workloads.modes.{flags.mode.route}").build(flags, weights)
+    mode = importlib.import_module(f"accuracy.workloads.modes.{flags.mode.route}")
+    trainer: Trainer = mode.build(flags, family, weights)
+    if recipe.dropout_seeds:
+        dropout.seed(flags)
     if resume_from:
         source = cast(Resumable, trainer).load_state(Path(resume_from))
         log.values("fact", {"resumed_after_step": done, "resumed_from": source})
-    train(trainer, corpus, evaluator, flags, done + 1)
+    train(trainer, corpus, whole_model, flags, done + 1)
 
 
-def train(trainer: Trainer, corpus: Corpus, evaluator: Evaluator, flags: Flags, first: int) -> None:
+def train(trainer: Trainer, corpus: Corpus, whole_model: WholeModel, flags: Flags, first: int) -> None:
     loop = flags.loop
     weights = initial = trainer.weights()
     for number in range(first, loop.max_steps + 1):
         batch = corpus.training_batch(number)
-        shard_columns = _shard_columns(evaluator, weights, batch, loop.report_shards)
+        shard_columns = _shard_columns(whole_model, weights, batch, loop.report_shards)
         started = time.perf_counter()
-        step = trainer.step(batch)
+        masks: Facts = {}
+        with dropout.watch_masks(masks) if number == first and flags.recipe.dropout_seeds else nullcontext():
+            step = trainer.step(batch)
         seconds = time.perf_counter() - started
         weights = trainer.weights()
 
         if number == first:
-            facts = _first_facts(initial, step, batch) | trainer.facts()
+            facts = _first_facts(initial, step, batch) | trainer.facts() | masks
             log.values("fact", {("resumed_" if first > 1 else "") + name: facts[name] for name in facts})
+        if loop.report_whole_batch:
+            step = _for_whole_batch(step, batch)
         if _due(number, loop.logging_freq):
             log.training_row(number, corpus.batches_per_epoch, step, seconds, weights, shard_columns)
         if _due(number, loop.eval_freq):
             batches = [corpus.held_out_batch(index) for index in range(loop.eval_iters)]
-            mean = np.average(evaluator.losses(weights, batches), weights=[held.tokens for held in batches])
+            mean = np.average(whole_model.losses(weights, batches), weights=[held.tokens for held in batches])
             log.evaluation_row(number, float(mean))
         folder = Path(loop.output_dir, f"model_{number}")
         if (_due(number, loop.save_steps) or number == loop.pause_after) and paddle.distributed.get_rank() == 0:
             save_checkpoint(folder, weights, flags.shape)
         if number == loop.pause_after:
             cast(Resumable, trainer).save_state(folder)
-            save_paused_step(folder, number)
+            if paddle.distributed.get_rank() == 0:
+                save_paused_step(folder, number)
             return
-    log.values("fact", dict(vha.movements(initial, weights)))
+    log.values("fact", whole_model.family.final_facts(initial, weights))
+
+
+def _for_whole_batch(step: Step, batch: Batch) -> Step:
+    """Average the ranks' losses by their tokens, for a run whose data shards change from one launch to the next."""
+    sums = paddle.to_tensor([step.loss * step.fed.tokens, step.fed.tokens], "float64")
+    if paddle.distributed.get_world_size() > 1:
+        paddle.distributed.all_reduce(sums)
+    return replace(step, loss=float(sums[0] / sums[1]), fed=batch)
 
 
 def _due(number: int, frequency: int) -> bool:
     return frequency > 0 and number % frequency == 0
 
 
-def _shard_columns(evaluator: Evaluator, weights: Weights, batch: Batch, count: int) -> dict[str, float]:
+def _shard_columns(whole_model: WholeModel, weights: Weights, batch: Batch, count: int) -> dict[str, float]:
     """What each of `count` data-parallel ranks should log for this batch."""
     if not count:
         return {}
     shards = batch.split(count)
     columns: dict[str, list[float]] = {
         "tokens": [shard.tokens for shard in shards],
-        "loss": evaluator.losses(weights, shards),
+        "loss": whole_model.losses(weights, shards),
     }
     return {f"{name}_shard{index}of{count}": columns[name][index] for name in columns for index in range(count)}
 
 
-def _first_facts(initial: Weights, step: Step, batch: Batch) -> dict[str, object]:
+def _first_facts(initial: Weights, step: Step, batch: Batch) -> Facts:
     return {
         "weights_digest": weights_digest(initial),
         "model_parameters": sum(array.size for array in initial.values()),

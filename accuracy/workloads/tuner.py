@@ -12,8 +12,7 @@ from paddle.distributed.auto_parallel.static.dist_context import DistributedCont
 from paddle.distributed.auto_parallel.static.tuner.rule_based_tuner import RuleBasedTuner
 
 from accuracy.workloads import device, legacy_ir, log, tuner_gpt
-from accuracy.workloads.arguments import flags_from, parser
-from accuracy.workloads.flags import Flags
+from accuracy.workloads.flags import Flags, flags_from, parser
 
 
 def main(argv: Sequence[str]) -> None:

@@ -13,36 +13,28 @@ Array = NDArray[np.float32]
 Weights = Mapping[str, Array]
 Shapes = Mapping[str, tuple[int, ...]]
 
-STANDARD_DEVIATION = 0.02
-# VHA's postmix starts as the identity: it reads with a deviation of 0.01 and writes nothing.
-POSTMIX_SCALES = {"vha_postmix_U": 0.5, "vha_postmix_V": 0.0}
 
-
-def seeded_weights(shapes: Shapes, seed: int) -> Weights:
-    """Draw each parameter from its name, so that no mode depends on the order of construction.
+def seeded_weights(shapes: Shapes, seed: int, deviation: float) -> Weights:
+    """Norms start near one and all else near zero. No bias is exactly zero, which would hide a bug in its use.
 
     Uniform, because a normal draw goes through the C library's logarithm, which may differ by CPU.
     """
-    bound = STANDARD_DEVIATION * math.sqrt(3)
     weights = {}
     for name, shape in shapes.items():
-        random = np.random.RandomState([seed, zlib.crc32(name.encode())])
-        uniform = (2 * random.random_sample(shape) - 1) * bound
-        if name.endswith("vha_premix_weight"):
-            drawn = _semi_orthogonal(random, shape)
-        else:
-            centre = 1.0 if "norm" in name and name.endswith("weight") else 0.0
-            drawn = centre + uniform * POSTMIX_SCALES.get(name.rpartition(".")[2], 1.0)
-        weights[name] = drawn.astype(np.float32)
+        centre = 1.0 if "norm" in name and name.endswith("weight") else 0.0
+        uniform = (2 * generator_for(name, seed).random_sample(shape) - 1) * (deviation * math.sqrt(3))
+        weights[name] = (centre + uniform).astype(np.float32)
     return weights
 
 
-def _semi_orthogonal(random: np.random.RandomState, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    """For each group, r rows of a d x d reflection, scaled to keep the queries' size. QR would differ by CPU."""
-    groups, rank, width = shape
-    axis = random.randint(1, 100, (groups, width, 1)) * random.choice([-1, 1], (groups, width, 1))
-    reflection = np.eye(width) - 2 * axis * axis.transpose(0, 2, 1) / (axis * axis).sum(axis=1, keepdims=True)
-    return np.asarray(reflection[:, :rank] * math.sqrt(width / rank))
+def generator_for(name: str, seed: int) -> np.random.RandomState:
+    """Each parameter is drawn from its name, so that no mode depends on the order of construction."""
+    return np.random.RandomState([seed, zlib.crc32(name.encode())])
+
+
+def set_weights(parameters: Mapping[str, Any], weights: Weights, mp_rank: int = 0) -> None:
+    for name, parameter in parameters.items():
+        parameter.set_value(piece_of(weights[name], parameter.shape, mp_rank))
 
 
 def split_axis(piece: Sequence[int], whole: Sequence[int]) -> int | None:

@@ -74,7 +74,7 @@ def test_sigkill_leaves_no_worker_and_no_pass(victim):
     try:
         wait_for(lambda: any(map(last_step, Path("logs").glob("2*/acc_dp_dygraph/workerlog.1"))))
         started = psutil.Process(checker.pid).children(recursive=True)
-        launcher = next(one for one in started if one.cmdline()[1:3] == ["-m", "paddle.distributed.launch"])
+        launcher = next(one for one in started if one.cmdline()[2:3] == ["launcher"])
         {"checker": checker, "launcher": launcher, "worker": launcher.children()[-1]}[victim].kill()
         assert checker.wait(120) != 0
     finally:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from accuracy.workloads.weights import seeded_weights
+from accuracy.workloads.flags import parse_flags
 
 WIDTH, HEADS, GROUPS, SIZE, RANK = 256, 8, 2, 32, 16
 
@@ -21,7 +21,7 @@ def grouped_query_attention(x, queries, keys, values, outputs):
 def test_premix_and_postmix_fold_away():
     import paddle
 
-    from accuracy.workloads.vha import VirtualHeadAttention
+    from accuracy.workloads.models.vha import VirtualHeadAttention
 
     random = np.random.RandomState(0)
     layer = VirtualHeadAttention(WIDTH, HEADS, GROUPS)
@@ -46,8 +46,10 @@ def test_premix_and_postmix_fold_away():
 
 
 def test_the_initial_premix_keeps_the_queries_size_and_the_postmix_is_the_identity():
+    from accuracy.workloads.models.vha import VHA
+
     shapes = {"a.vha_premix_weight": (GROUPS, RANK, SIZE), "a.vha_postmix_U": (800, 2), "a.vha_postmix_V": (8, 2)}
-    premixes, reads, writes = seeded_weights(shapes, seed=1).values()
+    premixes, reads, writes = VHA(parse_flags(["--seed", "1"])).seeded_weights(shapes).values()
     for premix in premixes:
         np.testing.assert_allclose(premix @ premix.T, SIZE / RANK * np.eye(RANK), atol=1e-6)
     assert not np.array_equal(*premixes)

@@ -1,4 +1,4 @@
-"""The two operators of fleet's tensor-parallel layers that have no CPU kernel."""
+"""The three operators of fleet's tensor-parallel layers that have no CPU kernel."""
 
 from typing import Any
 
@@ -10,12 +10,23 @@ from accuracy.workloads.patching import Overlay, expect_in_source
 
 def install() -> None:
     expect_in_source(mp_ops, "_C_ops.c_identity(tensor,", "_C_ops.c_concat(tensor, rank, nranks, ring_id,")
+    expect_in_source(mp_ops, "_C_ops.c_softmax_with_cross_entropy(")
     mp_ops._C_ops = Overlay(
         mp_ops._C_ops,
         # Only the forward copy. Paddle's own Python adds the all-reduce of the gradient.
         c_identity=lambda tensor, *_: tensor.clone(),
         c_concat=lambda tensor, _rank, _size, ring, *_: _Concat.apply(tensor, paddle.distributed.get_group(ring)),
+        c_softmax_with_cross_entropy=_split_cross_entropy,
     )
+
+
+def _split_cross_entropy(logits: Any, labels: Any, ignore_index: int, ring: int, rank: int, size: int) -> Any:
+    """Gather the logits and take the plain loss. The kernel finds its labels by `rank`, so that must be right too."""
+    group = paddle.distributed.get_group(ring)
+    if (rank, size) != (group.rank, group.nranks):
+        raise ValueError(f"rank {group.rank} of {group.nranks} takes the split loss as rank {rank} of {size}")
+    whole = _Concat.apply(logits, group)
+    return None, paddle.nn.functional.cross_entropy(whole, labels, ignore_index=ignore_index, reduction="none")
 
 
 class _Concat(paddle.autograd.PyLayer):  # type: ignore[misc]

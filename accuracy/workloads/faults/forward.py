@@ -5,8 +5,9 @@ from typing import Any
 import paddle
 from paddlenlp.transformers.gpt import modeling
 
-from accuracy.workloads import gpt
 from accuracy.workloads.faults.planting import fault, force, replace, skip
+from accuracy.workloads.models import gpt
+from accuracy.workloads.modes import placement
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 
 CRITERION = modeling.GPTPretrainingCriterion
@@ -41,7 +42,7 @@ def weights_untied() -> None:
 @fault
 def weight_transposed() -> None:
     name = "gpt.decoder.layers.1.self_attn.out_proj.weight"
-    replace(gpt, "set_weights", lambda stock, held, weights: stock(held, {**weights, name: weights[name].T.copy()}))
+    replace(placement, "set_weights", lambda stock, held, whole: stock(held, {**whole, name: whole[name].T.copy()}))
 
 
 @fault

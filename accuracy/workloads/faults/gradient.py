@@ -7,7 +7,6 @@ from paddle.distributed.fleet.meta_optimizers.dygraph_optimizer.hybrid_parallel_
 from paddle.distributed.fleet.meta_optimizers.raw_program_optimizer import RawProgramOptimizer
 from paddle.distributed.fleet.utils import sequence_parallel_utils
 
-from accuracy.workloads import gpt
 from accuracy.workloads.faults.planting import fault, replace, skip
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 
@@ -51,7 +50,7 @@ def mean_of_means() -> None:
     def unweighted(stock: Any, trainer: DygraphTrainer, _: Any) -> None:
         stock(trainer, means.pop() * trainer.flags.mode.micro_batch_size / trainer.flags.recipe.global_batch_size)
 
-    replace(gpt, "forward", noted)
+    replace(DygraphTrainer, "forward", noted)
     replace(DygraphTrainer, "backward_from", unweighted)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import paddle
 
-from accuracy.workloads import gpt, log
+from accuracy.workloads import log
 from accuracy.workloads.faults.planting import fault, force, replace
+from accuracy.workloads.models import gpt
 
 BAD_STEP = 12
 

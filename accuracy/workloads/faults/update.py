@@ -7,8 +7,8 @@ from paddle.nn import ClipGradByGlobalNorm, ClipGradByNorm
 from paddle.optimizer import AdamW
 from paddlenlp.transformers import CosineAnnealingWithWarmupDecay as Schedule
 
-from accuracy.workloads import gpt
 from accuracy.workloads.faults.planting import fault, force, replace, skip
+from accuracy.workloads.optimizer import NEVER_CLIPS
 
 
 @fault
@@ -39,7 +39,7 @@ def clipping_on_one_rank() -> None:
 
 @fault
 def clipping_never_applied() -> None:
-    replace(ClipGradByGlobalNorm, "__init__", lambda stock, clip, _: stock(clip, gpt.NEVER_CLIPS))
+    replace(ClipGradByGlobalNorm, "__init__", lambda stock, clip, _: stock(clip, NEVER_CLIPS))
 
 
 @fault

@@ -6,21 +6,21 @@ from typing import Any
 
 import paddle
 
-from accuracy.workloads import amp, gpt
-from accuracy.workloads.checkpoint import OPTIMIZER_FILE
-from accuracy.workloads.combinations import NORM_FROM_CLIP_ONLY
+from accuracy.workloads import amp
+from accuracy.workloads.checkpoint import GENERATOR_FILE, OPTIMIZER_FILE
 from accuracy.workloads.data import Batch
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.flags import Flags
+from accuracy.workloads.flags import NORM_FROM_CLIP_ONLY, Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.gathering import join_split
 from accuracy.workloads.modes.trainer import Facts, Step
-from accuracy.workloads.modes.watching import LayerWatch, local, local_size, square_roots
-from accuracy.workloads.vha import MIXING_WEIGHTS
-from accuracy.workloads.weights import Weights, norm, shapes_of
+from accuracy.workloads.modes.watching import LayerWatch, clip_norms, local, local_size
+from accuracy.workloads.optimizer import build_optimizer
+from accuracy.workloads.weights import Weights, norm, set_weights, shapes_of
 
 
-def build(flags: Flags, weights: Weights) -> "DygraphTrainer":
-    trainer = DygraphTrainer(flags, gpt.build_model(flags), weights)
+def build(flags: Flags, family: Family, weights: Weights) -> "DygraphTrainer":
+    trainer = DygraphTrainer(family, family.build(), weights)
     if flags.mode.ranks > 1:
         trainer.model = paddle.DataParallel(trainer.model)
     return trainer
@@ -29,65 +29,77 @@ def build(flags: Flags, weights: Weights) -> "DygraphTrainer":
 class DygraphTrainer:
     """A mode replaces `model`, `optimizer` and `scaler` by what Paddle wraps them in."""
 
-    def __init__(self, flags: Flags, model: Any, weights: Weights) -> None:
-        self.flags = flags
+    def __init__(self, family: Family, model: Any, weights: Weights) -> None:
+        self.family, self.flags = family, family.flags
         self.shapes = shapes_of(weights)
         self.model = model
         self.parameters = self.load(weights)
-        self.optimizer, self.schedule = gpt.build_optimizer(self.parameters, flags)
-        self.scaler = amp.scaler() if flags.recipe.use_amp else None
-        self._adamw = self.optimizer
-        if flags.mode.use_recompute:
+        if self.flags.mode.broadcast_weights:
+            for parameter in filter(self.is_copy, self.parameters.values()):
+                parameter.set_value(paddle.zeros_like(parameter))
+        self.optimizer, self.schedule = build_optimizer(self.parameters, self.flags)
+        self.scaler = amp.scaler() if self.flags.recipe.use_amp else None
+        self.adamw = self.optimizer
+        if self.flags.mode.use_recompute:
             model.recompute_enable()
-        self._watch = LayerWatch(
-            model, flags.mode.micro_batch_size * flags.recipe.max_seq_len * flags.shape.hidden_size
-        )
+        self._watch = LayerWatch(family, model)
         self._gradients_held = 0
 
     def load(self, weights: Weights) -> dict[str, Any]:
         """Set the model's parameters, and return them under the names that they have in the whole model."""
-        parameters = dict(self.model.named_parameters())
-        gpt.set_weights(parameters, weights)
+        parameters = self.family.parameters(self.model)
+        set_weights(parameters, weights)
         return parameters
 
+    def is_copy(self, parameter: Any) -> bool:
+        """Whether Paddle must overwrite this rank's parameter with another rank's when it wraps the model."""
+        return self.shard_index() > 0
+
+    def shard_index(self) -> int:
+        return int(paddle.distributed.get_rank())
+
     def shard_of(self, batch: Batch) -> Batch:
-        mode = self.flags.mode
-        # Fleet numbers the ranks of one replica consecutively.
-        return batch.split(mode.data_shards)[int(paddle.distributed.get_rank()) * mode.data_shards // mode.ranks]
+        return batch.split(self.flags.mode.data_shards)[self.shard_index()]
 
     def step(self, batch: Batch) -> Step:
         loss, fed = self.backward(batch)
-        learning_rate = self._adamw.get_lr()
+        learning_rate = self.adamw.get_lr()
         self._gradients_held = sum(local_size(parameter.grad) for parameter in self.parameters.values())
-        our_norm, columns = self._measure_gradients()
-        with square_roots() as roots:
-            if self.scaler:
-                self.scaler.step(self.optimizer)
-                self.scaler.update()
-            else:
-                self.optimizer.step()
+        our_norm = self._own_norm()
+        columns = self.family.columns(self.parameters)
+        with clip_norms(self.adamw) as norms:
+            self.update()
         self.optimizer.clear_grad()
         self.schedule.step()
-        readable = len(roots) == 1
-        return Step(loss, learning_rate, float(roots[0]) if readable else our_norm, readable, fed, columns)
+        return Step(loss, learning_rate, norms[-1] if norms else our_norm, bool(norms), fed, columns)
 
     def backward(self, batch: Batch) -> tuple[float, Batch]:
         """Accumulate the gradients. Return the loss to log, and the rows that this rank was fed."""
         shard = self.shard_of(batch)
-        micro_batches = shard.split(len(shard.inputs) // self.flags.mode.micro_batch_size)
+        micro_batches = shard.split(self.flags.micro_batches)
         total = 0.0
         for micro in micro_batches:
             wait = isinstance(self.model, paddle.DataParallel) and micro is not micro_batches[-1]
             with self.model.no_sync() if wait else nullcontext():
                 with amp.autocast(self.flags.recipe.use_amp):
-                    loss = gpt.forward(self.model, micro)
+                    loss = self.forward(micro)
                 # Paddle averages the data shards; weighting by tokens makes that the global mean.
                 self.backward_from(loss * (micro.tokens * self.flags.mode.data_shards / batch.tokens))
             total += float(loss) * micro.tokens
         return total / shard.tokens, shard
 
+    def forward(self, micro_batch: Batch) -> Any:
+        return self.family.loss(self.model, micro_batch)
+
     def backward_from(self, loss: Any) -> None:
         (self.scaler.scale(loss) if self.scaler else loss).backward()
+
+    def update(self) -> None:
+        if self.scaler:
+            self.scaler.step(self.optimizer)
+            self.scaler.update()
+        else:
+            self.optimizer.step()
 
     def weights(self) -> Weights:
         return join_split({name: local(value).numpy() for name, value in self.parameters.items()}, self.shapes)
@@ -96,26 +108,29 @@ class DygraphTrainer:
         return {
             "parameters": sum(map(local_size, self.parameters.values())),
             "gradients": self._gradients_held,
-            "optimizer_moments": sum(map(local_size, self._adamw._accumulators["moment1"].values())),
+            "optimizer_moments": sum(map(local_size, self.adamw._accumulators["moment1"].values())),
             "program_ops": 0,
+            "model_class": type(self.model).__name__,
             **self._watch.facts(),
+            **self.family.facts(),
         }
 
     def save_state(self, folder: Path) -> None:
         paddle.save(self.optimizer.state_dict(), str(folder / OPTIMIZER_FILE))
+        paddle.save(paddle.get_rng_state(), str(folder / GENERATOR_FILE))
 
     def load_state(self, folder: Path) -> str:
         if not (folder / OPTIMIZER_FILE).exists():
-            raise InputError(f"{folder} has no {OPTIMIZER_FILE}. Resume a static run's state with --graph static.")
+            raise InputError(f"{folder} has no {OPTIMIZER_FILE}. Resume it with the graph and degrees that saved it.")
         self.optimizer.set_state_dict(paddle.load(str(folder / OPTIMIZER_FILE)))
+        if (folder / GENERATOR_FILE).exists():
+            paddle.set_rng_state(paddle.load(str(folder / GENERATOR_FILE)))
         return "dygraph"
 
-    def _measure_gradients(self) -> tuple[float | None, dict[str, float]]:
-        """Return our own norm, for want of Paddle's, and the norm of VHA's mixing weights alone."""
+    def _own_norm(self) -> float | None:
+        """Our own norm of the gradients, in case Paddle's clip computes none."""
         if self.flags.mode.route in NORM_FROM_CLIP_ONLY:
-            return None, {}
+            return None
         if self.scaler:
             self.scaler.unscale_(self.optimizer)
-        gradients = {name: value.grad.numpy() for name, value in self.parameters.items() if value.grad is not None}
-        mixing = [gradients[name] for name in gradients if name.endswith(MIXING_WEIGHTS)]
-        return norm(gradients.values()), {"vha_grad_norm": norm(mixing)} if mixing else {}
+        return norm(value.grad.numpy() for value in self.parameters.values() if value.grad is not None)

@@ -4,25 +4,29 @@ from typing import Any
 
 import paddle.distributed as dist
 
-from accuracy.workloads import amp, gpt
+from accuracy.workloads import amp
 from accuracy.workloads.data import Batch
 from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.placement import Placement
 from accuracy.workloads.modes.trainer import Facts
 from accuracy.workloads.weights import Weights
 
 
-def build(flags: Flags, weights: Weights) -> "DygraphAutoTrainer":
-    trainer = DygraphAutoTrainer(flags, gpt.build_model(flags), weights)
+def build(flags: Flags, family: Family, weights: Weights) -> "DygraphAutoTrainer":
+    trainer = DygraphAutoTrainer(family, family.build(), weights)
     trainer.scaler = trainer.scaler and dist.shard_scaler(trainer.scaler)
     return trainer
 
 
 class DygraphAutoTrainer(DygraphTrainer):
     def load(self, weights: Weights) -> dict[str, Any]:
-        self._placement = Placement(self.flags.mode)
+        self._placement = Placement(self.family)
         return self._placement.load(self.model, weights)
+
+    def is_copy(self, parameter: Any) -> bool:
+        return False  # Each rank takes its part from its own whole weights.
 
     def backward(self, batch: Batch) -> tuple[float, Batch]:
         inputs, labels, fed = self._placement.feed(batch)

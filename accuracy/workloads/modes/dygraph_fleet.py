@@ -1,73 +1,141 @@
-"""Dynamic graph through `fleet`: tensor and sequence parallel, with or without dp, and sharding stage 1."""
+"""Dynamic graph through `fleet`: tensor and sequence parallel and sharding stage 1, with or without dp."""
 
+from pathlib import Path
 from typing import Any
 
+import paddle
 from paddle.distributed import fleet
+from paddle.distributed.fleet.utils.mix_precision_utils import MixPrecisionLayer, MixPrecisionOptimizer
 from paddle.distributed.fleet.utils.sequence_parallel_utils import register_sequence_parallel_allreduce_hooks
 
-from accuracy.workloads import device, gpt
-from accuracy.workloads.cpu import collectives, tensor_parallel
+from accuracy.workloads import device
+from accuracy.workloads.checkpoint import SCHEDULE_FILE, SHARDED_FOLDER
+from accuracy.workloads.cpu import collectives, fused_buffers, sharded_checkpoint, tensor_parallel
+from accuracy.workloads.errors import InputError, require
 from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.gathering import join_split
-from accuracy.workloads.weights import Weights
+from accuracy.workloads.modes.trainer import Facts
+from accuracy.workloads.weights import Weights, set_weights
 
 
-def build(flags: Flags, weights: Weights) -> "FleetTrainer":
+def build(flags: Flags, family: Family, weights: Weights) -> "FleetTrainer":
     parallel = init_fleet(flags)
-    return FleetTrainer(flags, gpt.build_model(flags, **parallel), weights)
-
-
-def micro_batches(flags: Flags) -> int:
-    return flags.recipe.global_batch_size // flags.mode.data_shards // flags.mode.micro_batch_size
+    return FleetTrainer(family, family.build(**parallel), weights)
 
 
 def init_fleet(flags: Flags) -> dict[str, Any]:
     """Form the groups, and return what the model's configuration must say about them."""
-    mode = flags.mode
-    strategy = fleet.DistributedStrategy()
-    strategy.hybrid_configs = {
-        f"{name}_degree": getattr(mode, f"{name}_degree") for name in ("dp", "mp", "pp", "sharding")
-    }
-    strategy.pipeline_configs = {
-        "accumulate_steps": micro_batches(flags),
-        "micro_batch_size": mode.micro_batch_size,
-        "enable_partial_send_recv": False,  # Sequence parallel has split the activations already.
-    }
     if device.on_cpu():
         collectives.install()
         tensor_parallel.install()
-        # Both need a GPU. Every rank makes the same batches, and single sends do the work of batched ones.
-        strategy.hybrid_configs["mp_configs"].need_broadcast_data = False
-        strategy.hybrid_configs["pp_configs"].use_batch_p2p_comm = False
-    fleet.init(is_collective=True, strategy=strategy)
+        fused_buffers.install()
+    fleet.init(is_collective=True, strategy=_strategy(flags))
     return {
-        "tensor_parallel_degree": mode.mp_degree,
+        "tensor_parallel_degree": flags.mode.mp_degree,
         "tensor_parallel_rank": fleet.get_hybrid_communicate_group().get_model_parallel_rank(),
-        "sequence_parallel": mode.sequence_parallel,
+        "tensor_parallel_output": flags.mode.tensor_parallel_output,
+        "sequence_parallel": flags.mode.sequence_parallel,
     }
 
 
+def _strategy(flags: Flags) -> Any:
+    mode = flags.mode
+    strategy = fleet.DistributedStrategy()
+    strategy.hybrid_configs = {
+        f"{name}_degree": getattr(mode, f"{name}_degree") for name in ("dp", "mp", "pp", "sharding", "sep")
+    }
+    strategy.pipeline_configs = {
+        "accumulate_steps": flags.micro_batches,
+        "micro_batch_size": mode.micro_batch_size,
+        "enable_partial_send_recv": False,  # Sequence parallel has split the activations already.
+    }
+    configs = strategy.hybrid_configs
+    configs["sharding_configs"].split_param = mode.split_param
+    if device.on_cpu():
+        # These need a GPU. Every rank makes the same batches, single sends do the work of batched ones,
+        # and a sum and a scale do that of an average.
+        configs["mp_configs"].need_broadcast_data = False
+        configs["pp_configs"].use_batch_p2p_comm = False
+        configs["sharding_configs"].use_reduce_avg = False
+    for option in mode.fleet_options:
+        section, _, name = option.partition(".")
+        try:
+            setattr(configs[section], name, True)
+        except (AttributeError, KeyError, TypeError) as error:
+            raise InputError(
+                f"--fleet_options names {option}, which is no switch of fleet's hybrid_configs. "
+                "Write it as in pp_configs.delay_scale_loss."
+            ) from error
+    return strategy
+
+
 class FleetTrainer(DygraphTrainer):
-    def __init__(self, flags: Flags, model: Any, weights: Weights) -> None:
+    def __init__(self, family: Family, model: Any, weights: Weights) -> None:
         self.groups = fleet.get_hybrid_communicate_group()
-        super().__init__(flags, model, weights)
-        if flags.mode.sequence_parallel:
-            register_sequence_parallel_allreduce_hooks(model, micro_batches(flags), False)
+        self.unwrapped = model
+        super().__init__(family, model, weights)
+        if self.flags.mode.main_grad:
+            MixPrecisionLayer(model, "bfloat16")  # It only hooks each parameter, and the weights keep their type.
+            self.optimizer = MixPrecisionOptimizer(self.optimizer)
+        if self.flags.mode.sequence_parallel:
+            register_sequence_parallel_allreduce_hooks(model, self.flags.micro_batches, False)
         self.model = fleet.distributed_model(model)
         self.optimizer = fleet.distributed_optimizer(self.optimizer)
         self.scaler = self.scaler and fleet.distributed_scaler(self.scaler)
 
     def load(self, weights: Weights) -> dict[str, Any]:
-        parameters = held_parameters(self.model)
-        gpt.set_weights(parameters, weights, self.groups.get_model_parallel_rank())
+        parameters = self.held_parameters()
+        set_weights(parameters, weights, self.groups.get_model_parallel_rank())
         return parameters
+
+    def held_parameters(self) -> dict[str, Any]:
+        return self.family.parameters(self.unwrapped)
+
+    def is_copy(self, parameter: Any) -> bool:
+        if self.groups.get_model_parallel_rank() > 0 and not parameter.is_distributed:
+            return True
+        return self.shard_index() > 0 or (self.flags.mode.sep_degree > 1 and self.groups.get_sep_parallel_rank() > 0)
+
+    def shard_index(self) -> int:
+        sharding_rank = max(0, self.groups.get_sharding_parallel_rank())
+        return int(self.groups.get_data_parallel_rank() * self.flags.mode.sharding_degree + sharding_rank)
 
     def weights(self) -> Weights:
         pieces = {name: parameter.numpy() for name, parameter in self.parameters.items()}
         return join_split(pieces, self.shapes, self.groups.get_model_parallel_group())
 
+    def facts(self) -> Facts:
+        return super().facts() | {"optimizer_class": type(self.optimizer._inner_opt).__name__}
 
-def held_parameters(model: Any) -> dict[str, Any]:
-    """A pipeline stage numbers its layers from 0; only its state has the whole model's names."""
-    return {name: parameter for name, parameter in model.state_dict().items() if not name.startswith("lm_head.")}
+    def save_state(self, folder: Path) -> None:
+        """Each rank saves its own pieces of the weights and of Adam's state, and says where in the whole they lie."""
+        paddle.distributed.save_state_dict(self._sharded_state(), str(folder / SHARDED_FOLDER), unique_id=0)
+        if paddle.distributed.get_rank() == 0:
+            paddle.save(self.schedule.state_dict(), str(folder / SCHEDULE_FILE))
+        paddle.distributed.barrier()
+
+    def load_state(self, folder: Path) -> str:
+        require(
+            (folder / SHARDED_FOLDER).is_dir(),
+            f"{folder} has no {SHARDED_FOLDER}/, so one card saved it. Resume it on one card.",
+        )
+        self._allocate_moments()
+        paddle.distributed.load_state_dict(self._sharded_state(), str(folder / SHARDED_FOLDER))
+        self.schedule.set_state_dict(paddle.load(str(folder / SCHEDULE_FILE)))
+        return "shards"
+
+    def _sharded_state(self) -> dict[str, Any]:
+        if device.on_cpu():
+            sharded_checkpoint.install()
+        weights = self.unwrapped.sharded_state_dict()
+        return {**weights, **self.optimizer.sharded_state_dict(weights)}
+
+    def _allocate_moments(self) -> None:
+        """Paddle loads into tensors that exist, and Adam makes its own in the first step. This one spoils them all."""
+        for parameter in self.parameters.values():
+            if not parameter.stop_gradient:
+                parameter.sum().backward()
+        self.optimizer.step()
+        self.optimizer.clear_grad()

@@ -5,9 +5,10 @@ import math
 import numpy as np
 import paddle
 
-from accuracy.workloads import device, gpt
+from accuracy.workloads import device
 from accuracy.workloads.cpu import sharding_devices
 from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.gathering import all_gather
 from accuracy.workloads.modes.trainer import Facts
@@ -19,10 +20,10 @@ LEVELS = {2: "os_g", 3: "p_g_os"}
 SEGMENT_SIZE = 256
 
 
-def build(flags: Flags, weights: Weights) -> "GroupShardedTrainer":
+def build(flags: Flags, family: Family, weights: Weights) -> "GroupShardedTrainer":
     if device.on_cpu():
         sharding_devices.install()
-    trainer = GroupShardedTrainer(flags, gpt.build_model(flags), weights)
+    trainer = GroupShardedTrainer(family, family.build(), weights)
     trainer.model, trainer.optimizer, trainer.scaler = paddle.distributed.sharding.group_sharded_parallel(
         trainer.model, trainer.optimizer, LEVELS[flags.mode.sharding_stage], trainer.scaler, segment_size=SEGMENT_SIZE
     )

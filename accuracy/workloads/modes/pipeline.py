@@ -1,57 +1,69 @@
-"""`GPTForCausalLMPipe` under fleet's `PipelineParallel`, with or without tensor and sequence parallel."""
+"""A model's stages under fleet's pipeline schedules, alone or with any of its other degrees."""
 
 from typing import Any
 
 import paddle
-from paddlenlp.transformers import GPTForCausalLMPipe
 
-from accuracy.workloads import amp, gpt
+from accuracy.workloads import amp, device
+from accuracy.workloads.cpu import mailbox
 from accuracy.workloads.data import IGNORED_LABEL, Batch
 from accuracy.workloads.flags import Flags
-from accuracy.workloads.modes.dygraph_fleet import FleetTrainer, init_fleet, micro_batches
+from accuracy.workloads.models.family import Family
+from accuracy.workloads.modes.dygraph_fleet import FleetTrainer, init_fleet
 from accuracy.workloads.modes.gathering import add_others
 from accuracy.workloads.modes.trainer import Facts, Step
-from accuracy.workloads.modes.watching import square_roots
+from accuracy.workloads.modes.watching import clip_norms
 from accuracy.workloads.weights import Weights
 
 
-def build(flags: Flags, weights: Weights, real_vocabulary: int | None = None) -> "PipelineTrainer":
+def build(flags: Flags, family: Family, weights: Weights, real_vocabulary: int | None = None) -> "PipelineTrainer":
     """`real_vocabulary` is the number of rows before padding, if the embedding is padded."""
-    model = GPTForCausalLMPipe(gpt.build_config(flags, **init_fleet(flags)))
-    return PipelineTrainer(flags, model, weights, real_vocabulary or flags.shape.vocab_size)
+    parallel = init_fleet(flags) | {"virtual_pp_degree": flags.mode.virtual_pp_degree}
+    # Gloo's own sends serve only the plain schedule on two stages, where no two ranks ever send at once.
+    if device.on_cpu() and (flags.mode.pp_degree > 2 or flags.mode.fleet_options):
+        mailbox.install()
+    return PipelineTrainer(family, family.build_pipeline(**parallel), weights, real_vocabulary)
 
 
 class PipelineTrainer(FleetTrainer):
-    def __init__(self, flags: Flags, model: Any, weights: Weights, real_vocabulary: int) -> None:
+    def __init__(self, family: Family, model: Any, weights: Weights, real_vocabulary: int | None) -> None:
         (self._criterion,) = model._loss_fn
         model._loss_fn = [self._loss]
         self._real_vocabulary = real_vocabulary
         self._mean_tokens = 0.0
-        super().__init__(flags, model, weights)
+        super().__init__(family, model, weights)
+
+    def held_parameters(self) -> dict[str, Any]:
+        return self.family.stage_parameters(self.unwrapped)
 
     def step(self, batch: Batch) -> Step:
+        shard = self.shard_of(batch)
+        mean_shard_tokens = batch.tokens / self.flags.mode.data_shards
         learning_rate = self.optimizer.get_lr()
-        with square_roots() as roots, amp.autocast(self.flags.recipe.use_amp):
-            loss = self.model.train_batch(self._feed(batch), self.optimizer, self.schedule, self.scaler)
-        readable = len(roots) == 1
-        return Step(float(loss), learning_rate, float(roots[0]) if readable else None, readable, batch)
+        with clip_norms(self.adamw) as norms, amp.autocast(self.flags.recipe.use_amp):
+            feed = self._feed(shard, mean_shard_tokens)
+            weighted = float(self.model.train_batch(feed, self.optimizer, self.schedule, self.scaler))
+        loss = weighted * (mean_shard_tokens / shard.tokens)
+        return Step(loss, learning_rate, norms[-1] if norms else None, bool(norms), shard)
 
     def evaluate(self, batch: Batch) -> float:
         with paddle.no_grad():
-            return float(self.model.eval_batch(self._feed(batch), compute_loss=True))
+            return float(self.model.eval_batch(self._feed(batch, batch.tokens), compute_loss=True))
 
     def weights(self) -> Weights:
         return add_others(super().weights(), self.groups.get_pipe_parallel_group())
 
     def facts(self) -> Facts:
         # Paddle clears the gradients before it returns, and goes round the model's hooks.
-        return {name: value for name, value in super().facts().items() if name not in ("gradients", "micro_batches")}
+        facts = {name: value for name, value in super().facts().items() if name not in ("gradients", "micro_batches")}
+        numbers = {int(part) for name in self.parameters for part in name.split(".") if part.isdigit()}
+        return facts | {"stage_layers": "+".join(map(str, sorted(numbers)))}
 
-    def _feed(self, batch: Batch) -> list[Any]:
-        self._mean_tokens = batch.tokens / micro_batches(self.flags)
-        return [paddle.to_tensor(batch.inputs), paddle.to_tensor(batch.labels)]
+    def _feed(self, shard: Batch, mean_shard_tokens: float) -> list[Any]:
+        self._mean_tokens = mean_shard_tokens / self.flags.micro_batches
+        return [self.family.pipeline_inputs(shard), paddle.to_tensor(shard.labels)]
 
     def _loss(self, logits: Any, labels: Any) -> Any:
-        """Paddle averages the micro-batches, so weight each by its tokens. A padded row is no token."""
+        """Paddle averages the micro-batches and data shards, so weight each by its tokens. A padded row is no token."""
         tokens = int((labels != IGNORED_LABEL).sum())
         return self._criterion(logits[..., : self._real_vocabulary], labels) * (tokens / self._mean_tokens)

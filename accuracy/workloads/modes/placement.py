@@ -7,19 +7,17 @@ from typing import Any
 import paddle
 import paddle.distributed as dist
 
-from accuracy.workloads import gpt
 from accuracy.workloads.data import Batch
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.flags import Mode
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.trainer import Facts
-from accuracy.workloads.weights import Weights
-
-COLUMN_PARALLEL = ("q_proj", "k_proj", "v_proj", "linear1")
-ROW_PARALLEL = ("word_embeddings", "out_proj", "linear2")
+from accuracy.workloads.weights import Weights, set_weights
 
 
 class Placement:
-    def __init__(self, mode: Mode) -> None:
+    def __init__(self, family: Family) -> None:
+        mode = family.flags.mode
+        self._family = family
         self._split_weights = mode.mp_degree > 1
         self._plan_file = mode.mp_plan
         self._split_parameters = 0
@@ -28,14 +26,14 @@ class Placement:
 
     def load(self, model: Any, weights: Weights) -> dict[str, Any]:
         """Set the weights, spread them over the mesh, and return the new parameters."""
-        gpt.set_weights(dict(model.named_parameters()), weights)
+        set_weights(self._family.parameters(model), weights)
         axes = self._planned_axes(weights) if self._plan_file else {name: self._axis(name) for name in weights}
-        for path, layer in model.gpt.named_sublayers(prefix="gpt"):
+        for path, layer in model.named_sublayers():
             for name, parameter in list(layer.named_parameters(include_sublayers=False)):
-                setattr(layer, name, self._spread(parameter, axes[f"{path}.{name}"]))
-        # `shard_tensor` made a new embedding, which untied the output layer.
-        model.lm_head.weight = model.gpt.embeddings.word_embeddings.weight
-        parameters = dict(model.named_parameters())
+                if f"{path}.{name}" in axes:  # A tied weight has its first name only.
+                    setattr(layer, name, self._spread(parameter, axes[f"{path}.{name}"]))
+        self._family.tie(model)
+        parameters = self._family.parameters(model)
         self._split_parameters = sum(value._local_shape != value.shape for value in parameters.values())
         return parameters
 
@@ -52,10 +50,7 @@ class Placement:
         return dist.shard_tensor(tensor, self.mesh, [dist.Replicate() if axis is None else dist.Shard(axis)])
 
     def _axis(self, name: str) -> int | None:
-        layer, _, kind = name.rpartition(".")
-        if self._split_weights and layer.endswith(COLUMN_PARALLEL):
-            return 1 if kind == "weight" else 0
-        return 0 if self._split_weights and layer.endswith(ROW_PARALLEL) and kind == "weight" else None
+        return self._family.split_axis(name) if self._split_weights else None
 
     def _planned_axes(self, weights: Weights) -> dict[str, int | None]:
         try:

@@ -1,5 +1,6 @@
 """Read metrics and state out of a static (PIR) training program."""
 
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,10 +32,8 @@ class ProgramProbe:
                 f"Paddle {paddle.__version__} builds a program that this trainer cannot read"
             )
         self.fetches = {"learning_rate": self._updates[0].operand_source(LEARNING_RATE)}
-        # The model takes no square root, so the only one is the global clip's norm.
-        roots = [op.result(0) for op in self._ops if op.name() == "pd_op.sqrt"]
-        if len(roots) == 1:
-            self.fetches["grad_norm"] = roots[0]
+        if (global_norm := _clip_norm(self._updates[0].operand_source(GRADIENT))) is not None:
+            self.fetches["grad_norm"] = global_norm
         else:
             # Found by the moment's name, because a sharded update gets a nameless slice of its parameter.
             updates = {op.operand_source(FIRST_MOMENT).name.partition("_moment1")[0]: op for op in self._updates}
@@ -56,6 +55,20 @@ class ProgramProbe:
 
     def facts(self) -> Facts:
         return holdings(self._variables.values()) | {"program_ops": len(self._ops)}
+
+
+def _clip_norm(clipped: Any) -> Any:
+    """Find a global clip's norm: the nearest square root on the way back from a gradient to the backward pass."""
+    waiting, seen = deque([clipped.get_defining_op()]), set()
+    while waiting:
+        op = waiting.popleft()
+        if op is None or op.id() in seen or op.name().endswith("_grad"):
+            continue
+        if op.name() == "pd_op.sqrt":
+            return op.result(0)
+        seen.add(op.id())
+        waiting.extend(operand.get_defining_op() for operand in op.operands_source() if operand.initialized())
+    return None
 
 
 def _before_clipping(gradient: Any) -> Any:

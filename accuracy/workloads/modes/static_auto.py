@@ -7,30 +7,32 @@ import numpy as np
 import paddle.distributed as dist
 from paddle.distributed.auto_parallel.static.dist_input_spec import DistributedInputSpec
 
-from accuracy.workloads import amp, device, gpt
+from accuracy.workloads import amp, device
 from accuracy.workloads.cpu import static_groups, static_reshard
 from accuracy.workloads.data import Batch
 from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.placement import Placement
 from accuracy.workloads.modes.program import ProgramProbe
 from accuracy.workloads.modes.trainer import Facts, Step
+from accuracy.workloads.optimizer import build_optimizer
 from accuracy.workloads.weights import Weights, shapes_of
 
 
-def build(flags: Flags, weights: Weights) -> "StaticAutoTrainer":
+def build(flags: Flags, family: Family, weights: Weights) -> "StaticAutoTrainer":
     if device.on_cpu():
         static_groups.install()
         static_reshard.install()
-    return StaticAutoTrainer(flags, weights)
+    return StaticAutoTrainer(flags, family, weights)
 
 
 class StaticAutoTrainer:
-    def __init__(self, flags: Flags, weights: Weights) -> None:
-        self._placement = Placement(flags.mode)
-        model = gpt.build_model(flags)
+    def __init__(self, flags: Flags, family: Family, weights: Weights) -> None:
+        self._placement = Placement(family)
+        model = family.build()
         parameters = self._placement.load(model, weights)
-        optimizer, self._schedule = gpt.build_optimizer(parameters, flags)
-        if flags.mode.use_sharding:
+        optimizer, self._schedule = build_optimizer(parameters, flags)
+        if flags.mode.shards_state:
             optimizer = dist.shard_optimizer(optimizer, dist.ShardingStage1("dp", self._placement.mesh))
 
         zeros = np.zeros([flags.recipe.global_batch_size, flags.recipe.max_seq_len], np.int64)

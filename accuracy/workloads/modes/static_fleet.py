@@ -15,38 +15,43 @@ import paddle
 from paddle.distributed import fleet
 from paddle.distributed.fleet.layers.mpu import mp_ops
 
-from accuracy.workloads import amp, device, gpt, legacy_ir
+from accuracy.workloads import amp, device, legacy_ir
 from accuracy.workloads.cpu import legacy_program
 from accuracy.workloads.data import IGNORED_LABEL, Batch
 from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.gathering import add_others, join_split
 from accuracy.workloads.modes.scope import holdings, scalar, static_mode, stored
 from accuracy.workloads.modes.trainer import Facts, Step
+from accuracy.workloads.optimizer import build_optimizer
 from accuracy.workloads.weights import Weights, piece_of, shapes_of
 
+# Paddle marks the operators of a clip with this, and fleet finds them by it too.
+CLIP_SCOPE = "gradient_clip"
 
-def build(flags: Flags, weights: Weights) -> "StaticFleetTrainer":
+
+def build(flags: Flags, family: Family, weights: Weights) -> "StaticFleetTrainer":
     legacy_ir.install()
     if device.on_cpu():
         legacy_program.install()
     with static_mode():
-        return StaticFleetTrainer(flags, weights)
+        return StaticFleetTrainer(flags, family, weights)
 
 
 class StaticFleetTrainer:
-    def __init__(self, flags: Flags, weights: Weights) -> None:
+    def __init__(self, flags: Flags, family: Family, weights: Weights) -> None:
         self._mode, self._shapes = flags.mode, shapes_of(weights)
         self._rank = paddle.distributed.get_rank()
         strategy = _strategy(flags)
         fleet.init(is_collective=True, strategy=strategy)
         mp_rank = self._rank % flags.mode.mp_degree
-        model = gpt.build_model(flags, tensor_parallel_degree=flags.mode.mp_degree, tensor_parallel_rank=mp_rank)
+        model = family.build(tensor_parallel_degree=flags.mode.mp_degree, tensor_parallel_rank=mp_rank)
         parameters = dict(model.named_parameters())
         # Noted now, because sharding takes the other ranks' parameters out of the program.
         self._variables = {name: parameter.name for name, parameter in parameters.items()}
         pieces = {name: piece_of(weights[name], parameter.shape, mp_rank) for name, parameter in parameters.items()}
         loss = _weighted_loss(model, flags, mp_rank)
-        optimizer, self._schedule = gpt.build_optimizer(parameters, flags)
+        optimizer, self._schedule = build_optimizer(parameters, flags)
         with _scratch_folder():  # The sharding optimizer dumps its programs into the working folder.
             fleet.distributed_optimizer(optimizer, strategy).minimize(loss)
 
@@ -60,8 +65,8 @@ class StaticFleetTrainer:
             tensor.set(pieces[name], self._executor.place)
         ops = self._program.global_block().ops
         learning_rate = next(op.input("LearningRate")[0] for op in ops if op.type == "adamw")
-        # The model takes no square root, so the only one is the global clip's norm.
-        self._fetches = [loss.name, learning_rate, *(op.output("Out")[0] for op in ops if op.type == "sqrt")]
+        clip_ops = [op for op in ops if op.has_attr("op_namescope") and CLIP_SCOPE in op.attr("op_namescope")]
+        self._fetches = [loss.name, learning_rate, *(op.output("Out")[0] for op in clip_ops if op.type == "sqrt")]
 
     def step(self, batch: Batch) -> Step:
         shards = self._mode.data_shards
@@ -77,7 +82,7 @@ class StaticFleetTrainer:
 
     def weights(self) -> Weights:
         held = join_split(self._held(), self._shapes)
-        return add_others(held) if self._mode.use_sharding else held
+        return add_others(held) if self._mode.shards_state else held
 
     def facts(self) -> Facts:
         return holdings(self._variables.values()) | {
@@ -97,7 +102,7 @@ def _strategy(flags: Flags) -> Any:
     if mode.mp_degree > 1 and mode.mp_optimizer == "tensor_parallel":
         strategy.tensor_parallel = True
         strategy.tensor_parallel_configs = {"tensor_parallel_degree": mode.mp_degree}
-    elif mode.mp_degree > 1 or mode.use_sharding:
+    elif mode.mp_degree > 1 or mode.shards_state:
         strategy.sharding = True
         strategy.sharding_configs = {"sharding_degree": mode.sharding_degree, "mp_degree": mode.mp_degree}
     else:
@@ -119,7 +124,8 @@ def _weighted_loss(model: Any, flags: Flags, mp_rank: int) -> Any:
 def _mp_logits(model: Any, inputs: Any, mp_rank: int) -> Any:
     """Join the ranks' logits by adding them up, each padded with zeros: `c_concat` has no CPU kernel."""
     group = fleet.get_hybrid_communicate_group().get_model_parallel_group()
-    own = paddle.matmul(mp_ops._c_identity(model.gpt(inputs), group=group), model.lm_head.weight, transpose_y=True)
+    hidden = mp_ops._c_identity(model.base_model(inputs), group=group)
+    own = paddle.matmul(hidden, model.lm_head.weight, transpose_y=True)
     zeros = paddle.zeros([*inputs.shape, model.lm_head.weight.shape[0]])
     zeros.stop_gradient = True
     padded = paddle.concat([own if rank == mp_rank else zeros for rank in range(group.nranks)], axis=2)

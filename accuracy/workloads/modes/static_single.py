@@ -4,37 +4,37 @@ from pathlib import Path
 
 import paddle
 
-from accuracy.workloads import amp, gpt
-from accuracy.workloads.checkpoint import OPTIMIZER_FILE
+from accuracy.workloads import amp
+from accuracy.workloads.checkpoint import OPTIMIZER_FILE, SCHEDULE_FILE
 from accuracy.workloads.data import Batch
 from accuracy.workloads.errors import InputError
 from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.program import ProgramProbe
 from accuracy.workloads.modes.scope import moment_variables, static_mode, stored
 from accuracy.workloads.modes.trainer import Facts, Step
+from accuracy.workloads.optimizer import build_optimizer
 from accuracy.workloads.weights import Weights, shapes_of
 
 STATIC_PREFIX = "static_vars"
-# The schedule lives outside the program.
-SCHEDULE_FILE = "schedule.pdstate"
 
 
-def build(flags: Flags, weights: Weights) -> "StaticSingleTrainer":
+def build(flags: Flags, family: Family, weights: Weights) -> "StaticSingleTrainer":
     with static_mode():
-        return StaticSingleTrainer(flags, weights)
+        return StaticSingleTrainer(flags, family, weights)
 
 
 class StaticSingleTrainer:
-    def __init__(self, flags: Flags, weights: Weights) -> None:
+    def __init__(self, flags: Flags, family: Family, weights: Weights) -> None:
         self._program, startup = paddle.static.Program(), paddle.static.Program()
         size = [flags.recipe.global_batch_size, flags.recipe.max_seq_len]
         with paddle.static.program_guard(self._program, startup):
             inputs = paddle.static.data("inputs", size, "int64")
             labels = paddle.static.data("labels", size, "int64")
-            model = gpt.build_model(flags)
+            model = family.build()
             with amp.autocast(flags.recipe.use_amp):
                 self._loss = model(input_ids=inputs, labels=labels)[0]
-            optimizer, self._schedule = gpt.build_optimizer(dict(model.named_parameters()), flags)
+            optimizer, self._schedule = build_optimizer(dict(model.named_parameters()), flags)
             if flags.recipe.use_amp:
                 scaler = amp.scaler()
                 scaler.minimize(paddle.amp.decorate(model, optimizer, level="O1")[1], scaler.scale(self._loss))

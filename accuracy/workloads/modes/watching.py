@@ -1,60 +1,95 @@
 """Watch a dygraph step from outside, without changing it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import paddle
-from paddlenlp.transformers.gpt.modeling import GPTDecoderLayer
 
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.trainer import Facts
 
 
 @contextmanager
-def square_roots() -> Iterator[list[Any]]:
-    """Collect the results of `paddle.sqrt`: each of Paddle's global clips keeps its norm nowhere else."""
-    stock = paddle.sqrt
-    roots: list[Any] = []
+def observing(owner: Any, name: str, see: Callable[[Any], None]) -> Iterator[None]:
+    """Show each result of a module's function to `see`."""
+    stock = getattr(owner, name)
+
+    def observed(*args: Any, **kwargs: Any) -> Any:
+        result = stock(*args, **kwargs)
+        see(result)
+        return result
+
+    setattr(owner, name, observed)
+    try:
+        yield
+    finally:
+        setattr(owner, name, stock)
+
+
+@contextmanager
+def clip_norms(optimizer: Any) -> Iterator[list[float]]:
+    """Collect the norm of each call of an optimizer's global clip, whichever class fleet has put in its place.
+
+    No clip keeps its norm. It is the last square root that the clip itself takes, so roots elsewhere do not matter.
+    """
+    clip = optimizer._grad_clip
+    norms: list[float] = []
+    if clip is None:
+        yield norms
+        return
+    stock = clip._dygraph_clip
 
     def watched(*args: Any, **kwargs: Any) -> Any:
-        roots.append(stock(*args, **kwargs))
-        return roots[-1]
+        roots: list[Any] = []
+        with observing(paddle, "sqrt", roots.append):
+            clipped = stock(*args, **kwargs)
+        if roots:
+            norms.append(float(roots[-1]))
+        return clipped
 
-    paddle.sqrt = watched
+    clip._dygraph_clip = watched
     try:
-        yield roots
+        yield norms
     finally:
-        paddle.sqrt = stock
+        del clip._dygraph_clip
 
 
 class LayerWatch:
-    """What passes through the first decoder layer that this rank holds."""
+    """What passes through the first decoder layer that this rank holds, and what reaches the criterion."""
 
-    def __init__(self, model: Any, micro_batch_elements: int) -> None:
-        self._layers = [layer for layer in model.sublayers() if isinstance(layer, GPTDecoderLayer)]
-        self._micro_batch_elements = micro_batch_elements
-        self._elements = self._passes = self._model_calls = 0
+    def __init__(self, family: Family, model: Any) -> None:
+        self._flags = family.flags
+        self._layers = [layer for layer in model.sublayers() if hasattr(layer, "self_attn")]
+        self._elements = self._passes = self._model_calls = self._positions = self._logits = 0
         model.register_forward_pre_hook(self._see_call)
-        self._layers[0].norm1.register_forward_pre_hook(self._see_input)
+        getattr(self._layers[0], family.first_norm).register_forward_pre_hook(self._see_input)
+        if hasattr(model, "criterion"):
+            model.criterion.register_forward_pre_hook(self._see_logits)
         attention = self._layers[0].self_attn
-        # The smallest part that any granularity recomputes. VHA has no such part.
-        name = "_core_attention" if hasattr(attention, "_core_attention") else "forward"
-        stock = getattr(attention, name)
+        stock = getattr(attention, family.attention_core)
 
         def counted(*args: Any, **kwargs: Any) -> Any:
             self._passes += 1
+            self._positions = args[0].shape[1] if args else 0
             return stock(*args, **kwargs)
 
-        setattr(attention, name, counted)
+        setattr(attention, family.attention_core, counted)
 
     def facts(self) -> Facts:
+        shape, length = self._flags.shape, self._flags.recipe.max_seq_len
+        micro_batch_elements = self._flags.mode.micro_batch_size * length * shape.hidden_size
         return {
             "decoder_layers": len(self._layers),
             "micro_batches": self._model_calls,
             # Once a micro-batch, and again for each recomputation.
             "attention_passes": self._passes,
             # Below 1 when the sequence, or the batch inside the model, is split over ranks.
-            "activation_share": f"{self._elements / self._micro_batch_elements:g}",
+            "activation_share": f"{self._elements / micro_batch_elements:g}",
+            # Below 1 when the attention itself gets only a part of the queries, as in a ring.
+            "query_share": f"{self._positions / length:g}",
+            # Below 1 when the loss is taken over split logits. A pipeline's criterion is not watched.
+            **({"logit_share": f"{self._logits / shape.vocab_size:g}"} if self._logits else {}),
         }
 
     def _see_call(self, _model: Any, _inputs: tuple[Any, ...]) -> None:
@@ -62,6 +97,9 @@ class LayerWatch:
 
     def _see_input(self, _layer: Any, inputs: tuple[Any, ...]) -> None:
         self._elements = local_size(inputs[0])
+
+    def _see_logits(self, _criterion: Any, inputs: tuple[Any, ...]) -> None:
+        self._logits = inputs[0].shape[-1]
 
 
 def local(tensor: Any) -> Any:

@@ -1,0 +1,12 @@
+"""One file a model family. `--model_type NAME` trains the `FAMILY` of NAME.py."""
+
+import importlib
+
+from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
+
+
+def family_of(flags: Flags) -> Family:
+    # Only the chosen file is imported, so that a PaddleNLP which breaks one family's imports breaks no other.
+    family: Family = importlib.import_module(f"{__name__}.{flags.recipe.model_type}").FAMILY(flags)
+    return family

@@ -1,0 +1,76 @@
+"""PaddleNLP's GPT: learned positions, LayerNorm, biases, dropout, and an output layer tied to the embedding."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from paddlenlp.transformers import GPTConfig, GPTForCausalLM, GPTForCausalLMPipe
+
+from accuracy.workloads.data import IGNORED_LABEL, Batch
+from accuracy.workloads.errors import require
+from accuracy.workloads.models.family import Family
+from accuracy.workloads.weights import Weights
+
+EMBEDDING = "gpt.embeddings.word_embeddings.weight"
+COLUMN_PARALLEL = ("q_proj", "k_proj", "v_proj", "linear1")
+ROW_PARALLEL = ("word_embeddings", "out_proj", "linear2")
+
+
+class GPT(Family):
+    routes: tuple[str, ...] = (
+        *("dygraph", "dygraph_fleet", "dygraph_auto", "group_sharded", "pipeline"),
+        *("static_single", "static_auto", "static_fleet"),
+    )
+    first_norm = "norm1"
+    attention_core = "_core_attention"
+
+    def check(self) -> None:
+        super().check()
+        shape = self.flags.shape
+        sizes = shape.vocab_size, shape.num_attention_heads, shape.intermediate_size
+        require(
+            all(size % self.flags.mode.mp_degree == 0 for size in sizes),
+            "the vocabulary, heads and intermediate size must be multiples of --mp_degree",
+        )
+
+    def config(self, **parallel: Any) -> Any:
+        settings = {
+            "hidden_dropout_prob": self.flags.recipe.hidden_dropout_prob,
+            "attention_probs_dropout_prob": self.flags.recipe.attention_probs_dropout_prob,
+            "ignore_index": IGNORED_LABEL,  # The default, 0, would drop a real token from the loss.
+            "use_fused_dropout_add": False,  # It has no CPU kernel.
+            "recompute_use_reentrant": True,  # `full_attn` nests two recomputes, and fails without this.
+        }
+        return GPTConfig(**self.with_options(settings | parallel))
+
+    def build(self, **parallel: Any) -> Any:
+        return GPTForCausalLM(self.config(**parallel))
+
+    def build_pipeline(self, **parallel: Any) -> Any:
+        return GPTForCausalLMPipe(self.config(**parallel))
+
+    def from_checkpoint(self, stored: Weights) -> Weights:
+        """Take the state of a `GPTForCausalLM`, or of a bare `GPTModel`."""
+        weights = {name if name.startswith(("gpt.", "lm_head.")) else f"gpt.{name}": stored[name] for name in stored}
+        for name in [name for name in weights if name.startswith("lm_head.")]:
+            if EMBEDDING in weights and np.array_equal(weights[name], weights[EMBEDDING]):
+                del weights[name]
+        return weights
+
+    def split_axis(self, name: str) -> int | None:
+        layer, _, kind = name.rpartition(".")
+        if layer.endswith(COLUMN_PARALLEL):
+            return 1 if kind == "weight" else 0
+        return 0 if layer.endswith(ROW_PARALLEL) and kind == "weight" else None
+
+    def tie(self, model: Any) -> None:
+        model.lm_head.weight = model.gpt.embeddings.word_embeddings.weight
+
+    def pipeline_inputs(self, batch: Batch) -> Any:
+        """Always with a mask. Without one, a GPU build takes a fused softmax, even on a CPU, and one card does not."""
+        if batch.mask is None:
+            batch = replace(batch, mask=np.ones_like(batch.inputs, dtype=np.bool_))
+        return super().pipeline_inputs(batch)
+
+
+FAMILY = GPT

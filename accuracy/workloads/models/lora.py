@@ -1,0 +1,39 @@
+"""Llama with PaddleNLP's low-rank adapters on every projection. All else is frozen."""
+
+from typing import Any
+
+import numpy as np
+from paddlenlp.peft import LoRAConfig, LoRAModel
+
+from accuracy.workloads.models.llama import Llama
+from accuracy.workloads.weights import Weights
+
+ADAPTERS = ("lora_A", "lora_B")
+
+
+class LoRA(Llama):
+    """Both halves of an adapter are seeded. With B at zero, as usual, step 1 would not depend on the adapters."""
+
+    routes = ("dygraph", "dygraph_fleet")
+
+    def build(self, **parallel: Any) -> Any:
+        config = LoRAConfig(
+            target_modules=[".*_proj"],
+            r=4,
+            lora_alpha=6,  # A scale of 1.5, which no other way to combine these two numbers gives.
+            dtype="float32",
+            tensor_parallel_degree=parallel.get("tensor_parallel_degree", 1),
+        )
+        adapted = LoRAModel(super().build(**parallel), config)
+        adapted.mark_only_lora_as_trainable()
+        return adapted.model  # The wrapper has replaced its layers in place.
+
+    def final_facts(self, before: Weights, after: Weights) -> dict[str, object]:
+        changes = {name: np.abs(after[name] - before[name]).max() for name in before}
+        return {
+            "frozen_moved": f"{max(changes[name] for name in changes if not name.endswith(ADAPTERS)):.3e}",
+            "adapters_moved": f"{min(changes[name] for name in changes if name.endswith(ADAPTERS)):.3e}",
+        }
+
+
+FAMILY = LoRA
