@@ -86,6 +86,13 @@ launch() {
   wait $!
 }
 
+# A step that comes before a launch, in one process and with no log: prepare WORKLOAD [FLAG...]
+prepare() (
+  require_paddle
+  set_environment "$(device_in "$@")"
+  "$python" "$package/workloads/start.py" "$@"
+)
+
 # The launcher dumps the whole environment, secrets included, into its log folder. It gets a private
 # one, from which only the worker logs lead to the folder that people upload, under their global ranks.
 prepare_logs() {

@@ -19,6 +19,7 @@ def main() -> None:
     module, *flags = sys.argv[1:]
     if module != "launcher":
         shortcuts.import_frameworks()
+        importlib.import_module("accuracy.workloads.cpu.gpu_build").install_if_on_cpu()
     try:
         importlib.import_module(f"accuracy.workloads.{module}").main(flags)
     except InputError as error:
