@@ -1,6 +1,7 @@
 # The built-in suite. docs/suite.md describes the keys, and docs/runs.md the choice of limits.
 schema: 1
 groundtruth: ../groundtruth
+scripts: .
 default: [single, dp, sharding, mp]
 jobs: auto
 defaults: {logs: log_dir, cwd: null, timeout: 600, stall_timeout: 120, private_network: true}
@@ -105,285 +106,345 @@ recipes:
   embedding: {reference: acc_embedding_data, steps: 0, facts: [data_digest]}
   tuner: {reference: acc_tuner_plan, steps: 0, facts: [meshes, cost, plan.*]}
 
+# What each rank must log to prove its mode. docs/runs.md explains the facts.
+fact_sets:
+  dygraph:
+    program_ops: {equals: 0}
+  static:
+    program_ops: {min: 1}
+
+  all_data:
+    data_shard: {equals: 0/1}
+  half_data:
+    data_shard: {by_rank: [0/2, 1/2]}
+
+  whole_model:
+    parameters: {of: model_parameters, min: 1, max: 1}
+    optimizer_moments: {of: model_parameters, min: 1, max: 1}
+  # Norms, position embeddings and some biases stay whole on both ranks.
+  half_model:
+    parameters: {of: model_parameters, min: 0.45, max: 0.6}
+    optimizer_moments: {of: model_parameters, min: 0.45, max: 0.6}
+  half_moments:
+    parameters: {of: model_parameters, min: 1, max: 1}
+    optimizer_moments: {of: model_parameters, min: 0.45, max: 0.6}
+  # Stages 1 and 2 deal out whole tensors, and the GPT's embedding alone is 38% of it.
+  dealt_moments:
+    parameters: {of: model_parameters, min: 1, max: 1}
+    optimizer_moments: {of: model_parameters, min: 0.35, max: 0.65}
+  dealt_gradients:
+    gradients: {of: model_parameters, max: 0.65}
+  # Both stages hold the tied embedding.
+  one_of_two_stages:
+    parameters: {of: model_parameters, min: 0.45, max: 0.75}
+    optimizer_moments: {of: model_parameters, min: 0.45, max: 0.75}
+  quarter_model:
+    parameters: {of: model_parameters, min: 0.2, max: 0.4}
+    optimizer_moments: {of: model_parameters, min: 0.2, max: 0.4}
+
+  gpt_stage:
+    decoder_layers: {equals: 1}
+    attention_passes: {equals: 2}
+  both_gpt_layers:
+    decoder_layers: {equals: 2}
+    activation_share: {equals: 1}
+  half_sequence:
+    activation_share: {equals: "0.5"}
+  recomputed:
+    micro_batches: {equals: 1}
+    attention_passes: {min: 2}
+  resumed:
+    resumed_after_step: {equals: 7}
+    resumed_from: {equals: dygraph}
+    resumed_program_ops: {equals: 0}
+
+  same_as_serial:
+    output_error: {max: 1e-12, otherwise: regression}
+    gradient_error: {max: 1e-12, otherwise: regression}
+  mixing_weights_moved:
+    vha_premix_weight_moved: {min: 1e-4, otherwise: regression}
+    vha_postmix_U_moved: {min: 1e-4, otherwise: regression}
+    vha_postmix_V_moved: {min: 1e-4, otherwise: regression}
+
+# Each run starts the script of its name. With `combine: mean` each rank logs the loss of its own data shard.
+# Otherwise every rank logs the whole batch's, and `rank_limit` holds them together.
 runs:
   acc_single_dygraph:
-    script: acc_single_dygraph.sh
     recipe: gpt
     limits:
       loss: {atol: 1e-6}
-    facts: &single_dygraph
-      program_ops: &dygraph {equals: 0}
-      data_shard: &all_data {equals: 0/1}
-      parameters: &whole {of: model_parameters, min: 1, max: 1}
-      optimizer_moments: *whole
+    proves: [dygraph, all_data, whole_model]
 
   acc_single_static:
-    script: acc_single_static.sh
     recipe: gpt
     limits:
       loss: {atol: 1e-6}
-    facts: &single_static {<<: *single_dygraph, program_ops: &static {min: 1}}
+    proves: [static, all_data, whole_model]
 
-  acc_dp_dygraph: &dp_dygraph_run
-    script: acc_dp_dygraph.sh
+  acc_dp_dygraph:
     recipe: gpt
     ranks: 2
     combine: mean
-    facts: &dp_dygraph {<<: *single_dygraph, data_shard: &own_half {by_rank: [0/2, 1/2]}}
+    proves: [dygraph, half_data, whole_model]
 
   # In the static parallel runs Paddle itself takes the token-weighted mean, and every rank logs it.
-  acc_dp_static: &dp_static_run
-    script: acc_dp_static.sh
+  acc_dp_static:
     recipe: gpt
     ranks: 2
     shards: [0, 1]
     rank_limit: {atol: 1e-7}
-    facts: &dp_static {<<: *single_static, data_shard: *own_half}
+    proves: [static, half_data, whole_model]
 
-  acc_sharding_static: &sharding_static_run
-    <<: *dp_static_run
-    script: acc_sharding_static.sh
-    facts: {<<: *dp_static, optimizer_moments: &about_half {of: model_parameters, min: 0.45, max: 0.6}}
+  acc_sharding_static:
+    recipe: gpt
+    ranks: 2
+    shards: [0, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [static, half_data, half_moments]
 
-  acc_mp_static: &mp_static_run
-    script: acc_mp_static.sh
+  acc_mp_static:
     recipe: gpt
     ranks: 2
     rank_limit: {atol: 1e-7}
     limits:
       loss: {atol: 2e-6}
-    # Norms, position embeddings and some biases stay whole on both ranks.
-    facts: &mp_static {<<: *single_static, parameters: *about_half, optimizer_moments: *about_half}
+    proves: [static, all_data, half_model]
 
-  acc_mp_dygraph: &mp_run
-    script: acc_mp_dygraph.sh
+  acc_mp_dygraph:
     recipe: gpt
     ranks: 2
     rank_limit: {atol: 1e-7}
-    facts: &mp_dygraph {<<: *mp_static, program_ops: *dygraph, decoder_layers: {equals: 2}, activation_share: {equals: 1}}
+    proves: [dygraph, all_data, half_model, both_gpt_layers]
 
   acc_mp_sp_dygraph:
-    <<: *mp_run
-    script: acc_mp_sp_dygraph.sh
-    facts: {<<: *mp_dygraph, activation_share: &half_sequence {equals: "0.5"}}
+    recipe: gpt
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, both_gpt_layers, half_sequence]
 
-  # Stages 1 and 2 deal out whole tensors, and the embedding alone is 38% of the model.
   acc_sharding1_dygraph:
-    <<: *dp_dygraph_run
-    script: acc_sharding1_dygraph.sh
-    facts: &stage1
-      <<: *dp_dygraph
-      optimizer_moments: &a_share {of: model_parameters, min: 0.35, max: 0.65}
-      gradients: *whole
+    recipe: gpt
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments]
+    facts:
+      gradients: {of: model_parameters, min: 1, max: 1}
 
   acc_sharding2_dygraph:
-    <<: *dp_dygraph_run
-    script: acc_sharding2_dygraph.sh
-    facts: &stage2 {<<: *stage1, gradients: {of: model_parameters, max: 0.65}}
+    recipe: gpt
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments, dealt_gradients]
 
-  acc_sharding3_dygraph: &stage3_run
-    <<: *dp_dygraph_run
-    script: acc_sharding3_dygraph.sh
-    facts: {<<: *stage2, parameters: *about_half}
+  acc_sharding3_dygraph: &stage3
+    recipe: gpt
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments, dealt_gradients]
+    facts:
+      parameters: {of: model_parameters, min: 0.45, max: 0.6}
 
-  # Both stages hold the tied embedding.
-  acc_pp_dygraph: &pp_run
-    <<: *mp_run
-    script: acc_pp_dygraph.sh
-    facts: &pp
-      program_ops: *dygraph
-      data_shard: *all_data
-      decoder_layers: {equals: 1}
-      attention_passes: {equals: 2}
-      parameters: &a_stage {of: model_parameters, min: 0.45, max: 0.75}
-      optimizer_moments: *a_stage
+  acc_pp_dygraph: &pp
+    recipe: gpt
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, one_of_two_stages, gpt_stage]
 
   acc_hybrid_tp_pp_sp:
-    <<: *mp_run
-    script: acc_hybrid_tp_pp_sp.sh
+    recipe: gpt
     ranks: 4
-    facts:
-      <<: *pp
-      activation_share: *half_sequence
-      parameters: &half_a_stage {of: model_parameters, min: 0.2, max: 0.4}
-      optimizer_moments: *half_a_stage
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, quarter_model, gpt_stage, half_sequence]
 
   acc_hybrid_dp_mp:
-    <<: *mp_run
-    script: acc_hybrid_dp_mp.sh
+    recipe: gpt
     ranks: 4
     combine: mean
     shards: [0, 0, 1, 1]
-    facts: {<<: *mp_dygraph, data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}}
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_model, both_gpt_layers]
+    facts:
+      data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
 
   acc_eval_single:
-    script: acc_eval_single.sh
     recipe: eval
 
-  acc_eval_tp_pp_sp: &eval_parallel_run
-    script: acc_eval_tp_pp_sp.sh
+  acc_eval_tp_pp_sp: &eval_parallel
     recipe: eval
     ranks: 4
-    facts: {parameters: *half_a_stage, activation_share: *half_sequence}
+    proves: [half_sequence]
+    facts:
+      parameters: {of: model_parameters, min: 0.2, max: 0.4}
 
   acc_fleet_dp_static:
-    <<: *dp_dygraph_run
-    script: acc_fleet_dp_static.sh
-    facts: {<<: *dp_static, meta_optimizers: {equals: RawProgramOptimizer}}
+    recipe: gpt
+    ranks: 2
+    combine: mean
+    proves: [static, half_data, whole_model]
+    facts:
+      meta_optimizers: {equals: RawProgramOptimizer}
 
   acc_fleet_sharding_static:
-    <<: *dp_dygraph_run
-    script: acc_fleet_sharding_static.sh
+    recipe: gpt
+    ranks: 2
+    combine: mean
+    proves: [static, half_data, dealt_moments]
     facts:
-      <<: *dp_static
-      parameters: *a_share
-      optimizer_moments: *a_share
-      meta_optimizers: &sharding_optimizer {equals: ShardingOptimizer}
+      parameters: {of: model_parameters, min: 0.35, max: 0.65}
+      meta_optimizers: {equals: ShardingOptimizer}
 
-  acc_fleet_mp_static: &fleet_mp_run
-    <<: *mp_run
-    script: acc_fleet_mp_static.sh
-    facts: {<<: *mp_static, meta_optimizers: *sharding_optimizer}
+  acc_fleet_mp_static: &fleet_mp
+    recipe: gpt
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [static, all_data, half_model]
+    facts:
+      meta_optimizers: {equals: ShardingOptimizer}
 
   acc_auto_dp_dygraph:
-    <<: *dp_static_run
-    script: acc_auto_dp_dygraph.sh
-    facts: {<<: *dp_dygraph, split_parameters: {equals: 0}}
+    recipe: gpt
+    ranks: 2
+    shards: [0, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_data, whole_model]
+    facts:
+      split_parameters: {equals: 0}
 
   acc_auto_mp_dygraph:
-    <<: *mp_run
-    script: acc_auto_mp_dygraph.sh
-    facts: {<<: *mp_static, program_ops: *dygraph, split_parameters: &some {min: 1}}
+    recipe: gpt
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model]
+    facts:
+      split_parameters: {min: 1}
 
   acc_embedding_data:
-    script: acc_embedding_data.sh
     recipe: embedding
     ranks: 2
+    proves: [same_as_serial]
     facts:
       local_output: {by_rank: [9x23x16, 8x23x16]}
-      output_error: &as_serial {max: 1e-12, otherwise: regression}
-      gradient_error: *as_serial
 
   acc_embedding_columns:
-    script: acc_embedding_columns.sh
     recipe: embedding
     ranks: 2
-    facts: {local_output: {equals: 17x23x8}, output_error: *as_serial, gradient_error: *as_serial}
+    proves: [same_as_serial]
+    facts:
+      local_output: {equals: 17x23x8}
 
   acc_tuner_plan:
-    script: acc_tuner_plan.sh
     recipe: tuner
 
   acc_tuner_train:
-    <<: *mp_run
-    script: acc_tuner_train.sh
-    facts: {<<: *mp_static, split_parameters: *some, placed_by: {equals: plan}}
+    recipe: gpt
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [static, all_data, half_model]
+    facts:
+      split_parameters: {min: 1}
+      placed_by: {equals: plan}
 
   acc_vha_single:
-    script: acc_vha_single.sh
     recipe: vha
-    facts: &vha
-      <<: *single_dygraph
-      vha_premix_weight_moved: &moved {min: 1e-4, otherwise: regression}
-      vha_postmix_U_moved: *moved
-      vha_postmix_V_moved: *moved
+    proves: [dygraph, all_data, whole_model, mixing_weights_moved]
 
   acc_vha_dp:
-    <<: *dp_dygraph_run
-    script: acc_vha_dp.sh
     recipe: vha
-    facts: {<<: *vha, data_shard: *own_half}
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, whole_model, mixing_weights_moved]
 
   acc_accumulate_whole:
-    script: acc_accumulate_whole.sh
     recipe: accumulate
-    facts: {<<: *single_dygraph, micro_batches: {equals: 1}}
+    proves: [dygraph, all_data, whole_model]
+    facts:
+      micro_batches: {equals: 1}
 
   acc_accumulate_micro:
-    script: acc_accumulate_micro.sh
     recipe: accumulate
-    facts: {<<: *single_dygraph, micro_batches: {equals: 4}}
+    proves: [dygraph, all_data, whole_model]
+    facts:
+      micro_batches: {equals: 4}
 
   acc_accumulate_dp:
-    <<: *dp_dygraph_run
-    script: acc_accumulate_dp.sh
     recipe: accumulate
-    facts: {<<: *dp_dygraph, micro_batches: {equals: 2}}
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, whole_model]
+    facts:
+      micro_batches: {equals: 2}
 
-  acc_recompute_core_attn: &recompute_run
-    script: acc_recompute_core_attn.sh
+  acc_recompute_core_attn: &recompute
     recipe: gpt
-    facts: {<<: *single_dygraph, micro_batches: {equals: 1}, attention_passes: {min: 2}}
+    proves: [dygraph, all_data, whole_model, recomputed]
 
-  acc_recompute_full_attn:
-    <<: *recompute_run
-    script: acc_recompute_full_attn.sh
+  acc_recompute_full_attn: *recompute
 
-  acc_resume_dygraph: &resume_run
-    script: acc_resume_dygraph.sh
+  acc_resume_dygraph:
     recipe: gpt
     segments: stitch
-    facts: &resumed
-      <<: *single_dygraph
-      resumed_after_step: {equals: 7}
-      resumed_from: {equals: dygraph}
-      resumed_program_ops: *dygraph
+    proves: [dygraph, all_data, whole_model, resumed]
 
   acc_resume_static:
-    <<: *resume_run
-    script: acc_resume_static.sh
-    facts: {<<: *resumed, program_ops: *static, resumed_from: {equals: static}, resumed_program_ops: *static}
+    recipe: gpt
+    segments: stitch
+    proves: [static, all_data, whole_model, resumed]
+    facts:
+      resumed_from: {equals: static}
+      resumed_program_ops: {min: 1}
 
   acc_resume_dygraph_to_static:
-    <<: *resume_run
-    script: acc_resume_dygraph_to_static.sh
-    facts: {<<: *resumed, resumed_program_ops: *static}
+    recipe: gpt
+    segments: stitch
+    proves: [dygraph, all_data, whole_model, resumed]
+    facts:
+      resumed_program_ops: {min: 1}
 
-  # docs/defects.md explains these five.
+  # docs/defects.md explains these. Each is one of the runs above, without its correction.
   acc_defect_pipeline_tied_norm:
-    <<: *pp_run
-    script: acc_defect_pipeline_tied_norm.sh
+    <<: *pp
     known_defect:
       reason: the pipeline counts a tied weight twice in the global norm
       findings: [out_of_tolerance]
       metric: grad_norm
       first_bad_step: 1
       max_abs_diff: 1.74e-3
+      sizes: {grad_norm: 0.318}
 
   acc_defect_static_mp_norm:
-    <<: *fleet_mp_run
-    script: acc_defect_static_mp_norm.sh
+    <<: *fleet_mp
     known_defect:
       reason: the static sharding optimizer leaves mp rank 1 out of the global norm
       findings: [out_of_tolerance]
       metric: grad_norm
       first_bad_step: 1
       max_abs_diff: 5.55e-3
+      sizes: {grad_norm: 0.113}
 
   acc_defect_tensor_parallel_norm:
-    <<: *mp_run
-    script: acc_defect_tensor_parallel_norm.sh
-    facts: {<<: *mp_static, meta_optimizers: {equals: TensorParallelOptimizer}}
+    <<: *fleet_mp
+    facts:
+      meta_optimizers: {equals: TensorParallelOptimizer}
     known_defect:
       reason: the static tensor-parallel optimizer never reduces the global norm
       findings: [out_of_tolerance, ranks_disagree]
       metric: grad_norm
       first_bad_step: 1
       max_abs_diff: 9.18e-3
+      sizes: {grad_norm: 0.549, param_norm: 2.85e-3}
 
   acc_defect_stage3_weight_decay:
-    <<: *stage3_run
-    script: acc_defect_stage3_weight_decay.sh
+    <<: *stage3
     known_defect:
       reason: sharding stage 3 loses the weight decay of sliced parameters
       findings: [out_of_tolerance]
       metric: loss
       first_bad_step: 3
       max_abs_diff: 5.8e-4
+      sizes: {grad_norm: 5.02e-4, param_norm: 3.79e-3}
 
   acc_defect_recompute_full:
-    <<: *recompute_run
-    script: acc_defect_recompute_full.sh
+    <<: *recompute
     known_defect:
       reason: PaddleNLP's recompute granularity "full" recomputes nothing
       findings: [mode_not_proven]
@@ -391,7 +452,6 @@ runs:
 
   # This one downloads the weights, and the next reads them from the cache.
   acc_gpt2_single:
-    script: acc_gpt2_single.sh
     recipe: gpt2
     private_network: false
     alone: true
@@ -399,14 +459,37 @@ runs:
     stall_timeout: 1800
 
   acc_gpt2_tp_pp_sp:
-    <<: *eval_parallel_run
-    script: acc_gpt2_tp_pp_sp.sh
+    <<: *eval_parallel
     recipe: gpt2
     alone: true
     timeout: 3600
     stall_timeout: 1800
 
-  acc_full_single: {script: acc_full_single.sh, recipe: full, device: gpu, facts: *single_dygraph}
-  acc_full_dp: {<<: *dp_dygraph_run, script: acc_full_dp.sh, recipe: full, device: gpu}
-  acc_full_sharding: {<<: *sharding_static_run, script: acc_full_sharding.sh, recipe: full, device: gpu}
-  acc_full_mp: {<<: *mp_static_run, script: acc_full_mp.sh, recipe: full, device: gpu}
+  acc_full_single:
+    recipe: full
+    device: gpu
+    proves: [dygraph, all_data, whole_model]
+
+  acc_full_dp:
+    recipe: full
+    device: gpu
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, whole_model]
+
+  acc_full_sharding:
+    recipe: full
+    device: gpu
+    ranks: 2
+    shards: [0, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [static, half_data, half_moments]
+
+  acc_full_mp:
+    recipe: full
+    device: gpu
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    limits:
+      loss: {atol: 2e-6}
+    proves: [static, all_data, half_model]

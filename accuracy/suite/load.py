@@ -38,19 +38,25 @@ def suite_of(document: Document) -> Suite:
     for name in () if tasks else spec.runs:
         tasks[name] = TaskSpec(runs=[name])
     runs = {}
-    for name, run in spec.runs.items():
+    for name in spec.runs:
         task = next(task for task in tasks if name in tasks[task].runs)
         calibrated = {platform: by_run[name].limits for platform, by_run in spec.calibrated.items() if name in by_run}
-        runs[name] = Run(name, task, home, _with_defaults(run, spec.defaults), *_recipe(spec, name), calibrated)
+        runs[name] = Run(name, task, home, _filled_in(spec, name), *_recipe(spec, name), calibrated)
         refuse(run_mistakes(runs[name]))
     default = spec.default or [name for name, task in tasks.items() if not task.opt_in]
     groundtruth = Path(os.path.normpath(home.resolve() / spec.groundtruth))
     return Suite(document.path, groundtruth, default, spec.jobs, tasks, runs)
 
 
-def _with_defaults(run: RunSpec, defaults: Settings) -> RunSpec:
-    unset = {key: getattr(defaults, key) for key in Settings.model_fields if key not in run.model_fields_set}
-    return run.model_copy(update=unset | {"env": defaults.env | run.env})
+def _filled_in(spec: SuiteSpec, name: str) -> RunSpec:
+    """Give a run the suite's defaults, its default script and the rules of its fact sets."""
+    run = spec.runs[name]
+    update = {key: getattr(spec.defaults, key) for key in Settings.model_fields if key not in run.model_fields_set}
+    update["env"] = spec.defaults.env | run.env
+    update["facts"] = {fact: rule for named in run.proves for fact, rule in spec.fact_sets[named].items()} | run.facts
+    if spec.scripts is not None and run.script is None and run.command is None:
+        update["script"] = str(Path(spec.scripts, f"{name}.sh"))
+    return run.model_copy(update=update)
 
 
 def _recipe(spec: SuiteSpec, name: str) -> tuple[str, RecipeSpec]:

@@ -62,6 +62,10 @@ def _task_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
 
 
 def _membership_mistakes(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
+    for index, fact_set in enumerate(run.proves):
+        if fact_set not in spec.fact_sets:
+            problem = f"no fact set is called {fact_set!r}. {suggestion(fact_set, spec.fact_sets)}"
+            yield ["runs", name, "proves", index], problem
     follows = run.reference not in (None, name)
     if run.recipe and run.reference:
         yield ["runs", name, "reference"], "a recipe names its own reference; give `recipe` or `reference`, not both"

@@ -167,6 +167,7 @@ class RunSpec(Settings, Limited):
     shards: list[Count] | None = None
     combine: Literal["equal", "mean", "one"] = "equal"
     rank_limit: Limit = Limit()
+    proves: list[Name] = Field(default=[], description="Fact sets. A later one overrides, and `facts` does last")
     facts: dict[str, FactRule] = {}
     known_defect: KnownDefect | None = None
 
@@ -190,10 +191,12 @@ class Calibration(Model):
 class SuiteSpec(Model):
     schema_version: Literal[1] = Field(alias="schema")
     groundtruth: Text = "groundtruth"
+    scripts: Text | None = Field(default=None, description="The folder of NAME.sh, for runs with no script or command")
     default: list[Name] | None = Field(default=None, min_length=1)
     jobs: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(default=1, description="Runs at once")
     defaults: Settings = Settings()
     recipes: dict[Name, RecipeSpec] = {}
+    fact_sets: dict[Name, dict[str, FactRule]] = Field(default={}, description="Rules that runs name in `proves`")
     runs: dict[Name, RunSpec] = Field(min_length=1)
     tasks: dict[Name, TaskSpec] = Field(default={}, description="Default: a task for each run")
     calibrated: dict[str, dict[Name, Calibration]] = Field(default={}, description="By platform, then by run")

@@ -48,10 +48,11 @@ def starter_suite(name: str, keys: Mapping[str, Any]) -> str:
 def built_in_files() -> dict[Path, bytes]:
     """The built-in suite as it lies in a user's folder, with the suite file last."""
     scripts, truths = BUILT_IN.parent, BUILT_IN.parents[1] / "groundtruth"
-    sources = [scripts / "common.sh", *sorted(scripts.glob("acc_*.sh")), *sorted(truths.glob("*.yaml"))]
+    sources = [scripts / "common.sh", *sorted(scripts.glob("recipes*.sh")), *sorted(scripts.glob("acc_*.sh"))]
+    sources += sorted(truths.glob("*.yaml"))
     suite = (
         BUILT_IN.read_text(encoding="utf-8")
-        .replace("script: ", "script: scripts/")
+        .replace("\nscripts: .\n", "\nscripts: scripts\n")
         .replace(": ../groundtruth", ": groundtruth")
     )
     return {Path(path.parent.name, path.name): path.read_bytes() for path in sources} | {OWN_SUITE: suite.encode()}
