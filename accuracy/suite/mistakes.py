@@ -17,6 +17,7 @@ def structure_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
     yield from _unknown_names(spec)
     yield from _task_mistakes(spec)
     for name, run in spec.runs.items():
+        yield from _unknown_fact_sets(spec, name, run)
         yield from _membership_mistakes(spec, name, run)
     for name, recipe in spec.recipes.items():
         yield from _recipe_mistakes(spec, name, recipe)
@@ -47,6 +48,13 @@ def _unknown_names(spec: SuiteSpec) -> Iterator[Mistake]:
             yield from known(["calibrated", platform, name], name, "run", spec.runs)
 
 
+def _unknown_fact_sets(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
+    for index, fact_set in enumerate(run.proves):
+        if fact_set not in spec.fact_sets:
+            problem = f"no fact set is called {fact_set!r}. {suggestion(fact_set, spec.fact_sets)}"
+            yield ["runs", name, "proves", index], problem
+
+
 def _task_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
     taken: set[str] = set()
     for name, task in spec.tasks.items():
@@ -62,10 +70,6 @@ def _task_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
 
 
 def _membership_mistakes(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
-    for index, fact_set in enumerate(run.proves):
-        if fact_set not in spec.fact_sets:
-            problem = f"no fact set is called {fact_set!r}. {suggestion(fact_set, spec.fact_sets)}"
-            yield ["runs", name, "proves", index], problem
     follows = run.reference not in (None, name)
     if run.recipe and run.reference:
         yield ["runs", name, "reference"], "a recipe names its own reference; give `recipe` or `reference`, not both"
