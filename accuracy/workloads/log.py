@@ -15,7 +15,8 @@ def note(text: str) -> None:
 def values(kind: str, pairs: Mapping[str, object]) -> None:
     """Write a `fact`, `env` or `flag` line for each pair."""
     for name, value in pairs.items():
-        logger.info(f"{kind} {name}={'' if value is None else value}")
+        text = "" if value is None else str(value).replace("\n", " ")
+        logger.info(f"{kind} {name}={text}")
 
 
 def training_row(

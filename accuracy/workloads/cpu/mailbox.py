@@ -1,11 +1,16 @@
-"""Buffered send and receive, through the rendezvous store.
+"""Buffered send and receive, over a socket from each rank to each peer.
 
 Gloo's send waits for its receiver, while NCCL's is queued. Rings and longer pipelines rely on the queue.
 """
 
-import base64
+import os
+import socket
+import socketserver
+import threading
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -17,16 +22,33 @@ from paddle.distributed.fleet.meta_parallel.pp_utils import p2p_communication
 from accuracy.workloads.patching import expect_in_source
 
 # How many messages each sender has addressed to each receiver in each group. Both of them count.
-_messages: Counter[str] = Counter()
+_counts: Counter[str] = Counter()
+# A slot for each message, made by the message or by its receive, whichever comes first.
+_slots: dict[str, SimpleQueue[bytes]] = {}
 
 
 def install() -> None:
     expect_in_source(p2p_communication, "send_on_calc_stream(", "recv_on_calc_stream(")
+    host = os.environ["PADDLE_CURRENT_ENDPOINT"].rpartition(":")[0]
+    server = socketserver.ThreadingTCPServer((host, 0), _Reader)
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    address = f"{host}:{server.server_address[1]}"
+    core.create_or_get_global_tcp_store().set(f"mailbox/{paddle.distributed.get_rank()}", address)
+
     gloo = core.ProcessGroupGloo
     gloo.send = gloo.send_on_calc_stream = _send
     gloo.recv = gloo.recv_on_calc_stream = _receive
     # Batching decides only when transfers start.
     gloo._start_coalescing = gloo._end_coalescing = lambda *_: None
+
+
+class _Reader(socketserver.StreamRequestHandler):
+    def handle(self) -> None:
+        """A message is a line with its name and size, and then its bytes."""
+        while header := self.rfile.readline():
+            name, size = header.decode().split()
+            _slots.setdefault(name, SimpleQueue()).put(self.rfile.read(int(size)))
 
 
 class _Task:
@@ -40,18 +62,21 @@ class _Task:
         return True
 
 
-def _send(group: Any, tensor: Any, peer: int, _sync: bool = True) -> _Task:
-    message = base64.b64encode(tensor.numpy().tobytes()).decode()
-    core.create_or_get_global_tcp_store().set(_next_key(group, group.rank(), peer), message)
+def _send(process_group: Any, tensor: Any, peer: int, _sync: bool = True) -> _Task:
+    group, message = _group_of(process_group), tensor.numpy().tobytes()
+    header = f"{_next_name(group, group.rank, peer)} {len(message)}\n"
+    _connection(group.ranks[peer]).sendall(header.encode() + message)
     return _Task()
 
 
-def _receive(group: Any, tensor: Any, peer: int, sync: bool = True) -> _Task:
+def _receive(process_group: Any, tensor: Any, peer: int, sync: bool = True) -> _Task:
     """An asynchronous receive fills its tensor only when it is waited for, so a missing wait shows."""
-    key = _next_key(group, peer, group.rank())
+    group = _group_of(process_group)
+    name = _next_name(group, peer, group.rank)
 
     def fill() -> None:
-        message = base64.b64decode(core.create_or_get_global_tcp_store().get(key))
+        message = _slots.setdefault(name, SimpleQueue()).get()
+        del _slots[name]
         values = np.frombuffer(message, tensor.numpy().dtype).reshape(tensor.shape)
         tensor.get_tensor().set(values, paddle.CPUPlace())
 
@@ -61,9 +86,20 @@ def _receive(group: Any, tensor: Any, peer: int, sync: bool = True) -> _Task:
     return task
 
 
-def _next_key(process_group: Any, sender: int, receiver: int) -> str:
+@cache
+def _connection(global_rank: int) -> socket.socket:
+    host, _, port = core.create_or_get_global_tcp_store().get(f"mailbox/{global_rank}").decode().rpartition(":")
+    connection = socket.create_connection((host, int(port)))
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return connection
+
+
+def _group_of(process_group: Any) -> Any:
     groups = collective._get_group_map_by_name().values()
-    group = next(group for group in groups if group.process_group is process_group)
-    channel = f"mail/{group.name}/{group.ranks[sender]}/{group.ranks[receiver]}"
-    _messages[channel] += 1
-    return f"{channel}/{_messages[channel]}"
+    return next(group for group in groups if group.process_group is process_group)
+
+
+def _next_name(group: Any, sender: int, receiver: int) -> str:
+    channel = f"{group.name}/{sender}/{receiver}"
+    _counts[channel] += 1
+    return f"{channel}/{_counts[channel]}"

@@ -11,7 +11,11 @@ from accuracy.workloads.weights import Array, Shapes, Weights, split_axis
 
 def join_split(pieces: Mapping[str, Any], shapes: Shapes, group: Any = None) -> Weights:
     """Join each tensor that is split over a group. A whole one stays this rank's own, so that drift shows."""
-    return {name: _join(np.array(piece), shapes[name], group) for name, piece in pieces.items()}
+    weights = {name: np.array(piece) for name, piece in pieces.items()}
+    axes = {name: axis for name in weights if (axis := split_axis(weights[name].shape, shapes[name])) is not None}
+    for name, parts in all_gather({name: weights[name] for name in axes}, group).items():
+        weights[name] = np.concatenate(parts, axes[name])
+    return weights
 
 
 def add_others(own: Weights, group: Any = None) -> Weights:
@@ -21,12 +25,13 @@ def add_others(own: Weights, group: Any = None) -> Weights:
     return {name: array for weights in [*everyones, own] for name, array in weights.items()}
 
 
-def all_gather(piece: Array, group: Any = None) -> list[Array]:
-    pieces: list[Any] = []
-    paddle.distributed.all_gather(pieces, paddle.to_tensor(piece), group)
-    return [tensor.numpy() for tensor in pieces]
-
-
-def _join(piece: Array, shape: tuple[int, ...], group: Any) -> Array:
-    axis = split_axis(piece.shape, shape)
-    return piece if axis is None else np.concatenate(all_gather(piece, group), axis)
+def all_gather(pieces: Weights, group: Any = None) -> dict[str, list[Array]]:
+    """Return every rank's piece of each tensor. They travel as one, since each collective is slow."""
+    if not pieces:
+        return {}
+    received: list[Any] = []
+    flat = np.concatenate([piece.ravel() for piece in pieces.values()])
+    paddle.distributed.all_gather(received, paddle.to_tensor(flat), group)
+    ends = np.cumsum([piece.size for piece in pieces.values()])
+    by_rank = [np.split(tensor.numpy(), ends) for tensor in received]
+    return {name: [parts[index].reshape(pieces[name].shape) for parts in by_rank] for index, name in enumerate(pieces)}

@@ -13,7 +13,7 @@ from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.gathering import all_gather
 from accuracy.workloads.modes.trainer import Facts
 from accuracy.workloads.modes.watching import local_size
-from accuracy.workloads.weights import Array, Weights
+from accuracy.workloads.weights import Weights
 
 LEVELS = {2: "os_g", 3: "p_g_os"}
 # Stage 3 leaves whole every parameter up to this size. Its default, 2**20, would cover all of a tiny model.
@@ -34,14 +34,13 @@ class GroupShardedTrainer(DygraphTrainer):
     """Between steps, stage 3 keeps of a parameter only a flat, padded slice: its `fw_storage`."""
 
     def weights(self) -> Weights:
-        return {name: self._whole(name) for name in self.parameters}
+        sliced = {name: value.fw_storage for name, value in self.parameters.items() if hasattr(value, "fw_storage")}
+        weights = {name: np.array(value.numpy()) for name, value in self.parameters.items() if name not in sliced}
+        for name, slices in all_gather({name: sliced[name].numpy() for name in sliced}).items():
+            shape = self.shapes[name]
+            weights[name] = np.concatenate(slices)[: math.prod(shape)].reshape(shape)
+        return {name: weights[name] for name in self.parameters}
 
     def facts(self) -> Facts:
         held = (getattr(parameter, "fw_storage", parameter) for parameter in self.parameters.values())
         return super().facts() | {"parameters": sum(map(local_size, held))}
-
-    def _whole(self, name: str) -> Array:
-        parameter, shape = self.parameters[name], self.shapes[name]
-        if not hasattr(parameter, "fw_storage"):
-            return np.array(parameter.numpy())
-        return np.concatenate(all_gather(parameter.fw_storage.numpy()))[: math.prod(shape)].reshape(shape)
