@@ -1,33 +1,124 @@
-"""Mixed precision with the settings of the 2021 suite. Untested: no CPU build computes in 16 bits."""
+"""Mixed precision and loss scaling, with the same settings in every mode."""
 
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import paddle
 
-from accuracy.workloads.errors import InputError
+from accuracy.workloads import log
+from accuracy.workloads.errors import require
+from accuracy.workloads.flags import Flags, Recipe
+from accuracy.workloads.modes.trainer import Step
 
+# Those of PaddleNLP's GPT scripts of 2021.
 LISTS = {
     "custom_white_list": ["softmax", "layer_norm", "gelu"],
     "custom_black_list": ["c_softmax_with_cross_entropy"],
 }
-SCALING = {"init_loss_scaling": 32768.0, "use_dynamic_loss_scaling": True}
 
 
-def require_16_bits() -> None:
-    """Try it: on a device without support, Paddle's autocast warns at most, and trains in float32."""
-    ones = paddle.ones([8, 8])
-    with autocast(True):
-        computed_in = paddle.matmul(ones, ones).dtype
-    if computed_in != paddle.float16:
-        raise InputError(
+def prepare(flags: Flags) -> None:
+    """Make sure that --use_amp will do something: on a device without 16 bits, Paddle warns at most."""
+    recipe = flags.recipe
+    if not recipe.use_amp:
+        return
+    if flags.mode.device == "cpu":
+        _prepare_cpu(flags)
+    if recipe.amp_level != "O0":
+        ones = paddle.ones([8, 8])
+        with autocast(recipe):
+            computed_in = _name(paddle.matmul(ones, ones).dtype)
+        require(
+            computed_in == recipe.amp_dtype,
             f"--use_amp needs a device that computes in 16 bits, and {paddle.get_device()} stays in float32. "
-            "Use --device gpu, or leave --use_amp out."
+            "Use --device gpu, add --emulate_amp, or leave --use_amp out.",
         )
+        log.values("fact", {"matmul_dtype": computed_in})
 
 
-def autocast(enable: bool) -> Any:
-    return paddle.amp.auto_cast(enable, level="O1", dtype="float16", **LISTS)
+def _prepare_cpu(flags: Flags) -> None:
+    from accuracy.workloads.cpu import loss_scaling, sixteen_bits
+
+    loss_scaling.install()
+    if flags.mode.emulate_amp and flags.recipe.amp_level != "O0":
+        sixteen_bits.install()
+        log.values("fact", {"emulated": f"{flags.recipe.amp_dtype} kernels, by computing in float32 and rounding"})
 
 
-def scaler() -> Any:
-    return paddle.amp.GradScaler(**SCALING)
+def autocast(recipe: Recipe) -> Any:
+    enable = recipe.use_amp and recipe.amp_level != "O0"
+    return paddle.amp.auto_cast(enable, level=recipe.amp_level, dtype=recipe.amp_dtype, **LISTS)
+
+
+def decorate(recipe: Recipe, model: Any, optimizer: Any = None) -> None:
+    """At level O2, turn the weights into 16 bits, and have the optimizer keep master copies in float32."""
+    if recipe.use_amp and recipe.amp_level == "O2":
+        paddle.amp.decorate(model, optimizer, level="O2", dtype=recipe.amp_dtype)
+
+
+def scaling(recipe: Recipe) -> dict[str, Any]:
+    """Left to their defaults, `GradScaler` halves after one overflow, and a static graph takes 0.8 after two."""
+    return {
+        "use_dynamic_loss_scaling": True,
+        "init_loss_scaling": recipe.scale_loss,
+        "incr_ratio": 2.0,
+        "incr_every_n_steps": recipe.incr_every_n_steps,
+        "decr_ratio": 0.5,
+        "decr_every_n_nan_or_inf": recipe.decr_every_n_nan_or_inf,
+    }
+
+
+def build_scaler(recipe: Recipe) -> Any:
+    """None without AMP, and for bfloat16, which has float32's range."""
+    return paddle.amp.GradScaler(**scaling(recipe)) if recipe.use_amp and recipe.amp_dtype == "float16" else None
+
+
+class Overflows:
+    """In the steps of --overflow_steps, one gradient of the last rank is infinite. The others must learn of it."""
+
+    def __init__(self, recipe: Recipe, parameters: Mapping[str, Any]) -> None:
+        self._steps = recipe.overflow_steps
+        self.step = 0
+        if self._steps and paddle.distributed.get_rank() == paddle.distributed.get_world_size() - 1:
+            # The last of these matrices is in a decoder layer, and so is tied to no other rank's.
+            matrices = [name for name in parameters if "layers" in name and parameters[name].ndim == 2]
+            parameters[matrices[-1]].register_hook(self._spoil)
+
+    def _spoil(self, gradient: Any) -> Any:
+        return gradient + float("inf") if str(self.step) in self._steps else gradient
+
+
+def with_scale(step: Step, scaler: Any) -> Step:
+    """Add the scale for the next step, and whether this one was skipped. Some modes then never reach their clip."""
+    if scaler is None:
+        return step
+    skipped = bool(scaler._cache_found_inf)
+    columns = {**step.columns, "loss_scale": float(scaler._scale), "skipped": int(skipped)}
+    return replace(step, grad_norm=math.inf if skipped else step.grad_norm, columns=columns)
+
+
+def master_facts(adamw: Any) -> dict[str, object]:
+    """After an update at level O2, each parameter must be its master weight, rounded."""
+    masters = adamw._master_weights
+    pairs = [(weight, masters[weight.name]) for weight in adamw._parameter_list if weight.name in masters]
+    if not pairs:
+        return {}
+    held = stale = finer = 0
+    for weight, master in pairs:
+        rounded = master.astype(weight.dtype).astype("float32")
+        held += int(master.size)
+        stale += int((weight.astype("float32") != rounded).sum())
+        finer += int((master != rounded).sum())
+    return {
+        "weight_dtype": _name(pairs[0][0].dtype),
+        "master_weights": held,
+        "stale_weights": stale,
+        # A master weight that 16 bits could hold keeps nothing. After an update, hardly any is such.
+        "finer_masters": f"{finer / held:.3f}",
+    }
+
+
+def _name(dtype: Any) -> str:
+    return str(dtype).removeprefix("paddle.")

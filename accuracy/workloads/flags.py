@@ -17,9 +17,11 @@ from accuracy.workloads.errors import InputError, require
 MODEL_TYPES = sorted(path.stem for path in Path(__file__).with_name("models").glob("[a-z]*.py"))
 MODEL_TYPES.remove("family")
 SCHEDULES = ("cosine", "none", "linear", "linear_to_zero", "cosine_to_zero", "paddle_cosine", "paddle_polynomial")
+AMP_LEVELS = ("O0", "O1", "O2")
+AMP_FLAGS = ("amp_level", "amp_dtype", "scale_loss", "incr_every_n_steps", "decr_every_n_nan_or_inf", "overflow_steps")
 TINY_SHAPE = {"vocab_size": 1000, "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 8}
 # These routes leave the gradients unreduced until inside Paddle's optimizer, where only its global clip sees them.
-NORM_FROM_CLIP_ONLY = ("dygraph_fleet", "group_sharded", "pipeline", "context", "static_fleet")
+NORM_FROM_CLIP_ONLY = ("dygraph_fleet", "group_sharded", "pipeline", "context", "expert_parallel", "static_fleet")
 FLEET_DYGRAPH = ("dygraph_fleet", "pipeline", "context")
 
 
@@ -93,6 +95,12 @@ class Recipe(Record):
     attention_probs_dropout_prob: float = flag(0.1)
     dropout_seeds: str = flag("", "whose function seeds dropout", choices=("", "paddle", "paddlenlp"), quiet=True)
     use_amp: bool = flag(False)
+    amp_level: str = flag("O1", "O0 only scales the loss; O2 keeps 16-bit weights", choices=AMP_LEVELS, quiet=True)
+    amp_dtype: str = flag("float16", "bfloat16 needs no loss scale", choices=("float16", "bfloat16"), quiet=True)
+    scale_loss: float = flag(32768.0, "the first loss scale", least=1, quiet=True)
+    incr_every_n_steps: int = flag(1000, "good steps in a row that double the scale", least=1, quiet=True)
+    decr_every_n_nan_or_inf: int = flag(1, "overflows in a row that halve the scale", least=1, quiet=True)
+    overflow_steps: tuple[str, ...] = flag((), "steps in which a gradient of the last rank overflows", quiet=True)
     seed: int = flag(1234)
 
     def check(self) -> None:
@@ -100,6 +108,11 @@ class Recipe(Record):
             not self.loader_samples or self.global_batch_size % 2 == 0,
             "--loader_samples needs an even --global_batch_size, since two samplers share each batch",
         )
+        for name in AMP_FLAGS:
+            require(self.use_amp or getattr(self, name) == getattr(Recipe, name), f"--{name} needs --use_amp")
+        if self.overflow_steps:
+            require(all(map(str.isdigit, self.overflow_steps)), "--overflow_steps takes step numbers, as in 5,8")
+            require(self.amp_dtype == "float16", "--overflow_steps needs the loss scale of --amp_dtype float16")
 
 
 @dataclass(frozen=True)
@@ -120,6 +133,8 @@ class Mode(Record):
     sharding_stage: int = flag(1, choices=(1, 2, 3))
     split_param: bool = flag(False, "sharding v2: stage 1 deals out slices of a buffer, not whole tensors")
     main_grad: bool = flag(False, "accumulate gradients in fleet's float32 `main_grad`")
+    use_expert_parallel: bool = flag(False, "the dp ranks share out the experts")
+    emulate_amp: bool = flag(False, "on a CPU, stand in for the 16-bit kernels that it lacks")
     sequence_parallel: bool = flag(False)
     tensor_parallel_output: bool = flag(False, "take the loss over split logits")
     fleet_options: tuple[str, ...] = flag((), "switches of fleet's hybrid_configs, as pp_configs.delay_scale_loss")
@@ -157,6 +172,8 @@ class Mode(Record):
             return "context"
         if self.shards_state and self.sharding_stage > 1:
             return "group_sharded"
+        if self.use_expert_parallel:
+            return "expert_parallel"
         return "dygraph_fleet" if self.shards_state or self.mp_degree > 1 else "dygraph"
 
     def check(self) -> None:
@@ -179,6 +196,9 @@ class Mode(Record):
         if self.shards_state:
             require(self.route != "dygraph_auto", "--use_sharding in dygraph needs --parallel_api fleet")
             require(self.sharding_stage == 1 or self.graph == "dygraph", "--sharding_stage needs --graph dygraph")
+        if self.use_expert_parallel:
+            possible = self.route == "expert_parallel" and self.ranks == self.dp_degree > 1
+            require(possible, "--use_expert_parallel needs --dp_degree above 1 and no other, in dygraph through fleet")
         if self.mp_plan:
             possible = self.parallel_api == "auto" and self.mp_degree > 1
             require(possible, "--mp_plan needs --mp_degree above 1 and --parallel_api auto")
@@ -237,6 +257,8 @@ class Flags:
             require(self.micro_batches == 1, f"{run} does not accumulate gradients; leave --micro_batch_size out")
             require(not recipe.padded_rows, f"{run} takes no attention mask; leave --padded_rows out")
             require(not recipe.dropout_seeds, f"{run} seeds dropout itself; leave --dropout_seeds out")
+            plain_amp = (recipe.amp_level, recipe.amp_dtype, recipe.overflow_steps) == ("O1", "float16", ())
+            require(plain_amp and not mode.emulate_amp, f"{run} takes --use_amp only as real float16 at level O1")
         if mode.sep_degree > 1:
             require(not recipe.padded_rows, "--sep_degree takes no attention mask; leave --padded_rows out")
             require(recipe.max_seq_len % (2 * mode.sep_degree) == 0, "--max_seq_len must divide by twice --sep_degree")

@@ -29,8 +29,7 @@ def main(argv: Sequence[str]) -> None:
     log.values("flag", flags.logged())
     for name, reason in flags.mode.idle_flags():
         log.values("fact", {f"note.{name}": f"--{name} has no effect: {reason}"})
-    if recipe.use_amp:
-        amp.require_16_bits()
+    amp.prepare(flags)
     corrections.apply(flags.mode.corrections)
     paddle.seed(recipe.seed)
 

@@ -37,6 +37,11 @@ def set_weights(parameters: Mapping[str, Any], weights: Weights, mp_rank: int = 
         parameter.set_value(piece_of(weights[name], parameter.shape, mp_rank))
 
 
+def as_array(tensor: Any) -> Array:
+    """In float32, since NumPy has no bfloat16."""
+    return np.array(tensor.detach().astype("float32").numpy())
+
+
 def split_axis(piece: Sequence[int], whole: Sequence[int]) -> int | None:
     """Return the axis along which a tensor of the first shape is a part of the second."""
     return next((axis for axis, sizes in enumerate(zip(piece, whole, strict=True)) if sizes[0] != sizes[1]), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import paddle
 
-from accuracy.workloads import log
+from accuracy.workloads import amp, log
 from accuracy.workloads.checkpoint import load_checkpoint
 from accuracy.workloads.data import Batch
 from accuracy.workloads.models.family import Family
@@ -33,6 +33,11 @@ class WholeModel:
         return weights
 
     def losses(self, weights: Weights, batches: Iterable[Batch]) -> list[float]:
+        """In the precision of the training, so that a rank can be held to them."""
+        recipe = self.family.flags.recipe
+        if recipe.amp_level == "O2":
+            self.model.to(dtype="float32")
         set_weights(self.parameters, weights)
-        with paddle.no_grad():
+        amp.decorate(recipe, self.model)
+        with paddle.no_grad(), amp.autocast(recipe):
             return [float(self.family.loss(self.model, batch)) for batch in batches]

@@ -20,6 +20,8 @@ class Family(ABC):
     # In a decoder layer: the norm that sees its input, and the smallest part of `self_attn` that is ever recomputed.
     first_norm = "input_layernorm"
     attention_core = "forward"
+    # Whether a step can leave a parameter without a gradient, which `DataParallel` must be told.
+    has_unused_parameters = False
 
     def __init__(self, flags: Flags) -> None:
         self.flags = flags

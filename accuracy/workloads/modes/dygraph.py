@@ -16,13 +16,13 @@ from accuracy.workloads.modes.gathering import join_split
 from accuracy.workloads.modes.trainer import Facts, Step
 from accuracy.workloads.modes.watching import LayerWatch, clip_norms, local, local_size
 from accuracy.workloads.optimizer import build_optimizer
-from accuracy.workloads.weights import Weights, norm, set_weights, shapes_of
+from accuracy.workloads.weights import Weights, as_array, norm, set_weights, shapes_of
 
 
 def build(flags: Flags, family: Family, weights: Weights) -> "DygraphTrainer":
     trainer = DygraphTrainer(family, family.build(), weights)
     if flags.mode.ranks > 1:
-        trainer.model = paddle.DataParallel(trainer.model)
+        trainer.model = paddle.DataParallel(trainer.model, find_unused_parameters=family.has_unused_parameters)
     return trainer
 
 
@@ -38,7 +38,9 @@ class DygraphTrainer:
             for parameter in filter(self.is_copy, self.parameters.values()):
                 parameter.set_value(paddle.zeros_like(parameter))
         self.optimizer, self.schedule = build_optimizer(self.parameters, self.flags)
-        self.scaler = amp.scaler() if self.flags.recipe.use_amp else None
+        amp.decorate(self.flags.recipe, model, self.optimizer)
+        self.scaler = amp.build_scaler(self.flags.recipe)
+        self.overflows = amp.Overflows(self.flags.recipe, self.parameters)
         self.adamw = self.optimizer
         if self.flags.mode.use_recompute:
             model.recompute_enable()
@@ -62,6 +64,7 @@ class DygraphTrainer:
         return batch.split(self.flags.mode.data_shards)[self.shard_index()]
 
     def step(self, batch: Batch) -> Step:
+        self.overflows.step += 1
         loss, fed = self.backward(batch)
         learning_rate = self.adamw.get_lr()
         self._gradients_held = sum(local_size(parameter.grad) for parameter in self.parameters.values())
@@ -71,7 +74,8 @@ class DygraphTrainer:
             self.update()
         self.optimizer.clear_grad()
         self.schedule.step()
-        return Step(loss, learning_rate, norms[-1] if norms else our_norm, bool(norms), fed, columns)
+        step = Step(loss, learning_rate, norms[-1] if norms else our_norm, bool(norms), fed, columns)
+        return amp.with_scale(step, self.scaler)
 
     def backward(self, batch: Batch) -> tuple[float, Batch]:
         """Accumulate the gradients. Return the loss to log, and the rows that this rank was fed."""
@@ -81,7 +85,7 @@ class DygraphTrainer:
         for micro in micro_batches:
             wait = isinstance(self.model, paddle.DataParallel) and micro is not micro_batches[-1]
             with self.model.no_sync() if wait else nullcontext():
-                with amp.autocast(self.flags.recipe.use_amp):
+                with amp.autocast(self.flags.recipe):
                     loss = self.forward(micro)
                 # Paddle averages the data shards; weighting by tokens makes that the global mean.
                 self.backward_from(loss * (micro.tokens * self.flags.mode.data_shards / batch.tokens))
@@ -102,7 +106,7 @@ class DygraphTrainer:
             self.optimizer.step()
 
     def weights(self) -> Weights:
-        return join_split({name: local(value).numpy() for name, value in self.parameters.items()}, self.shapes)
+        return join_split({name: as_array(local(value)) for name, value in self.parameters.items()}, self.shapes)
 
     def facts(self) -> Facts:
         return {
@@ -113,6 +117,7 @@ class DygraphTrainer:
             "model_class": type(self.model).__name__,
             **self._watch.facts(),
             **self.family.facts(),
+            **amp.master_facts(self.adamw),
         }
 
     def save_state(self, folder: Path) -> None:
@@ -133,4 +138,4 @@ class DygraphTrainer:
             return None
         if self.scaler:
             self.scaler.unscale_(self.optimizer)
-        return norm(value.grad.numpy() for value in self.parameters.values() if value.grad is not None)
+        return norm(as_array(value.grad) for value in self.parameters.values() if value.grad is not None)

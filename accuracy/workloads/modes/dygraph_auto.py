@@ -30,7 +30,7 @@ class DygraphAutoTrainer(DygraphTrainer):
 
     def backward(self, batch: Batch) -> tuple[float, Batch]:
         inputs, labels, fed = self._placement.feed(batch)
-        with amp.autocast(self.flags.recipe.use_amp):
+        with amp.autocast(self.flags.recipe):
             loss = self.model(input_ids=inputs, labels=labels)[0]
         self.backward_from(loss)
         return float(dist.reshard(loss, self._placement.mesh, [dist.Replicate()])._local_value()), fed

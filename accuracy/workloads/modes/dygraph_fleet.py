@@ -17,7 +17,7 @@ from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.gathering import join_split
 from accuracy.workloads.modes.trainer import Facts
-from accuracy.workloads.weights import Weights, set_weights
+from accuracy.workloads.weights import Weights, as_array, set_weights
 
 
 def build(flags: Flags, family: Family, weights: Weights) -> "FleetTrainer":
@@ -103,7 +103,7 @@ class FleetTrainer(DygraphTrainer):
         return int(self.groups.get_data_parallel_rank() * self.flags.mode.sharding_degree + sharding_rank)
 
     def weights(self) -> Weights:
-        pieces = {name: parameter.numpy() for name, parameter in self.parameters.items()}
+        pieces = {name: as_array(parameter) for name, parameter in self.parameters.items()}
         return join_split(pieces, self.shapes, self.groups.get_model_parallel_group())
 
     def facts(self) -> Facts:

@@ -13,7 +13,7 @@ from accuracy.workloads.modes.dygraph import DygraphTrainer
 from accuracy.workloads.modes.gathering import all_gather
 from accuracy.workloads.modes.trainer import Facts
 from accuracy.workloads.modes.watching import local_size
-from accuracy.workloads.weights import Weights
+from accuracy.workloads.weights import Weights, as_array
 
 LEVELS = {2: "os_g", 3: "p_g_os"}
 # Stage 3 leaves whole every parameter up to this size. Its default, 2**20, would cover all of a tiny model.
@@ -35,8 +35,8 @@ class GroupShardedTrainer(DygraphTrainer):
 
     def weights(self) -> Weights:
         sliced = {name: value.fw_storage for name, value in self.parameters.items() if hasattr(value, "fw_storage")}
-        weights = {name: np.array(value.numpy()) for name, value in self.parameters.items() if name not in sliced}
-        for name, slices in all_gather({name: sliced[name].numpy() for name in sliced}).items():
+        weights = {name: as_array(value) for name, value in self.parameters.items() if name not in sliced}
+        for name, slices in all_gather({name: as_array(sliced[name]) for name in sliced}).items():
             shape = self.shapes[name]
             weights[name] = np.concatenate(slices)[: math.prod(shape)].reshape(shape)
         return {name: weights[name] for name in self.parameters}

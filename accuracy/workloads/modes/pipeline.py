@@ -39,12 +39,13 @@ class PipelineTrainer(FleetTrainer):
     def step(self, batch: Batch) -> Step:
         shard = self.shard_of(batch)
         mean_shard_tokens = batch.tokens / self.flags.mode.data_shards
+        self.overflows.step += 1
         learning_rate = self.optimizer.get_lr()
-        with clip_norms(self.adamw) as norms, amp.autocast(self.flags.recipe.use_amp):
+        with clip_norms(self.adamw) as norms, amp.autocast(self.flags.recipe):
             feed = self._feed(shard, mean_shard_tokens)
             weighted = float(self.model.train_batch(feed, self.optimizer, self.schedule, self.scaler))
         loss = weighted * (mean_shard_tokens / shard.tokens)
-        return Step(loss, learning_rate, norms[-1] if norms else None, bool(norms), shard)
+        return amp.with_scale(Step(loss, learning_rate, norms[-1] if norms else None, bool(norms), shard), self.scaler)
 
     def evaluate(self, batch: Batch) -> float:
         with paddle.no_grad():

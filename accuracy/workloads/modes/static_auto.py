@@ -38,7 +38,7 @@ class StaticAutoTrainer:
         zeros = np.zeros([flags.recipe.global_batch_size, flags.recipe.max_seq_len], np.int64)
         example, _, _ = self._placement.feed(Batch(zeros, zeros))
         specs = [[DistributedInputSpec.from_dtensor(example, name)] for name in ("inputs", "labels")]
-        strategy = dist.Strategy({"amp": {"enable": flags.recipe.use_amp, **amp.LISTS, **amp.SCALING}})
+        strategy = dist.Strategy({"amp": {"enable": flags.recipe.use_amp, **amp.LISTS, **amp.scaling(flags.recipe)}})
         self._model = dist.to_static(model, None, model.criterion, optimizer, strategy, input_spec=specs)
         self._model.train()
         variables = {name: parameter.name for name, parameter in parameters.items()}

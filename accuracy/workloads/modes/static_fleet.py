@@ -98,7 +98,7 @@ class StaticFleetTrainer:
 def _strategy(flags: Flags) -> Any:
     mode = flags.mode
     strategy = fleet.DistributedStrategy()
-    strategy.amp, strategy.amp_configs = flags.recipe.use_amp, amp.LISTS | amp.SCALING
+    strategy.amp, strategy.amp_configs = flags.recipe.use_amp, amp.LISTS | amp.scaling(flags.recipe)
     if mode.mp_degree > 1 and mode.mp_optimizer == "tensor_parallel":
         strategy.tensor_parallel = True
         strategy.tensor_parallel_configs = {"tensor_parallel_degree": mode.mp_degree}

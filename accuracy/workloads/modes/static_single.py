@@ -32,11 +32,11 @@ class StaticSingleTrainer:
             inputs = paddle.static.data("inputs", size, "int64")
             labels = paddle.static.data("labels", size, "int64")
             model = family.build()
-            with amp.autocast(flags.recipe.use_amp):
+            with amp.autocast(flags.recipe):
                 self._loss = model(input_ids=inputs, labels=labels)[0]
             optimizer, self._schedule = build_optimizer(dict(model.named_parameters()), flags)
             if flags.recipe.use_amp:
-                scaler = amp.scaler()
+                scaler = amp.build_scaler(flags.recipe)
                 scaler.minimize(paddle.amp.decorate(model, optimizer, level="O1")[1], scaler.scale(self._loss))
             else:
                 optimizer.minimize(self._loss)

@@ -1,0 +1,184 @@
+"""What the families with a mixture of experts share: their routing is logged, and held against its formula."""
+
+import math
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import paddle
+from numpy.typing import NDArray
+
+from accuracy.workloads.data import Batch
+from accuracy.workloads.errors import require
+from accuracy.workloads.flags import Flags
+from accuracy.workloads.models.family import Family
+from accuracy.workloads.weights import Weights
+
+Doubles = NDArray[np.float64]
+
+EXPERTS = 8
+# A hundred times the usual weight, so that a bug in the auxiliary loss moves the curve.
+AUXILIARY_WEIGHT = 0.1
+
+
+def normalised(weights: Doubles) -> Doubles:
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One call of one block of experts."""
+
+    block: Any
+    inputs: Any
+    outputs: Any
+
+    @property
+    def scores(self) -> Doubles:
+        """The router's softmax, by row, position and expert."""
+        logits = self.inputs.numpy().astype(np.float64) @ self.block.gate.weight.numpy()
+        return normalised(np.exp(logits - logits.max(axis=-1, keepdims=True)))
+
+
+class Mixture(Family):
+    attention_core = "attn_func"
+
+    def __init__(self, flags: Flags) -> None:
+        super().__init__(flags)
+        self.passages: list[Passage] = []
+        # Since the last update: the tokens that each expert got, and each micro-batch's auxiliary losses.
+        self._tokens = np.zeros(EXPERTS, np.int64)
+        self._losses: dict[str, list[float]] = defaultdict(list)
+        self._narrowest_choice = math.inf
+
+    def check(self) -> None:
+        super().check()
+        require(not self.flags.mode.use_recompute, "recompute would count each token twice; leave --use_recompute out")
+
+    # What each family defines.
+
+    @abstractmethod
+    def routing_weights(self, passage: Passage) -> Doubles:
+        """By the family's paper: how much each token takes of each expert, zero for those that it did not choose."""
+
+    @abstractmethod
+    def auxiliary_loss(self, batch: Batch) -> float:
+        """By the family's paper: the load-balancing loss of the latest batch."""
+
+    def shared_output(self, passage: Passage) -> Any:
+        """What the experts that every token visits add to the block's output."""
+        return 0.0
+
+    def unreported_loss(self) -> float:
+        """The part of the latest batch's loss that the model trains on and leaves out of what it returns."""
+        return 0.0
+
+    # Watching the blocks.
+
+    def watch(self, model: Any, block_type: type[Any]) -> Any:
+        model.register_forward_pre_hook(lambda _model, _inputs: self.passages.clear())
+        for block in model.sublayers():
+            if isinstance(block, block_type):
+                require(len(block.experts) == EXPERTS, f"the log has columns for {EXPERTS} experts; keep that number")
+                block.register_forward_post_hook(self._see_block)
+                self.watch_routing(block)
+        return model
+
+    def watch_routing(self, block: Any) -> None:
+        """For a block with PaddleNLP's common gate."""
+        block.gate.register_forward_post_hook(self._see_gate)
+
+    def watch_experts(self, block: Any) -> None:
+        """For a block that hands each expert its own tokens and no others."""
+        for index, expert in enumerate(block.experts):
+            expert.register_forward_pre_hook(partial(self._see_expert, index))
+
+    def note_loss(self, layer: Any, name: str, loss: Any) -> None:
+        if layer.training:
+            self._losses[name].append(float(loss))
+
+    def _see_block(self, block: Any, inputs: tuple[Any, ...], outputs: Any) -> None:
+        output = outputs[0] if isinstance(outputs, tuple) else outputs
+        self.passages.append(Passage(block, inputs[0].detach(), output.detach()))
+        if block.training:
+            self.routing_weights(self.passages[-1])  # This measures how narrow each choice was.
+
+    def _see_gate(self, gate: Any, _inputs: tuple[Any, ...], outputs: tuple[Any, ...]) -> None:
+        _, _, dispatch_mask, _, auxiliary_loss, z_loss = outputs
+        if gate.training:
+            self._tokens += dispatch_mask.numpy().sum(axis=(0, 2))
+        self.note_loss(gate, "gate_aux_loss", auxiliary_loss)
+        self.note_loss(gate, "gate_z_loss", z_loss)
+
+    def _see_expert(self, index: int, expert: Any, inputs: tuple[Any, ...]) -> None:
+        if expert.training:
+            self._tokens[index] += inputs[0].size // inputs[0].shape[-1]
+
+    # What a training run logs.
+
+    def columns(self, parameters: Mapping[str, Any]) -> dict[str, float]:
+        """Over all blocks and all ranks, so that every rank of every mode logs the same."""
+        totals = paddle.to_tensor(np.array([*self._tokens, *map(np.mean, self._losses.values())], np.float64))
+        ranks = paddle.distributed.get_world_size()
+        if ranks > 1:
+            paddle.distributed.all_reduce(totals)
+        tokens, losses = np.split(totals.numpy(), [EXPERTS])
+        columns = {f"expert{index}_tokens": int(count) for index, count in enumerate(tokens)}
+        means = dict(zip(self._losses, losses / ranks, strict=True))
+        self._tokens[:] = 0
+        self._losses.clear()
+        return columns | means
+
+    def facts(self) -> dict[str, object]:
+        return {"experts_held": sum(expert is not None for expert in self.passages[0].block.experts)}
+
+    def final_facts(self, before: Weights, after: Weights) -> dict[str, object]:
+        """Rounding can send a token to another expert only if this is about 1e-6 or less."""
+        return {"narrowest_choice": f"{self._narrowest_choice:.1e}"}
+
+    # The formulas.
+
+    def best(self, scores: Doubles, count: int) -> NDArray[np.bool_]:
+        """Mark the highest scores along the last axis."""
+        ordered = np.sort(scores)
+        last_chosen, first_rejected = ordered[..., -count], ordered[..., -count - 1]
+        self._narrowest_choice = min(self._narrowest_choice, float(np.min(1 - first_rejected / last_chosen)))
+        return scores >= last_chosen[..., None]
+
+    def routing_errors(self, batch: Batch) -> dict[str, float]:
+        """After one batch on one card: the relative errors of the blocks' outputs and of the auxiliary loss."""
+        logged = self._losses.get("aux_loss") or self._losses["gate_aux_loss"]
+        return {
+            "routing_error": float(np.max([self._output_error(passage) for passage in self.passages])),
+            "aux_loss_error": abs(float(np.mean(logged)) / self.auxiliary_loss(batch) - 1),
+        }
+
+    def _output_error(self, passage: Passage) -> float:
+        """Give every token to every expert, and weight the results."""
+        weights = self.routing_weights(passage)
+        expected = np.array(self.shared_output(passage), np.float64)
+        for index, expert in enumerate(passage.block.experts):
+            expected = expected + weights[..., index, None] * expert(passage.inputs).numpy()
+        return float(np.abs(passage.outputs.numpy() - expected).max() / np.abs(expected).max())
+
+
+class SwitchBalanced(Mixture):
+    """For a model that adds the Switch Transformer's load-balancing loss, and returns it after its total loss."""
+
+    def loss(self, model: Any, batch: Batch) -> Any:
+        inputs, labels = paddle.to_tensor(batch.inputs), paddle.to_tensor(batch.labels)
+        mask = None if batch.mask is None else paddle.to_tensor(batch.mask).astype("float32")
+        total, auxiliary, *_ = model(input_ids=inputs, labels=labels, attention_mask=mask)
+        self.note_loss(model, "aux_loss", auxiliary)
+        return total
+
+    def auxiliary_loss(self, batch: Batch) -> float:
+        """Each expert's share of the tokens times its mean score, over all blocks at once."""
+        real = np.ones_like(batch.inputs, np.bool_) if batch.mask is None else batch.mask
+        scores = np.concatenate([passage.scores[real] for passage in self.passages])
+        chosen = np.concatenate([self.routing_weights(passage)[real] > 0 for passage in self.passages])
+        return float(EXPERTS * chosen.mean(axis=0) @ scores.mean(axis=0))
