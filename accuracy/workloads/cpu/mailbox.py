@@ -25,6 +25,7 @@ from accuracy.workloads.patching import expect_in_source
 _counts: Counter[str] = Counter()
 # A slot for each message, made by the message or by its receive, whichever comes first.
 _slots: dict[str, SimpleQueue[bytes]] = {}
+_unfinished: list["_Task"] = []
 
 
 def install() -> None:
@@ -43,6 +44,12 @@ def install() -> None:
     gloo._start_coalescing = gloo._end_coalescing = lambda *_: None
 
 
+def synchronize() -> None:
+    """Finish every receive, as waiting for a GPU does."""
+    for task in list(_unfinished):
+        task.wait()
+
+
 class _Reader(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         """A message is a line with its name and size, and then its bytes."""
@@ -54,11 +61,14 @@ class _Reader(socketserver.StreamRequestHandler):
 class _Task:
     def __init__(self, finish: Callable[[], None] | None = None) -> None:
         self._finish = finish
+        if finish:
+            _unfinished.append(self)
 
     def wait(self) -> bool:
         if self._finish:
             self._finish()
             self._finish = None
+            _unfinished.remove(self)
         return True
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import paddle
 from paddlenlp.transformers import ring_flash_attention as ring
 
+from accuracy.workloads.cpu import mailbox
 from accuracy.workloads.patching import Overlay, expect_in_source
 
 
 def install() -> None:
     expect_in_source(ring, "_C_ops.flash_attn(", "from paddlenlp_ops import flash_attn_bwd", "device.synchronize()")
     ring._C_ops = Overlay(ring._C_ops, flash_attn=attend)
-    ring.paddle = Overlay(paddle, device=Overlay(paddle.device, synchronize=lambda: None))
+    ring.paddle = Overlay(paddle, device=Overlay(paddle.device, synchronize=mailbox.synchronize))
     operators = sys.modules["paddlenlp_ops"] = ModuleType("paddlenlp_ops")
     vars(operators)["flash_attn_bwd"] = attend_backward
 
