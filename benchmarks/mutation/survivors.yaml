@@ -1,0 +1,2 @@
+blind: {}
+harmless: {}

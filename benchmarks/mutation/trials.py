@@ -1,0 +1,170 @@
+"""Launch one run through `accuracy check`, clean or with edits, and find the run that catches each edit."""
+
+import hashlib
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mutation.sources import Edit, files_by_area, path_of
+
+INJECT = Path(__file__).parent / "inject"
+GREEN = ("pass", "known_defect")
+LOUD_FINDINGS = {"crash", "timeout", "stalled"}
+
+
+@dataclass
+class CleanRun:
+    name: str
+    verdict: str
+    commit: str | None
+    cpu_seconds: float
+    seconds: float
+    # Digests of the values that the run gave, and of the truth that they were held against.
+    actual: str
+    expected: str
+    lines: dict[str, list[int]]
+
+    def reaches(self, edit: Edit) -> bool:
+        return self.verdict in GREEN and edit.line in self.lines.get(edit.file, [])
+
+
+@dataclass
+class Fate:
+    """What is known so far of one edit."""
+
+    survived: list[str] = field(default_factory=list)
+    # A run that passed, though not with the clean run's bits.
+    moved_in: str | None = None
+    caught_by: str | None = None
+    crashed: bool = False
+    finding: str | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    caught: bool
+    same_bits: bool
+    crashed: bool = False
+    finding: str | None = None
+
+
+def run_names() -> list[str]:
+    """The runs of `--all`. Asked to judge an empty folder, `check` names each of them and launches none."""
+    with tempfile.TemporaryDirectory() as folder:
+        return [run["name"] for run in _check(Path(folder), ["--all", "--logs", folder], {})]
+
+
+def trace(name: str) -> CleanRun:
+    files = {str(path_of(file)): file for area in files_by_area().values() for file in area}
+    lines: dict[str, set[int]] = {file: set() for file in files.values()}
+    with tempfile.TemporaryDirectory() as folder:
+        before = _cpu_seconds()
+        run = _launch(Path(folder), name, {"edits": {}, "trace": list(files)}, [])
+        for worker in Path(folder).glob("lines.*.json"):
+            for path, numbers in json.loads(worker.read_text()).items():
+                lines[files[path]].update(numbers)
+    costs = _cpu_seconds() - before, run["seconds"]
+    digests = _digest(run, "actual"), _digest(run, "expected")
+    return CleanRun(
+        name, run["verdict"], run["commit"], *costs, *digests, {file: sorted(lines[file]) for file in lines}
+    )
+
+
+def try_edits(clean: CleanRun, edits: Sequence[Edit]) -> Trial:
+    by_path: dict[str, list[object]] = {}
+    for edit in edits:
+        by_path.setdefault(str(path_of(edit.file)), []).append([edit.line, edit.column, edit.old, edit.new])
+    # An edit can make the ranks wait for each other for ever. The traced run was slower than this one should be.
+    patience = 15 + 1.5 * max(clean.seconds, clean.cpu_seconds)
+    limits = ["--stall-timeout", f"{patience:.0f}", "--timeout", f"{3 * patience:.0f}"]
+    with tempfile.TemporaryDirectory() as folder:
+        run = _launch(Path(folder), clean.name, {"edits": by_path, "trace": []}, limits)
+        if not Path(folder, "edited").exists():
+            raise SystemExit(f"error: no worker of {clean.name} imported an edited file: {run['findings']}")
+    if run["verdict"] in GREEN:
+        if _digest(run, "expected") != clean.expected:
+            raise SystemExit(f"error: {clean.name} has changed since it was traced. Use a new --folder.")
+        return Trial(caught=False, same_bits=_digest(run, "actual") == clean.actual)
+    loud = [finding for finding in run["findings"] if finding["kind"] in LOUD_FINDINGS]
+    first = (loud or run["findings"])[0]
+    return Trial(caught=True, same_bits=False, crashed=bool(loud), finding=f"{first['kind']}: {first['message']}")
+
+
+@dataclass
+class Search:
+    """Tries each edit in the runs that reach it, the cheapest first, until one catches it."""
+
+    fates: dict[Edit, Fate]
+    launch: Callable[[CleanRun, Sequence[Edit]], Trial]
+    # Called whenever a fate has changed, so that an interrupted search can go on.
+    save: Callable[[], None]
+
+    def finish(self, runs: Sequence[CleanRun]) -> None:
+        for run in sorted(runs, key=lambda run: run.cpu_seconds):
+            due = [edit for edit, fate in self.fates.items() if is_due(edit, fate, run)]
+            untried = [edit for edit in due if not self.fates[edit].survived]
+            moving = [edit for edit in due if self.fates[edit].moved_in]
+            still = [edit for edit in due if edit not in untried + moving]
+            # Most edits fall in their first run. Most of the rest survive every run, so they share a launch.
+            for group in [*([edit] for edit in untried), moving, still]:
+                if group:
+                    self._settle(run, group)
+
+    def _settle(self, run: CleanRun, group: list[Edit], known_to_matter: bool = False) -> bool:
+        """Halve the group until each edit that matters stands alone. Return whether one did."""
+        if len(group) == 1 or not known_to_matter:
+            trial = self.launch(run, group)
+            all_known_to_move = all(self.fates[edit].moved_in for edit in group)
+            matters = trial.caught or not (trial.same_bits or all_known_to_move)
+            if len(group) == 1 or not matters:
+                self._record(run, group, trial)
+                return matters
+        half = len(group) // 2
+        in_first_half = self._settle(run, group[:half])
+        return self._settle(run, group[half:], known_to_matter=not in_first_half) or in_first_half
+
+    def _record(self, run: CleanRun, group: list[Edit], trial: Trial) -> None:
+        for fate in (self.fates[edit] for edit in group):
+            if trial.caught:
+                fate.caught_by, fate.crashed, fate.finding = run.name, trial.crashed, trial.finding
+            else:
+                fate.survived.append(run.name)
+                if not trial.same_bits and not fate.moved_in:
+                    fate.moved_in = run.name
+        self.save()
+
+
+def is_due(edit: Edit, fate: Fate, run: CleanRun) -> bool:
+    return run.reaches(edit) and not fate.caught_by and run.name not in fate.survived
+
+
+def _launch(folder: Path, name: str, order: dict[str, object], options: list[str]) -> dict:
+    (folder / "order.json").write_text(json.dumps(order | {"folder": str(folder)}))
+    search_path = os.pathsep.join(filter(None, [str(INJECT), os.environ.get("PYTHONPATH")]))
+    variables = {"MUTANTS_ORDER": str(folder / "order.json"), "PYTHONPATH": search_path}
+    runs = _check(folder, ["--task", name, "--jobs", "1", "--python", sys.executable, *options], variables)
+    return next(run for run in runs if run["name"] == name)
+
+
+def _check(folder: Path, options: list[str], variables: dict[str, str]) -> list[dict]:
+    report = folder / "report.json"
+    command = [sys.executable, "-m", "accuracy.check", "--log-root", folder / "logs", "--json", report, *options]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    if done.returncode not in (0, 1, 3) or not report.exists():
+        raise SystemExit(f"error: `accuracy check` ended with status {done.returncode}:\n{done.stderr}")
+    return json.loads(report.read_text())["runs"]
+
+
+def _digest(run: dict, side: str) -> str:
+    return hashlib.sha256(json.dumps([curve[side] for curve in run["curves"]]).encode()).hexdigest()
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
