@@ -2,47 +2,67 @@
 
     python benchmarks/machine_time.py
 
-Times are wall seconds of whole commands. Run it on an idle machine.
+The targets are for wall seconds of whole commands, so run it on an idle machine. It takes about two minutes.
 """
 
+import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
-from accuracy.suite.load import load_suite
-
-NIGHT_TARGET, JUDGING_TARGET = 0.6, 2.0
+NIGHT_TARGET, JUDGING_TARGET = 0.4, 2.0
 JUDGING_REPEATS = 7
+SCRIPTS = Path(__file__).parents[1] / "scripts"
+CHECK = (sys.executable, "-m", "accuracy.check")
 
 
-def seconds(*command: object, **variables: str) -> float:
-    began = time.perf_counter()
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+
+
+def cost_of(*command: object, **variables: str) -> Cost:
+    began, before = time.perf_counter(), cpu_seconds()
     subprocess.run(list(map(str, command)), env=os.environ | variables, capture_output=True, check=True)
-    return time.perf_counter() - began
+    return Cost(time.perf_counter() - began, cpu_seconds() - before)
 
 
-def meets(what: str, ours: float, baseline: float, target: float) -> bool:
-    print(f"{what}: {ours:.2f} s against {baseline:.2f} s, {ours / baseline:.2f}x (target {target}x)")
-    return ours <= target * baseline
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def meets(what: str, ours: Cost, baseline: Cost, target: float) -> bool:
+    print(what)
+    print(f"  wall {ours.wall:.2f} s against {baseline.wall:.2f} s: {ours.wall / baseline.wall:.2f} (target {target})")
+    print(f"  CPU  {ours.cpu:.2f} s against {baseline.cpu:.2f} s: {ours.cpu / baseline.cpu:.2f}")
+    return ours.wall <= target * baseline.wall
+
+
+def one_by_one(names: list[str], scratch: Path) -> Cost:
+    stock = {"ACCURACY_STOCK_START": "1", "ACCURACY_PYTHON": sys.executable}
+    costs = [cost_of("bash", SCRIPTS / f"{name}.sh", ACCURACY_LOG_DIR=str(scratch / name), **stock) for name in names]
+    return Cost(sum(cost.wall for cost in costs), sum(cost.cpu for cost in costs))
 
 
 def main(scratch: Path) -> bool:
-    suite, check = load_suite(), (sys.executable, "-m", "accuracy.check")
-    stock = {"ACCURACY_STOCK_START": "1", "ACCURACY_PYTHON": sys.executable}
-    seconds(sys.executable, "-c", "import paddlenlp")  # So that neither side pays for a cold disk.
-    one_by_one = sum(
-        seconds("bash", run.home / str(run.spec.script), ACCURACY_LOG_DIR=str(scratch / run.name), **stock)
-        for run in suite.select(suite.default)
+    cost_of(sys.executable, "-c", "import paddlenlp")  # So that neither side pays for a cold disk.
+    night = cost_of(*CHECK, "--log-root", scratch / "logs")
+    latest = scratch / "logs" / "latest"
+    names = [run["name"] for run in json.loads((latest / "result.json").read_text())["runs"]]
+    plain = one_by_one(names, scratch)
+    fast_night = meets(
+        f"{len(names)} runs through check, and one by one with stock start-up", night, plain, NIGHT_TARGET
     )
-    night = seconds(*check, "--log-root", scratch / "logs")
 
-    commands = (*check, "--logs", scratch / "logs" / "latest"), (sys.executable, "-c", "import pandas")
-    rounds = [[seconds(*command) for command in commands] for _ in range(JUDGING_REPEATS)]
+    commands = (*CHECK, "--logs", latest), (sys.executable, "-c", "import pandas")
+    rounds = [[cost_of(*command) for command in commands] for _ in range(JUDGING_REPEATS)]
     judging, pandas = map(min, zip(*rounds, strict=True))
-    fast_night = meets("Six runs through check, and one by one with stock start-up", night, one_by_one, NIGHT_TARGET)
     return meets("check --logs, and importing pandas", judging, pandas, JUDGING_TARGET) and fast_night
 
 

@@ -88,7 +88,8 @@ def try_edits(clean: CleanRun, edits: Sequence[Edit]) -> Trial:
         if not Path(folder, "edited").exists():
             raise SystemExit(f"error: no worker of {clean.name} imported an edited file: {run['findings']}")
     if run["verdict"] in GREEN:
-        if _digest(run, "expected") != clean.expected:
+        # A run with no stored truth is held against a reference that has the same edits.
+        if run["truth_revision"] and _digest(run, "expected") != clean.expected:
             raise SystemExit(f"error: {clean.name} has changed since it was traced. Use a new --folder.")
         return Trial(caught=False, same_bits=_digest(run, "actual") == clean.actual)
     loud = [finding for finding in run["findings"] if finding["kind"] in LOUD_FINDINGS]
