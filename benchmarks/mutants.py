@@ -25,6 +25,7 @@ TARGET = 0.9
 # A person or a model has read these survivors, and says for each why it survives.
 READINGS = Path(__file__).parent / "mutation" / "survivors.yaml"
 SILENT, CRASH, BLIND, HARMLESS, UNREAD, OPEN = "caught, silent", "caught, crash", "blind", "harmless", "unread", "open"
+Readings = dict[str, dict[str, str]]
 
 
 def main() -> bool:
@@ -32,28 +33,36 @@ def main() -> bool:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--edits", type=int, default=100, help="how many to draw (default: 100)")
     parser.add_argument("--folder", type=Path, default=Path("logs/mutants"), help="what is known; one a commit")
+    parser.add_argument("--task", action="append", default=[], help="a task or run; may be repeated (default: all)")
     parser.add_argument("--no-launch", action="store_true")
     args = parser.parse_args()
 
-    runs = clean_runs(args.folder / "runs", launch=not args.no_launch)
+    runs = clean_runs(args.task, args.folder / "runs", launch=not args.no_launch)
     print_coverage(runs)
     if not args.edits:
         return True
     path = args.folder / "edits.json"
     known = json.loads(path.read_text()) if path.exists() else {}
-    fates = {edit: Fate(**known.get(edit.name, {})) for edit in draw(runs, args.seed, args.edits)}
+    executed = executed_edits(runs)
+    fates = {edit: Fate(**known.get(edit.name, {})) for edit in draw(executed, args.seed, args.edits)}
+    readings = yaml.safe_load(READINGS.read_text())
+    first_runs = trials.covering(runs, executed)
 
     def save() -> None:
         write(path, known | {edit.name: asdict(fate) for edit, fate in fates.items()})
 
     if not args.no_launch:
-        trials.Search(fates, launch_and_say, save).finish(runs)
-    return print_fates(fates, runs)
+        trials.Search(fates, launch_and_say, save).finish(first_runs)
+        # Most survivors change nothing, and would pass every run. Those that matter are tried in all the others.
+        blind = {edit: fate for edit, fate in fates.items() if edit.name in readings[BLIND]}
+        trials.Search(blind, launch_and_say, save).finish(runs)
+    kinds = {edit: kind_of(edit, fate, first_runs, runs, readings) for edit, fate in fates.items()}
+    return print_fates(fates, kinds, readings)
 
 
-def clean_runs(folder: Path, launch: bool) -> list[CleanRun]:
+def clean_runs(tasks: Sequence[str], folder: Path, launch: bool) -> list[CleanRun]:
     runs = []
-    for name in trials.run_names():
+    for name in trials.run_names(tasks):
         path = folder / f"{name}.json"
         if launch and not path.exists():
             print(f"Tracing {name}", file=sys.stderr)
@@ -65,14 +74,17 @@ def clean_runs(folder: Path, launch: bool) -> list[CleanRun]:
     return [run for run in runs if run.verdict in trials.GREEN]
 
 
-def draw(runs: Sequence[CleanRun], seed: int, count: int) -> list[Edit]:
-    """Each edit has its own lot, so that a further run or a larger count leaves most of the draw as it was."""
+def executed_edits(runs: Sequence[CleanRun]) -> list[Edit]:
     files = [file for area in sources.files_by_area().values() for file in area]
     written = [edit for file in files for edit in sources.edits(file, text_of(file))]
     executed = [edit for edit in written if any(run.reaches(edit) for run in runs)]
     print(f"\nOf {len(written)} possible edits of arithmetic, {len(executed)} are on executed lines.")
-    executed.sort(key=lambda edit: hashlib.sha256(f"{seed} {edit.name}".encode()).digest())
-    return executed[:count]
+    return executed
+
+
+def draw(edits: Sequence[Edit], seed: int, count: int) -> list[Edit]:
+    """Each edit has its own lot, so that a further run or a larger count leaves most of the draw as it was."""
+    return sorted(edits, key=lambda edit: hashlib.sha256(f"{seed} {edit.name}".encode()).digest())[:count]
 
 
 def launch_and_say(run: CleanRun, edits: Sequence[Edit]) -> trials.Trial:
@@ -96,15 +108,12 @@ def print_coverage(runs: Sequence[CleanRun]) -> None:
         print(f"  {area:40} {count[True]:5} of {count.total():5}  {count[True] / max(count.total(), 1):4.0%}")
 
 
-def print_fates(fates: dict[Edit, Fate], runs: Sequence[CleanRun]) -> bool:
-    readings = yaml.safe_load(READINGS.read_text())
-    counts: Counter[str] = Counter()
+def print_fates(fates: dict[Edit, Fate], kinds: dict[Edit, str], readings: Readings) -> bool:
+    counts = Counter(kinds.values())
     for edit, fate in sorted(fates.items()):
-        kind = kind_of(edit, fate, runs, readings)
-        counts[kind] += 1
-        if kind in (BLIND, HARMLESS, UNREAD):
+        if (kind := kinds[edit]) in (BLIND, HARMLESS, UNREAD):
             bits = f"other bits in {fate.moved_in}" if fate.moved_in else "the same bits"
-            print(f"\n{kind}: {edit.name}\n  {edit.shown()}\n  Runs that reach it: {len(fate.survived)}; {bits}.")
+            print(f"\n{kind}: {edit.name}\n  {edit.shown()}\n  Runs that it passed: {len(fate.survived)}; {bits}.")
             print(f"  {readings.get(kind, {}).get(edit.name, f'Read it, and enter it in {READINGS.name}.')}")
 
     print("", *(f"{counts[kind]:4} {kind}" for kind in (SILENT, CRASH, BLIND, UNREAD, HARMLESS, OPEN)), sep="\n")
@@ -115,10 +124,12 @@ def print_fates(fates: dict[Edit, Fate], runs: Sequence[CleanRun]) -> bool:
     return not counts[OPEN] and caught >= TARGET * (caught + missed) > 0
 
 
-def kind_of(edit: Edit, fate: Fate, runs: Sequence[CleanRun], readings: dict[str, dict[str, str]]) -> str:
+def kind_of(
+    edit: Edit, fate: Fate, first_runs: Sequence[CleanRun], runs: Sequence[CleanRun], readings: Readings
+) -> str:
     if fate.caught_by:
         return CRASH if fate.crashed else SILENT
-    if any(trials.is_due(edit, fate, run) for run in runs):
+    if any(trials.is_due(edit, fate, run) for run in (runs if edit.name in readings[BLIND] else first_runs)):
         return OPEN
     return next((kind for kind in (BLIND, HARMLESS) if edit.name in readings[kind]), UNREAD)
 

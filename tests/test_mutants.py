@@ -72,3 +72,13 @@ def test_an_edit_reaches_the_workers_and_no_installed_file(sources, trials):
     assert trial.caught
     assert not trial.crashed
     assert sources.path_of(file).read_text() == text
+
+
+def test_the_first_runs_reach_every_edit_at_a_low_cost(sources, trials):
+    edits = [sources.Edit("file.py", line, 0, "+", "-") for line in range(7)]
+    reach = {"dear": (9, range(6)), "left": (1, [0, 1, 2]), "right": (2, [2, 3, 4, 5]), "part": (1, [0])}
+    runs = [
+        trials.CleanRun(name, "pass", None, cost, 1, "", "", {"file.py": lines})
+        for name, (cost, lines) in reach.items()
+    ]
+    assert [run.name for run in trials.covering(runs, edits)] == ["left", "right"]

@@ -1,17 +1,21 @@
 """Launch one run through `accuracy check`, clean or with edits, and find the run that catches each edit."""
 
 import hashlib
+import io
 import json
 import os
 import resource
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import patch
 
 from mutation.sources import Edit, files_by_area, path_of
+
+from accuracy.cli.main import main
 
 INJECT = Path(__file__).parent / "inject"
 GREEN = ("pass", "known_defect")
@@ -54,10 +58,20 @@ class Trial:
     finding: str | None = None
 
 
-def run_names() -> list[str]:
-    """The runs of `--all`. Asked to judge an empty folder, `check` names each of them and launches none."""
+def run_names(tasks: Sequence[str]) -> list[str]:
+    """The runs of these tasks, or of `--all`. Asked to judge an empty folder, `check` names each and launches none."""
+    selection = [f"--task={task}" for task in tasks] or ["--all"]
     with tempfile.TemporaryDirectory() as folder:
-        return [run["name"] for run in _check(Path(folder), ["--all", "--logs", folder], {})]
+        return [run["name"] for run in _check(Path(folder), [*selection, "--logs", folder], {})]
+
+
+def covering(runs: Sequence[CleanRun], edits: Iterable[Edit]) -> list[CleanRun]:
+    """Choose few and cheap runs that together reach all of these edits."""
+    left, chosen = set(edits), []
+    while reached := {run.name: edits for run in runs if (edits := set(filter(run.reaches, left)))}:
+        chosen.append(max(runs, key=lambda run: len(reached.get(run.name, ())) / run.cpu_seconds))
+        left -= reached[chosen[-1].name]
+    return chosen
 
 
 def trace(name: str) -> CleanRun:
@@ -155,10 +169,11 @@ def _launch(folder: Path, name: str, order: dict[str, object], options: list[str
 
 def _check(folder: Path, options: list[str], variables: dict[str, str]) -> list[dict]:
     report = folder / "report.json"
-    command = [sys.executable, "-m", "accuracy.check", "--log-root", folder / "logs", "--json", report, *options]
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
-    if done.returncode not in (0, 1, 3) or not report.exists():
-        raise SystemExit(f"error: `accuracy check` ended with status {done.returncode}:\n{done.stderr}")
+    # In this process, since starting the checker would be a fifth of a launch.
+    with patch.dict(os.environ, variables), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        code = main(["check", "--log-root", str(folder / "logs"), "--json", str(report), *options])
+    if code not in (0, 1, 3) or not report.exists():
+        raise SystemExit(f"error: `accuracy check` ended with status {code}:\n{errors.getvalue()}")
     return json.loads(report.read_text())["runs"]
 
 
