@@ -3,18 +3,27 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
-if ! bash "$root/scripts/setup.sh"; then
-  # Whoever reads `latest` must not take an earlier night for this one.
-  log_root=$root/logs previous=''
-  for argument; do
-    [[ $argument == -- ]] && break
-    [[ $previous == --log-root ]] && log_root=$argument
-    [[ $argument == --log-root=* ]] && log_root=${argument#*=}
-    previous=$argument
+# Whoever reads `latest` or a report after a failed set-up must not take an earlier night for this one.
+void_earlier_night() {
+  local log_root=$root/logs option value
+  while (($#)) && [[ $1 != -- ]]; do
+    option=${1%%=*} value=${2:-}
+    [[ $1 == *=* ]] && value=${1#*=}
+    case $option in
+    --log-root) log_root=$value ;;
+    --json | --junit | --markdown | --html) [[ ! -f $value || -L $value ]] || rm -- "$value" ;;
+    esac
+    shift
   done
-  [[ -L $log_root/latest ]] && rm "$log_root/latest"
+  [[ ! -L $log_root/latest ]] || rm -- "$log_root/latest"
+}
+
+# As a trap, it also runs when a signal ends the job during set-up.
+trap 'void_earlier_night "$@"' EXIT
+if ! bash "$root/scripts/setup.sh"; then
   # Exit code 1 would read as a regression, and so would 3 to git bisect.
   [[ " $* " == *" --bisect "* ]] && exit 125
   exit 3
 fi
+trap - EXIT
 exec "$root/.venv/bin/python" -m accuracy.check --reports --log-root "$root/logs" "$@"

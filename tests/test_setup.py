@@ -113,3 +113,11 @@ def test_a_failed_set_up_leaves_no_earlier_night_as_the_latest(clone, monkeypatc
     monkeypatch.setenv("PYTHON", "false")
     assert run(clone, "nightly.sh", *args).returncode == code
     assert [path.name for path in logs.iterdir()] == ["earlier"]
+
+
+def test_a_night_that_is_stopped_in_set_up_leaves_no_earlier_report(clone):
+    (clone / "scripts" / "setup.sh").write_text('kill -TERM "$PPID"')
+    for name in "my night.xml", "night.json", "weights.json":
+        Path(name).write_text("pass")
+    run(clone, "nightly.sh", "--junit", "my night.xml", "--json=night.json", "--", "--json", "weights.json")
+    assert [path.name for path in Path().glob("*.*")] == ["weights.json"]
