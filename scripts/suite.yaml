@@ -57,10 +57,60 @@ tasks:
   resume:
     about: Save in mid-epoch and continue in a new process
     runs: [acc_resume_dygraph, acc_resume_static, acc_resume_dygraph_to_static]
+  vocabulary:
+    about: The GPT with tokens in every mp rank's slice, and the loss over split logits
+    runs:
+      - acc_vocabulary_single
+      - acc_vocabulary_mp_static
+      - acc_vocabulary_mp_fleet_static
+      - acc_vocabulary_mp_dygraph
+      - acc_vocabulary_split_loss
+  llama:
+    about: Llama on padded rows from Paddle's DataLoader, under each kind of parallelism
+    runs:
+      - acc_llama_single
+      - acc_llama_dp
+      - acc_llama_tp_sp
+      - acc_llama_pp
+      - acc_llama_tp_pp_sp
+      - acc_llama_dp_pp
+      - acc_llama_tp_sharding
+      - acc_llama_sharding_v2
+      - acc_llama_sharding2
+      - acc_llama_sharding3
+      - acc_llama_tied_single
+      - acc_llama_tied_tp
+      - acc_llama_tied_pp
+  interleaved:
+    about: The interleaved pipeline, in both schedules
+    runs: [acc_interleaved_1f1b, acc_interleaved_overlap, acc_interleaved_fthenb]
+  context:
+    about: Segment parallel, and ring context parallel
+    runs: [acc_context_single, acc_context_segment, acc_context_ring]
+  lora:
+    about: Low-rank adapters on one card and with tensor parallel
+    runs: [acc_lora_single, acc_lora_tp, acc_lora_tp_sp]
+  reshard:
+    about: Save with Adam's state under one layout, and resume under another
+    runs: [acc_reshard_tp_to_sharding, acc_reshard_sharding_to_tp, acc_reshard_v1_to_v2]
+  dropout:
+    about: Dropout under recompute, resume and tensor parallel
+    runs:
+      - acc_dropout_single
+      - acc_dropout_recompute_core_attn
+      - acc_dropout_recompute_full_attn
+      - acc_dropout_resume
+      - acc_dropout_mp
+      - acc_dropout_mp_recompute
+      - acc_dropout_sp
   known-defects:
     about: Paddle's own defects, uncorrected
     runs:
       - acc_defect_pipeline_tied_norm
+      - acc_defect_segment_exchange
+      - acc_defect_sharding_v2_gradients
+      - acc_defect_llama_kv_gradients
+      - acc_defect_llama_head_shards
       - acc_defect_static_mp_norm
       - acc_defect_tensor_parallel_norm
       - acc_defect_stage3_weight_decay
@@ -93,6 +143,16 @@ recipes:
     <<: *training
     reference: acc_vha_single
     limits: {<<: *limits, vha_grad_norm: {rtol: 1e-4}}
+  llama: {<<: *training, reference: acc_llama_single, steps: 12}
+  context: {<<: *training, reference: acc_context_single, steps: 12}
+  # No run of these splits the data.
+  vocabulary: {<<: *training, reference: acc_vocabulary_single, steps: 12, shard_counts: []}
+  llama_tied: {<<: *training, reference: acc_llama_tied_single, steps: 12, shard_counts: []}
+  lora: {<<: *training, reference: acc_lora_single, steps: 12, shard_counts: []}
+  dropout: {<<: *training, reference: acc_dropout_single, steps: 12, shard_counts: []}
+  # Ranks that hold parts of a tensor draw other masks than one card, so each layout has a curve of its own.
+  dropout_mp: {<<: *training, reference: acc_dropout_mp, steps: 12, shard_counts: []}
+  dropout_sp: {<<: *training, reference: acc_dropout_sp, steps: 12, shard_counts: []}
   # This limit is too tight to hold between CPUs, so the runs answer to a single model of the same night.
   eval: &evaluation
     reference: acc_eval_single
@@ -117,6 +177,10 @@ fact_sets:
     data_shard: {equals: 0/1}
   half_data:
     data_shard: {by_rank: [0/2, 1/2]}
+  third_of_data:
+    data_shard: {by_rank: [0/3, 1/3, 2/3]}
+  every_token:
+    unused_tokens: {equals: 0}
 
   whole_model:
     parameters: {of: model_parameters, min: 1, max: 1}
@@ -138,6 +202,12 @@ fact_sets:
   one_of_two_stages:
     parameters: {of: model_parameters, min: 0.45, max: 0.75}
     optimizer_moments: {of: model_parameters, min: 0.45, max: 0.75}
+  third_of_model:
+    parameters: {of: model_parameters, min: 0.28, max: 0.38}
+    optimizer_moments: {of: model_parameters, min: 0.28, max: 0.38}
+  third_of_moments:
+    parameters: {of: model_parameters, min: 1, max: 1}
+    optimizer_moments: {of: model_parameters, min: 0.28, max: 0.38}
   quarter_model:
     parameters: {of: model_parameters, min: 0.2, max: 0.4}
     optimizer_moments: {of: model_parameters, min: 0.2, max: 0.4}
@@ -145,6 +215,8 @@ fact_sets:
   gpt_stage:
     decoder_layers: {equals: 1}
     attention_passes: {equals: 2}
+  two_chunks:
+    stage_layers: {by_rank: [0+3, 1+4, 2+5]}
   both_gpt_layers:
     decoder_layers: {equals: 2}
     activation_share: {equals: 1}
@@ -157,6 +229,23 @@ fact_sets:
     resumed_after_step: {equals: 7}
     resumed_from: {equals: dygraph}
     resumed_program_ops: {equals: 0}
+  resharded:
+    resumed_after_step: {equals: 7}
+    resumed_from: {equals: shards}
+  resumed_with_sharding_v2:
+    resumed_optimizer_class: {equals: DygraphShardingOptimizerV2}
+    resumed_optimizer_moments: {of: model_parameters, min: 0.45, max: 0.6}
+
+  only_adapters_train:
+    optimizer_moments: {of: model_parameters, max: 0.1}
+    frozen_moved: {max: 0, otherwise: regression}
+    adapters_moved: {min: 1e-4, otherwise: regression}
+  dropping:
+    dropped_share: {min: 0.05}
+  # The ranks hold different heads, and the same hidden states.
+  mp_masks:
+    attention_masks: {equals: different, otherwise: regression}
+    hidden_masks: {equals: equal, otherwise: regression}
 
   same_as_serial:
     output_error: {max: 1e-12, otherwise: regression}
@@ -400,6 +489,280 @@ runs:
     facts:
       resumed_program_ops: {min: 1}
 
+  acc_vocabulary_single:
+    recipe: vocabulary
+    proves: [dygraph, all_data, whole_model, every_token]
+
+  acc_vocabulary_mp_static:
+    recipe: vocabulary
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [static, all_data, half_model, every_token]
+    facts:
+      split_parameters: {min: 1}
+
+  acc_vocabulary_mp_fleet_static:
+    recipe: vocabulary
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [static, all_data, half_model, every_token]
+    facts:
+      meta_optimizers: {equals: ShardingOptimizer}
+
+  acc_vocabulary_mp_dygraph:
+    recipe: vocabulary
+    ranks: 4
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, quarter_model, every_token]
+    facts:
+      logit_share: {equals: 1}
+
+  acc_vocabulary_split_loss:
+    recipe: vocabulary
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, half_sequence, every_token]
+    facts:
+      logit_share: {equals: "0.5"}
+
+  acc_llama_single:
+    recipe: llama
+    proves: [dygraph, all_data, whole_model]
+    facts:
+      left_padded_rows: {min: 0.5}
+      batches_per_epoch: {equals: 5}
+
+  acc_llama_dp:
+    recipe: llama
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, whole_model]
+    facts:
+      micro_batches: {equals: 6}
+      attention_passes: {equals: 12}
+
+  acc_llama_tp_sp:
+    recipe: llama
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, half_sequence]
+    facts:
+      micro_batches: {equals: 3}
+      attention_passes: {equals: 6}
+
+  acc_llama_pp:
+    recipe: llama
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, third_of_model]
+    facts:
+      model_class: {equals: PipelineParallel}
+      stage_layers: {by_rank: [0+1, 2+3, 4+5]}
+      attention_passes: {equals: 8}
+
+  acc_llama_tp_pp_sp:
+    recipe: llama
+    ranks: 4
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, quarter_model, half_sequence]
+    facts:
+      stage_layers: {by_rank: [0+1+2, 0+1+2, 3+4+5, 3+4+5]}
+
+  acc_llama_dp_pp:
+    recipe: llama
+    ranks: 4
+    combine: mean
+    shards: [0, 0, 1, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_model]
+    facts:
+      data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
+      stage_layers: {by_rank: [0+1+2, 3+4+5, 0+1+2, 3+4+5]}
+
+  acc_llama_tp_sharding:
+    recipe: llama
+    ranks: 4
+    combine: mean
+    shards: [0, 0, 1, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_model]
+    facts:
+      data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
+      optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
+
+  acc_llama_sharding_v2:
+    recipe: llama
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, third_of_data, third_of_moments]
+    facts:
+      optimizer_class: {equals: DygraphShardingOptimizerV2}
+
+  acc_llama_sharding2:
+    recipe: llama
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments]
+    facts:
+      model_class: {equals: GroupShardedStage2}
+
+  acc_llama_sharding3:
+    recipe: llama
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, third_of_data, third_of_model]
+    facts:
+      model_class: {equals: GroupShardedStage3}
+
+  acc_llama_tied_single:
+    recipe: llama_tied
+    proves: [dygraph, all_data, whole_model, recomputed]
+
+  acc_llama_tied_tp: &llama_tied_tp
+    recipe: llama_tied
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model]
+    facts:
+      decoder_layers: {equals: 2}
+
+  acc_llama_tied_pp:
+    recipe: llama_tied
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, one_of_two_stages]
+    facts:
+      stage_layers: {by_rank: [0, 1]}
+
+  acc_interleaved_1f1b: &interleaved_1f1b
+    recipe: llama
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, third_of_model, two_chunks]
+    facts:
+      model_class: {equals: PipelineParallelWithInterleave}
+
+  acc_interleaved_overlap:
+    <<: *interleaved_1f1b
+    facts:
+      model_class: {equals: PipelineParallelWithInterleave}
+      overlapped_sends: {equals: "True"}
+
+  acc_interleaved_fthenb:
+    recipe: llama
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, third_of_model, two_chunks]
+    facts:
+      model_class: {equals: PipelineParallelWithInterleaveFthenB}
+
+  acc_context_single:
+    recipe: context
+    proves: [dygraph, all_data, whole_model]
+
+  acc_context_segment:
+    recipe: context
+    ranks: 4
+    combine: mean
+    shards: [0, 0, 1, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, whole_model, half_sequence]
+    facts:
+      data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
+      query_share: {equals: 1}
+
+  acc_context_ring:
+    recipe: context
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, whole_model]
+    facts:
+      activation_share: {equals: "0.333333"}
+      query_share: {equals: "0.333333"}
+
+  acc_lora_single:
+    recipe: lora
+    proves: [dygraph, all_data, only_adapters_train]
+    facts:
+      parameters: {of: model_parameters, min: 1, max: 1}
+
+  acc_lora_tp:
+    recipe: lora
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, only_adapters_train]
+    facts:
+      activation_share: {equals: 1}
+
+  acc_lora_tp_sp:
+    recipe: lora
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, half_sequence, only_adapters_train]
+
+  acc_reshard_tp_to_sharding:
+    recipe: llama
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    segments: stitch
+    proves: [dygraph, all_data, half_model, resharded, resumed_with_sharding_v2]
+
+  acc_reshard_sharding_to_tp:
+    recipe: llama
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    segments: stitch
+    proves: [dygraph, half_data, half_moments, resharded]
+    facts:
+      optimizer_class: {equals: DygraphShardingOptimizerV2}
+      resumed_parameters: {of: model_parameters, min: 0.45, max: 0.6}
+
+  acc_reshard_v1_to_v2:
+    recipe: llama
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    segments: stitch
+    proves: [dygraph, half_data, dealt_moments, resharded, resumed_with_sharding_v2]
+    facts:
+      optimizer_class: {equals: DygraphShardingOptimizer}
+
+  acc_dropout_single:
+    recipe: dropout
+    proves: [dygraph, all_data, whole_model, dropping]
+
+  acc_dropout_recompute_core_attn:
+    recipe: dropout
+    proves: [dygraph, all_data, whole_model, dropping, recomputed]
+
+  acc_dropout_recompute_full_attn:
+    recipe: dropout
+    proves: [dygraph, all_data, whole_model, dropping, recomputed]
+
+  acc_dropout_resume:
+    recipe: dropout
+    segments: stitch
+    proves: [dygraph, all_data, whole_model, dropping, resumed]
+
+  acc_dropout_mp:
+    recipe: dropout_mp
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, dropping, mp_masks]
+
+  acc_dropout_mp_recompute:
+    recipe: dropout_mp
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, dropping, mp_masks, recomputed]
+
+  acc_dropout_sp:
+    recipe: dropout_sp
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, half_sequence, dropping, mp_masks]
+    facts:
+      hidden_masks: {equals: different, otherwise: regression}
+
   # docs/defects.md explains these. Each is one of the runs above, without its correction.
   acc_defect_pipeline_tied_norm:
     <<: *pp
@@ -410,6 +773,58 @@ runs:
       first_bad_step: 1
       max_abs_diff: 1.74e-3
       sizes: {grad_norm: 0.318}
+
+  acc_defect_segment_exchange:
+    recipe: context
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, whole_model, half_sequence]
+    known_defect:
+      reason: segment parallel swaps the inputs and outputs of its all-to-all
+      findings: [out_of_tolerance]
+      metric: loss
+      first_bad_step: 1
+      max_abs_diff: 1.01
+      sizes: {grad_norm: 0.583, param_norm: 1.29e-2}
+
+  acc_defect_sharding_v2_gradients:
+    recipe: llama
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, half_moments]
+    facts:
+      optimizer_class: {equals: DygraphShardingOptimizerV2}
+    known_defect:
+      reason: sharding v2 without main_grad has no gradients from step 2
+      findings: [out_of_tolerance]
+      metric: grad_norm
+      first_bad_step: 2
+      max_abs_diff: 0.902
+      sizes: {grad_norm: 2.78, param_norm: 2.18e-2}
+
+  acc_defect_llama_kv_gradients:
+    <<: *llama_tied_tp
+    known_defect:
+      reason: Llama never reduces the gradients of keys and values that tp ranks share
+      findings: [out_of_tolerance, ranks_disagree]
+      metric: grad_norm
+      first_bad_step: 1
+      max_abs_diff: 3.92e-2
+      sizes: {grad_norm: 0.616, param_norm: 8.51e-3}
+
+  acc_defect_llama_head_shards:
+    recipe: llama
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    segments: stitch
+    proves: [dygraph, all_data, half_model, resharded]
+    known_defect:
+      reason: a sharded checkpoint keeps only one tp rank's part of Llama's output layer
+      findings: [out_of_tolerance]
+      metric: loss
+      first_bad_step: 8
+      max_abs_diff: 0.383
+      sizes: {grad_norm: 0.268}
 
   acc_defect_static_mp_norm:
     <<: *fleet_mp

@@ -11,10 +11,18 @@ from accuracy.suite.load import load_suite
 
 SUITE = load_suite()
 CORRECTED = {
-    "acc_pp_dygraph": "pipeline_tied_norm",
-    "acc_hybrid_tp_pp_sp": "pipeline_tied_norm",
-    "acc_sharding3_dygraph": "stage3_weight_decay",
-    "acc_fleet_mp_static": "static_mp_norm",
+    "acc_context_segment": {"segment_exchange"},
+    "acc_defect_llama_kv_gradients": {"llama_kv_repeat"},
+    "acc_llama_sharding3": {"stage3_weight_decay"},
+    "acc_llama_tied_pp": {"pipeline_tied_norm"},
+    "acc_llama_tied_tp": {"llama_kv_repeat", "llama_kv_gradients"},
+    "acc_reshard_sharding_to_tp": {"llama_head_shards"},
+    "acc_reshard_tp_to_sharding": {"llama_head_shards"},
+    "acc_vocabulary_mp_fleet_static": {"static_mp_norm"},
+    "acc_pp_dygraph": {"pipeline_tied_norm"},
+    "acc_hybrid_tp_pp_sp": {"pipeline_tied_norm"},
+    "acc_sharding3_dygraph": {"stage3_weight_decay"},
+    "acc_fleet_mp_static": {"static_mp_norm"},
 }
 
 
@@ -22,13 +30,13 @@ CORRECTED = {
 def test_run(matrix, name):
     run = matrix.outcome.run(name)
     assert run["verdict"] == ("known_defect" if name.startswith("acc_defect_") else "pass"), run["findings"]
-    assert list(run["corrections"]) == ([CORRECTED[name]] if name in CORRECTED else [])
+    assert set(run["corrections"]) == CORRECTED.get(name, set())
 
 
 def test_the_night_passes_and_prints_its_corrections(matrix):
     assert matrix.outcome.code == 0, matrix.outcome.out
     assert "Not run: gpt2" in matrix.outcome.out
-    assert all(correction in matrix.outcome.out for correction in CORRECTED.values())
+    assert all(correction in matrix.outcome.out for correction in set().union(*CORRECTED.values()))
 
 
 def test_the_environment_is_left_nowhere_and_nothing_litters(matrix):
