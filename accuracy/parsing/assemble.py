@@ -2,158 +2,228 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from accuracy.parsing import cuts
-from accuracy.parsing.choice import choose_loss, choose_step, name_some
+from accuracy.parsing import bars
+from accuracy.parsing import vocabulary as words
+from accuracy.parsing.choice import choose_loss, choose_step, loss_candidates, possible_steps
+from accuracy.parsing.damage import LARGEST_STEP, sort_out
 from accuracy.parsing.failure import Failure, find_failure
 from accuracy.parsing.model import DamagedLine, Log
-from accuracy.parsing.numbers import GARBLED, Cells, Floats, Integers, Mask
-from accuracy.parsing.segments import Launches, find_launches, last_before, marked, rank_groups
-from accuracy.parsing.sheet import Sheet
-from accuracy.parsing.vocabulary import GLOBAL_STEPS
+from accuracy.parsing.numbers import GARBLED, Cells, Floats, Mask
+from accuracy.parsing.segments import Launches, find_launches, last_before
+from accuracy.parsing.sheet import COUNT, EVALUATION, LOCAL_RANK, OUTER_COUNT, Rows, Sheet, name_some
 
 OWN_COLUMNS = ("step", "segment", "line", "rank", "loss")
-LARGEST_STEP = 2**53
-
-
-@dataclass(frozen=True)
-class _Candidates:
-    lines: Integers
-    layouts: Integers
-    columns: dict[str, Cells]
-
-    def __getitem__(self, rows: Mask) -> "_Candidates":
-        if rows.all():
-            return self
-        columns = {name: cells[rows] for name, cells in self.columns.items()}
-        return _Candidates(self.lines[rows], self.layouts[rows], columns)
-
-    def column(self, name: str | None) -> Cells:
-        return self.columns[name] if name in self.columns else Cells.absent(len(self.lines))
 
 
 def assemble(path: Path, sheet: Sheet) -> Log:
-    found = _outside_evaluation(_Candidates(*sheet.take()), sheet)
-    loss = choose_loss(found.columns, sheet)
-    step = choose_step(found.columns, found.column(loss).present, sheet) if loss else None
-    if step == "rank":
-        step, found.columns["step"] = "step", found.columns.pop("rank")
-    kept, damaged = _sort_out(found, step, loss, sheet)
-    rows = _with_stated_epochs(found[kept], sheet)
+    found, step, loss = _find_rows(sheet)
+    kept, damaged = sort_out(found, step, loss, sheet)
+    rows = _with_spread_metrics(found, kept, step, sheet) if step else found[kept]
     printed_steps = rows.columns[step].values if step else None
-    launches = find_launches(rows.lines, printed_steps, rows.columns, step not in GLOBAL_STEPS, sheet)
-    steps = _numbered(rows, launches, sheet) if printed_steps is None else printed_steps
-    cells = {"loss": rows.column(loss)} | {
-        name: column
-        for name, column in rows.columns.items()
-        if name not in (*OWN_COLUMNS, step, loss) and column.printed.any()
-    }
+    launches = find_launches(rows, printed_steps, step not in words.GLOBAL_STEPS, sheet)
+    steps = _numbered(rows, loss, launches, sheet) if printed_steps is None else printed_steps
+    cells = _metrics(rows, step, loss, sheet)
     if not loss and sheet.names:
-        sheet.notes.append(f"the fields found are {name_some(sheet.names)}")
+        sheet.note(f"the fields found are {name_some(sheet.names)}")
+
     # An error that training outlived did not end the process.
-    tail = [(line, text) for line, text in sheet.tail if line > rows.lines.max(initial=0)]
+    last_row = rows.lines.max(initial=0)
+    tail = [(line, text) for line, text in sheet.tail if line > last_row]
     errors = sheet.markers.get("error", [])
-    segments = launches.segment(np.array([one.line for one in sheet.statements], np.int64)).tolist()
+    segments = launches.segment(np.array([statement.line for statement in sheet.statements], np.int64)).tolist()
+    after_resumes = np.unique(np.searchsorted(rows.lines, sheet.marked("resume")))
     return Log(
         path=path,
         table=_table(rows, steps, cells, launches),
         cells=cells,
-        statements=tuple(replace(one, segment=at) for one, at in zip(sheet.statements, segments, strict=True)),
-        damaged=tuple(sorted(_damaged_lines(found[damaged], step, launches, sheet), key=lambda one: one.line)),
+        statements=tuple(replace(stated, segment=at) for stated, at in zip(sheet.statements, segments, strict=True)),
+        damaged=tuple(sorted(_damaged_lines(found[damaged], step, launches, sheet), key=lambda bad: bad.line)),
         segment_lines=launches.lines,
         failure=find_failure(tail),
         last_lines=tuple(text for _, text in tail if text),
         last_error=find_failure(sheet.tail) or (Failure(*errors[-1], (), False) if errors else None),
         choices=tuple(sheet.choices),
-        unconverted=tuple(name for name in sheet.names if name not in found.columns),
+        unconverted=tuple(name for name in sheet.names if not sheet.options.wants(name)),
         notes=(*sheet.notes, *(f"left out as {what}: {tally}" for what, tally in sheet.passed_over.items())),
         warnings=tuple(f"{what}: {tally}" for what, tally in sheet.doubts.items()),
         by_epoch=launches.by_epoch,
-        gaps={"loss" if name == loss else name: gaps for name, gaps in sheet.gaps.items()},
+        gaps=_gaps(cells, steps, loss, sheet),
+        resumed_at=tuple(int(steps[row]) for row in after_resumes if row < len(rows)),
+        is_float32=sheet.is_float32,
     )
 
 
-def _outside_evaluation(found: _Candidates, sheet: Sheet) -> _Candidates:
-    if not (begins := marked(sheet, "evaluation")):
-        return found
-    ends = sorted(line for marker in ("training", "epoch", "launch", "error") for line in marked(sheet, marker))
-    inside = last_before(found.lines, begins) > last_before(found.lines, ends)
-    sheet.pass_over("evaluation or summary", found.lines[inside])
-    return found[~inside]
+# ---- Which lines are about training, and what their step and loss are called.
 
 
-def _sort_out(found: _Candidates, step: str | None, loss: str | None, sheet: Sheet) -> tuple[Mask, Mask]:
-    """Mark the table's rows and the damaged lines, and report the lines that are neither."""
-    losses, steps = found.column(loss), found.column(step)
-    with np.errstate(invalid="ignore"):
-        counts = (steps.values >= 0) & (steps.values < LARGEST_STEP) & (steps.values == np.floor(steps.values))
-    has_step = counts if step else np.ones(len(counts), bool)
-    short = cuts.shortened(found.layouts, sheet)
-    last = found.lines == (sheet.open_line or 0)
-    last[:-1] = False
-    cut = cuts.cut_in_a_number(found.columns, found.layouts, short, last, sheet) & losses.present
-    garbled = np.array([layout.garbled for layout in sheet.layouts])[found.layouts] | (losses.styles == GARBLED)
-    whole = has_step & losses.printed & ~garbled
-    damaged = cut | (garbled & (steps.present if step else losses.present)) | (losses.present & steps.present & ~counts)
-    if (lacking := short & ~whole).any():  # `step 5` on a line of its own is no damage if step 5 has its row.
-        damaged |= lacking & (losses.present | (steps.present & ~np.isin(steps.values, steps.values[whole])))
-
-    rest = ~whole & ~damaged
-    if loss and (skipped := rest & counts).any():
-        skipped &= ~np.isin(steps.values, steps.values[whole])
-        if sheet.is_table:  # Trackers give each kind of metric its own rows.
-            sheet.pass_over(f"a step with no {loss}", found.lines[skipped])
-        else:
-            sheet.doubt(f"no row for a step with no {loss}, as when it was skipped", found.lines[skipped])
-    sheet.doubt(f"no row for a {loss} with no {step}, as in a summary", found.lines[rest & losses.present])
-    # A line that was cut and then ended keeps its place, so that its step is not also called missing.
-    return whole & ~(cut & last), damaged
+def _find_rows(sheet: Sheet) -> tuple[Rows, str | None, str | None]:
+    rows = _with_stated_epochs(_with_global_ranks(_renamed(sheet.take(), sheet)), sheet)
+    rows = _without_secondary(_outside_evaluation(rows, sheet), sheet)
+    if not sheet.options.literal:
+        rows = bars.one_row_a_keras_epoch(rows, sheet)
+    rows, loss = choose_loss(rows, sheet)
+    if loss is None:
+        return rows, None, None
+    step = choose_step(rows, loss, sheet)
+    if step == "rank":
+        step, rows = "step", rows.with_column("step", rows.columns["rank"]).without_column("rank")
+    if step == COUNT and OUTER_COUNT in rows.columns and not rows.column("epoch").printed.any():
+        rows = rows.with_column("epoch", rows.columns[OUTER_COUNT])
+    if not sheet.options.literal:
+        rows = bars.without_redraws(rows, step, loss, sheet)
+    return rows, step, loss
 
 
-def _with_stated_epochs(rows: _Candidates, sheet: Sheet) -> _Candidates:
+def _renamed(rows: Rows, sheet: Sheet) -> Rows:
+    """Apply the user's names. A column that had one of these names gives way, and so do other steps."""
+    renamed = {theirs: ours for theirs, ours in sheet.options.renamed.items() if theirs in rows.columns}
+    displaced = {*renamed.values(), *(words.STEPS if "step" in renamed.values() else ())}
+    names = {name: f"logged_{name}" if name in displaced else name for name in rows.columns} | renamed
+    return replace(rows, columns={names[name]: cells for name, cells in rows.columns.items()})
+
+
+def _with_global_ranks(rows: Rows) -> Rows:
+    """`srun --label torchrun --tee` prints `0: [default1]:`, which is the node and then the rank on that node."""
+    if LOCAL_RANK not in rows.columns:
+        return rows
+    nodes, local = rows.column("rank").values, rows.columns[LOCAL_RANK].values
+    pairs = pd.DataFrame({"node": nodes, "local": local}).dropna().drop_duplicates()
+    if pairs["node"].is_unique:
+        return rows  # One rank of each node prints, or both prefixes name the rank.
+    # A second prefix that no two nodes share is the global rank already.
+    ranks = local if pairs["local"].is_unique else nodes * (pairs["local"].max() + 1) + local
+    return rows.with_column("rank", Cells.of_counts(ranks))
+
+
+def _with_stated_epochs(rows: Rows, sheet: Sheet) -> Rows:
     """Take the epoch from the headings between the rows, if the rows have none."""
     headings = sheet.markers.get("epoch", [])
-    if not headings or rows.column("epoch").printed.any():
+    if not headings:
         return rows
-    epochs = np.array([np.nan, *(float(re.findall(r"(?i)epoch:? +(\d+)", text)[-1]) for _, text in headings)])
-    values = epochs[np.searchsorted(np.array(marked(sheet, "epoch")), rows.lines)]
-    return replace(rows, columns=rows.columns | {"epoch": Cells(values, -np.isnan(values).astype(np.int16))})
+    epochs = np.array([np.nan, *map(_epoch_of, (text for _, text in headings))])
+    from_headings = Cells.of_counts(epochs[np.searchsorted(np.array(sheet.marked("epoch")), rows.lines)])
+    own = rows.column("epoch")
+    return rows.with_column("epoch", own.replaced(~own.present, from_headings))
 
 
-def _numbered(rows: _Candidates, launches: Launches, sheet: Sheet) -> Floats:
-    steps, interval = np.zeros(len(rows.lines)), sheet.options.step_interval
-    for group in rank_groups(rows.columns, len(steps)):
-        segments = launches.segment(rows.lines[group])
-        steps[group] = interval * (np.arange(len(group)) - np.searchsorted(segments, segments) + 1)
-    if len(steps):
-        sheet.choices.append(
-            f"no step is printed, so the rows are numbered {interval}, {2 * interval}, ...; "
-            "--step-interval or --step-field changes that"
-        )
+def _epoch_of(heading: str) -> float:
+    """The number may follow the word, as in `Epoch 3/5`, or stand alone as Chinese has it."""
+    numbers = re.findall(r"(?i)epoch:? *(\d+)", heading) or re.findall(r"(\d+)(?:/\d+)?\D*$", heading)
+    return float(numbers[-1]) if numbers else np.nan
+
+
+def _outside_evaluation(rows: Rows, sheet: Sheet) -> Rows:
+    if not (begins := sheet.marked("evaluation")):
+        return rows
+    ends = sorted(line for marker in ("training", "epoch", "launch", "error") for line in sheet.marked(marker))
+    inside = last_before(rows.lines, begins) > last_before(rows.lines, ends)
+    sheet.pass_over(EVALUATION, rows.lines[inside])
+    return rows[~inside]
+
+
+def _without_secondary(rows: Rows, sheet: Sheet) -> Rows:
+    """An epoch's mean, or the loss in a bar's brackets, is a row only where the log has nothing better."""
+    secondary = rows.by_layout(layout.secondary for layout in rows.layouts)
+    if not secondary.any():
+        return rows
+    in_bar = secondary & rows.by_layout(layout.bar is not None for layout in rows.layouts)
+    means = secondary & ~in_bar
+    if not loss_candidates(rows[~secondary], sheet):
+        if means.any() and loss_candidates(rows[means], sheet):
+            secondary = in_bar
+        elif not sheet.options.literal:
+            secondary = ~in_bar
+    sheet.pass_over(EVALUATION, rows.lines[secondary & ~in_bar])
+    sheet.pass_over("a progress bar", np.unique(rows.lines[secondary & in_bar]))
+    return rows[~secondary]
+
+
+# ---- The table.
+
+
+def _with_spread_metrics(found: Rows, kept: Mask, step: str, sheet: Sheet) -> Rows:
+    """Return the kept rows, with the metrics that their steps have on other rows, as Lightning's CSV has `lr`."""
+    rows = found[kept]
+    if len(rows) == len(found):
+        return rows
+    for name, cells in found.columns.items():
+        if rows.columns[name].present.any() or words.EVALUATION_NAME.search(name) or sheet.options.is_key(name):
+            continue
+        if (givers := cells.printed & found.columns[step].printed).any():
+            at = _places(found, givers, step).get_indexer(_places(found, kept, step))
+            rows = rows.with_column(name, Cells.absent(len(rows)).replaced(at >= 0, cells[givers][at]))
+    return rows
+
+
+def _places(rows: Rows, chosen: Mask, step: str) -> pd.MultiIndex:
+    """Name each row by its rank, its step, and how often these came before, as they do after a restart."""
+    ranks = np.nan_to_num(rows.column("rank").values[chosen], nan=-1)
+    places = pd.DataFrame({"rank": ranks, "step": rows.columns[step].values[chosen]})
+    return pd.MultiIndex.from_frame(places.assign(turn=places.groupby(["rank", "step"]).cumcount()))
+
+
+def _numbered(rows: Rows, loss: str | None, launches: Launches, sheet: Sheet) -> Floats:
+    steps, interval = np.zeros(len(rows)), sheet.options.step_interval
+    for own in rows.by_rank():
+        segments = launches.segment(rows.lines[own])
+        steps[own] = interval * (np.arange(len(own)) - np.searchsorted(segments, segments) + 1)
+    if loss and len(rows):
+        numbered = f"so the rows are numbered {interval}, {2 * interval}, ..."
+        if names := possible_steps(rows, loss):
+            sheet.choices.append(
+                f"no field is named as the step, {numbered}; {name_some(names)} may count the steps, "
+                f"and --step-field {names[0]} takes it"
+            )
+        else:
+            sheet.choices.append(f"no step is printed, {numbered}; --step-interval or --step-field changes that")
     return steps
 
 
-def _table(rows: _Candidates, steps: Floats, cells: Mapping[str, Cells], launches: Launches) -> pd.DataFrame:
+def _metrics(rows: Rows, step: str | None, loss: str | None, sheet: Sheet) -> dict[str, Cells]:
+    metrics = {"loss": rows.column(loss)}
+    for name, cells in rows.columns.items():
+        if name not in (*OWN_COLUMNS, step, loss) and not name.startswith("#") and cells.printed.any():
+            metrics[name] = cells
+    # A stand-in keeps its own name as well, since a suite may check it under that one.
+    for name in list(metrics):
+        if (metric := words.stands_for(name)) and metric not in metrics:
+            metrics[metric] = metrics[name]
+            sheet.choices.append(f"{metric} is the field {name}")
+    return metrics
+
+
+def _table(rows: Rows, steps: Floats, cells: Mapping[str, Cells], launches: Launches) -> pd.DataFrame:
     places = {"step": steps.astype(np.int64), "segment": launches.segment(rows.lines), "line": rows.lines}
     if (ranks := rows.column("rank")).printed.any():
         places["rank"] = np.clip(np.nan_to_num(ranks.values, nan=-1), -1, LARGEST_STEP).astype(np.int64)
     return pd.DataFrame({**places, **{name: column.values for name, column in cells.items()}}, copy=False)
 
 
-def _damaged_lines(found: _Candidates, step: str | None, launches: Launches, sheet: Sheet) -> Iterator[DamagedLine]:
+def _gaps(cells: Mapping[str, Cells], steps: Floats, loss: str | None, sheet: Sheet) -> dict[str, tuple[int, ...]]:
+    gaps = {"loss" if name == loss else sheet.options.renamed.get(name, name): at for name, at in sheet.gaps.items()}
+    for name, column in cells.items():
+        if (garbled := column.styles == GARBLED).any():
+            gaps[name] = tuple(sorted({*gaps.get(name, ()), *map(int, steps[garbled])}))
+    return gaps
+
+
+def _damaged_lines(rows: Rows, step: str | None, launches: Launches, sheet: Sheet) -> Iterator[DamagedLine]:
     def whole(value: float) -> int | None:
         return int(value) if value.is_integer() else None
 
-    segments, steps = launches.segment(found.lines), found.column(step).values
     # A line that ends in its step may have been cut there.
-    steps = np.where(np.array([one.open_field == step for one in sheet.layouts])[found.layouts], np.nan, steps)
-    places = found.lines.tolist(), segments.tolist(), steps.tolist(), found.column("rank").values.tolist()
-    for line, segment, at, rank in zip(*places, strict=True):
+    ends_in_step = rows.by_layout(layout.open_field == step for layout in rows.layouts)
+    steps = np.where(ends_in_step, np.nan, rows.column(step).values)
+    segments, ranks = launches.segment(rows.lines), rows.column("rank").values
+    for line, segment, at, rank in zip(
+        rows.lines.tolist(), segments.tolist(), steps.tolist(), ranks.tolist(), strict=True
+    ):
         yield DamagedLine(line, sheet.texts.get(line, ""), segment, whole(at), whole(rank))
     segments = launches.segment(np.array(list(sheet.unreadable), np.int64))
     for (line, text), segment in zip(sheet.unreadable.items(), segments.tolist(), strict=True):

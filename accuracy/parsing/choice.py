@@ -5,74 +5,230 @@ from collections.abc import Mapping
 import numpy as np
 
 from accuracy.errors import LogError
-from accuracy.parsing.numbers import Cells, Mask
-from accuracy.parsing.sheet import Sheet
+from accuracy.parsing import vocabulary as words
+from accuracy.parsing.numbers import Cells, Floats, Mask
+from accuracy.parsing.sheet import BAR_COUNT, COUNT, OUTER_COUNT, Bar, Rows, Sheet, name_some
 from accuracy.parsing.vocabulary import LAST_RESORTS, LOSSES, STEPS
 
-SHOWN_NAMES = 12
+# A bare number as large as this is a clock.
+LARGEST_COUNT = 10**9
+UNNAMED = {
+    COUNT: "the bare number beside the loss",
+    OUTER_COUNT: "the first bare number beside the loss",
+    BAR_COUNT: "the count of the progress bar",
+}
 
 
-def choose_loss(columns: Mapping[str, Cells], sheet: Sheet) -> str | None:
+# ---- The loss
+
+
+def choose_loss(rows: Rows, sheet: Sheet) -> tuple[Rows, str | None]:
+    """Return the loss's name, and the rows with the values of any phase that calls it something else."""
     if sheet.options.loss:
-        return sheet.options.loss if sheet.options.loss in columns else None
-    counts = _candidates(columns, sheet)
-    counts = {name: count for name, count in counts.items() if name not in LAST_RESORTS} or counts
-    # A name on a few stray lines does not outrank the one on most.
-    known = [name for name in LOSSES if name in counts]
-    usual = [name for name in known if 10 * counts[name] >= max(map(counts.__getitem__, known))]
-    if usual[:2] == ["loss", "lm_loss"] and not (columns["loss"].present & columns["lm_loss"].present).any():
-        del usual[0]  # DeepSpeed's engine repeats Megatron's loss more coarsely, on lines of its own.
-    if not usual and len(counts) > 1:
+        return rows, sheet.options.loss if sheet.options.loss in rows.columns else None
+    counts = loss_candidates(rows, sheet)
+    if not counts:
+        return rows, None
+    usual = _usual_names(rows, counts)
+    chosen = usual[0] if usual else next(iter(counts))
+    others = []
+    for name in counts:
+        if name == chosen:
+            continue
+        if (phase := _phase_under(name, chosen, rows, sheet)).any():
+            rows = _with_phase(rows, name, chosen, phase, sheet)
+        else:
+            others.append(name)
+    if others and not usual:
         raise LogError(f"several fields could be the loss: {name_some(counts)}. Choose one with --loss-field")
-    chosen = next(iter(usual or counts), None)
-    if others := [name for name in counts if name != chosen]:
-        sheet.choices.append(f"the loss is the field {chosen}, not {name_some(others)}; --loss-field takes another")
-    elif chosen and chosen not in LOSSES:
+    if others:
+        # A field called just `loss` is hardly a choice, and need not be mentioned in every night's report.
+        remarks = sheet.notes if chosen == "loss" else sheet.choices
+        remarks.append(f"the loss is the field {chosen}, not {name_some(others)}; --loss-field takes another")
+    elif len(counts) == 1 and chosen not in LOSSES:
         sheet.choices.append(f"the loss is the field {chosen}, the only candidate")
-    return chosen
+    return rows, chosen
 
 
-def choose_step(columns: Mapping[str, Cells], has_loss: Mask, sheet: Sheet) -> str | None:
-    asked = sheet.options.step
-    counts = {name: int((columns[name].printed & has_loss).sum()) for name in _step_names(columns, sheet)}
-    if asked and not counts.get(asked):
-        raise LogError(f"no line with a loss has the field {asked}. Give --step-field one of: {name_some(sheet.names)}")
-    most = max(counts.values(), default=0)
-    if most < min(2, has_loss.sum() / 2):
-        # `100: loss 2.5` looks like Slurm's prefix, but no job has a new rank on every line.
-        ranks = columns["rank"].values[has_loss] if "rank" in columns and not sheet.is_table else np.zeros(0)
-        if len(ranks) > 2 and (np.diff(ranks) > 0).all():
-            sheet.choices.append("the number in front of each line is taken as its step")
-            return "rank"
+def loss_candidates(rows: Rows, sheet: Sheet) -> dict[str, int]:
+    """Count the rows of each field that could be the loss."""
+    has_step = np.zeros(len(rows), bool)
+    for name in filter(sheet.options.may_be_step, rows.columns):
+        has_step |= rows.columns[name].present
+    names = [name for name in rows.columns if sheet.options.may_be_loss(name) and rows.columns[name].present.any()]
+    if not sheet.is_table:
+        names = [name for name in names if name != "value" and not _is_a_setting(name, rows, has_step)]
+    # modded-nanogpt's log starts with its own source. So where a usual name has steps, one without them is no loss.
+    stepped = [name for name in names if name in LOSSES and (rows.columns[name].printed & has_step).sum() > 1]
+    if stepped:
+        names = [name for name in names if name in stepped or name not in LOSSES]
+    names = [name for name in names if rows.columns[name].printed.any()] or names
+    names = [name for name in names if name not in LAST_RESORTS] or names
+    return {name: int(rows.columns[name].present.sum()) for name in names}
+
+
+def _is_a_setting(name: str, rows: Rows, has_step: Mask) -> bool:
+    """Dumps of settings have lines such as `aux_loss: 0.01` and `loss: cross_entropy`, with no step."""
+    cells = rows.columns[name]
+    if (cells.present & has_step).any():
+        return False
+    counted = rows.column(COUNT).present | rows.column(BAR_COUNT).present
+    if name not in LOSSES:
+        return int((cells.printed & counted).sum()) < 2
+    # A usual name is believed if it comes again, or shares its line as in `{'loss': 2.5, 'epoch': 0.1}`.
+    others = [other.printed for other_name, other in rows.columns.items() if other_name != name]
+    return int(cells.printed.sum()) < 2 and not any((cells.printed & printed).any() for printed in others)
+
+
+def _usual_names(rows: Rows, counts: Mapping[str, int]) -> list[str]:
+    known = [name for name in LOSSES if name in counts]
+    # A name on a few stray lines does not outrank the one on most.
+    most = max((counts[name] for name in known), default=0)
+    usual = [name for name in known if 10 * counts[name] >= most]
+    if usual[:2] == ["loss", "lm_loss"] and not (rows.columns["loss"].present & rows.columns["lm_loss"].present).any():
+        del usual[0]  # DeepSpeed's engine repeats Megatron's loss more coarsely, on lines of its own.
+    return usual
+
+
+def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
+    """Mark the rows of a phase that calls its loss `name`, as nanochat's fine-tuning does after its pretraining.
+
+    A phase is a stretch of steps. Another loss, or an epoch's mean, comes between the rows again and again.
+    """
+    ours, theirs = rows.columns[chosen].present, rows.columns[name].present
+    nothing = np.zeros(len(rows), bool)
+    if (ours & theirs).any():
+        return nothing
+    is_theirs = theirs[ours | theirs]
+    starts = np.flatnonzero(np.diff(is_theirs, prepend=False) & is_theirs)
+    steps = _first_steps(rows, sheet)
+    if np.isnan(steps[theirs]).all():
+        is_several = name in LOSSES and np.isnan(steps[ours]).all() and theirs.sum() > len(starts)
+    else:
+        is_several = len(np.unique(steps[theirs & ~np.isnan(steps)])) > len(starts)
+    if len(starts) <= 2 and is_several:
+        return theirs
+    # Even a phase of one step counts if it is where training broke.
+    is_broken = not np.isfinite(rows.columns[name].values[theirs]).all()
+    if len(starts) == 1 and is_broken and name in LOSSES and not np.isin(steps[theirs], steps[ours]).any():
+        return theirs
+    return nothing
+
+
+def _with_phase(rows: Rows, name: str, chosen: str, phase: Mask, sheet: Sheet) -> Rows:
+    sheet.choices.append(
+        f"the loss is the field {chosen}, and {name} from line {rows.lines[phase][0]}; --loss-field takes one alone"
+    )
+    # The phase may have another name for its step, too.
+    own_steps = [step for step in STEPS if (rows.column(step).printed & rows.columns[chosen].present).any()]
+    if own_steps and not (rows.columns[own_steps[0]].present & phase).any():
+        steps = Cells.of_counts(_first_steps(rows, sheet))
+        rows = rows.with_column(own_steps[0], rows.columns[own_steps[0]].replaced(phase, steps))
+    return rows.with_column(chosen, rows.columns[chosen].replaced(phase, rows.columns[name])).without_column(name)
+
+
+def _first_steps(rows: Rows, sheet: Sheet) -> Floats:
+    """Return each row's step under the best name that the row has."""
+    steps = np.full(len(rows), np.nan)
+    for name in [sheet.options.step] if sheet.options.step else STEPS:
+        if name in rows.columns:
+            steps = np.where(np.isnan(steps), rows.columns[name].values, steps)
+    return steps
+
+
+# ---- The step
+
+
+def choose_step(rows: Rows, loss: str, sheet: Sheet) -> str | None:
+    """Return the column that holds the step, or None if the rows must be numbered."""
+    with_loss = rows[rows.columns[loss].present]
+    if asked := sheet.options.step:
+        if not with_loss.column(asked).printed.any():
+            raise LogError(
+                f"no line with a loss has the field {asked}. Give --step-field one of: {name_some(sheet.names)}"
+            )
+        return asked
+    if named := _named_step(with_loss, sheet):
+        return named
+    # `100: loss 2.5` looks like Slurm's prefix, but no job has a new rank on every line.
+    ranks = with_loss.column("rank").values
+    if not sheet.is_table and len(ranks) > 2 and (np.diff(ranks) > 0).all():
+        sheet.choices.append("the number in front of each line is taken as its step")
+        return "rank"
+    # Someone who gives the steps between rows wants them numbered.
+    if sheet.options.literal or sheet.options.step_interval > 1:
         return None
-    chosen = next((name for name, count in counts.items() if count and 2 * count >= most), None)
+    return _counting_field(with_loss, sheet)
+
+
+def _named_step(rows: Rows, sheet: Sheet) -> str | None:
+    counts = {name: int(rows.columns[name].printed.sum()) for name in STEPS if name in rows.columns}
+    most = max(counts.values(), default=0)
+    if most < min(2, len(rows) / 2):
+        return None
+    common = [name for name, count in counts.items() if 2 * count >= most]
+    chosen = common[0]
+    # With gradient accumulation, LitGPT prints `iter 3 step 1` and then `iter 4 step 1`.
+    if len(common) > 1 and _share_of_repeats(rows, chosen) >= 1 / 4:
+        chosen = next((name for name in common if _share_of_repeats(rows, name) == 0), chosen)
     others = [name for name, count in counts.items() if count and name not in (chosen, "batch")]
-    if others or (chosen == "batch" and not asked):
+    if others or chosen == "batch":
         beside = f", not {name_some(others)}" if others else ""
         sheet.choices.append(f"the step is the field {chosen}, as printed{beside}; --step-field takes another")
     return chosen
 
 
-def name_some(names: Mapping[str, object] | list[str]) -> str:
-    return ", ".join(list(names)[:SHOWN_NAMES]) + (", ..." if len(names) > SHOWN_NAMES else "")
+def _share_of_repeats(rows: Rows, name: str) -> float:
+    """A bar draws a row many times, so there a repeat is no sign."""
+    drawn_once = rows[rows.by_layout(layout.bar is None for layout in rows.layouts)]
+    moves = _moves(drawn_once, name)
+    return float((moves == 0).mean()) if len(moves) else 0.0
 
 
-def _step_names(columns: Mapping[str, Cells], sheet: Sheet) -> list[str]:
-    return [name for name in ([sheet.options.step] if sheet.options.step else STEPS) if name in columns]
+def _counting_field(rows: Rows, sheet: Sheet) -> str | None:
+    """With no usual name for the step, look for a number that counts."""
+    for name in [*filter(words.may_count, rows.columns), *UNNAMED]:
+        if _counts(rows, name):
+            what = UNNAMED.get(name, f"the field {name}")
+            sheet.choices.append(f"the step is {what}, since it counts; --step-field or --pattern takes another")
+            return name
+    return None
 
 
-def _candidates(columns: Mapping[str, Cells], sheet: Sheet) -> dict[str, int]:
-    """Count each possible loss's rows. With no step beside it, a lone or odd name is a setting."""
-    steps = [columns[name].present for name in _step_names(columns, sheet)]
-    counts, stepped = dict[str, int](), set[str]()
-    for name in filter(sheet.options.may_be_loss, columns):
-        present = columns[name].present
-        beside_step = max((int((present & step).sum()) for step in steps), default=0)
-        if beside_step > 1 and name in LOSSES:
-            stepped.add(name)
-        has_company = any((present & cells.printed).any() for other, cells in columns.items() if other != name)
-        if sheet.is_table or beside_step or (name in LOSSES and (present.sum() > 1 or has_company)):
-            counts[name] = int(present.sum())
-    if stepped:  # Then a better name that never has a step is a summary, or a line of the script's source.
-        counts = {name: count for name, count in counts.items() if name in stepped or name not in LOSSES}
-    return {name: count for name, count in counts.items() if count and (sheet.is_table or name != "value")}
+def possible_steps(rows: Rows, loss: str) -> list[str]:
+    """Return the fields that rise as a step does, though their names do not say that they are one."""
+    names = [name for name in rows.columns if name not in (loss, "rank", "segment") and not name.startswith("#")]
+    return [name for name in names if len(rows) > 2 and _counts(rows, name)]
+
+
+def _counts(rows: Rows, name: str) -> bool:
+    """Whether a field is a whole number on most rows, and rises but for new epochs and rare restarts."""
+    cells = rows.column(name)
+    values = cells.values[cells.printed]
+    if 2 * len(values) <= len(rows) or not ((values >= 0) & (values == np.floor(values))).all():
+        return False
+    if name == BAR_COUNT:
+        return True
+    rows = rows[cells.printed]
+    moves = _moves(rows, name)
+    if len(moves) == 0:
+        return name not in UNNAMED
+    rises = moves[moves > 0]
+    if name in UNNAMED:
+        # Seconds and running totals rise too, but not by even strides.
+        _, alike = np.unique(rises, return_counts=True)
+        if values.max() >= LARGEST_COUNT or 2 * alike.max(initial=0) < len(rises):
+            return False
+    if rows.by_layout(layout.bar == Bar.TQDM for layout in rows.layouts).all():
+        # A bar draws each step many times. A number that changes far less often than its count is the epoch.
+        return len(rises) > 0 and 2 * len(rises) >= (_moves(rows, BAR_COUNT) > 0).sum()
+    epochs = _moves(rows, "epoch" if rows.column("epoch").printed.any() else OUTER_COUNT)
+    setbacks = ((moves <= 0) & ~(epochs > 0)).sum()
+    # A log of one row an epoch prints `100/100` each time.
+    return len(rises) > 0 and setbacks <= max(len(moves) // 10, 1 if len(moves) >= 4 else 0)
+
+
+def _moves(rows: Rows, name: str) -> Floats:
+    """Return how far a field moves from each row to the same rank's next."""
+    values = rows.column(name).values
+    return np.concatenate([np.diff(values[own]) for own in rows.by_rank()])

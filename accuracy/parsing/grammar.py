@@ -1,122 +1,193 @@
 """One line of a console log -> its fields. They are found by name, never by position."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from accuracy.parsing import limits
 from accuracy.parsing import vocabulary as words
 from accuracy.parsing.model import Options
-from accuracy.parsing.numbers import GARBLED, NUMBER, style_of
-from accuracy.parsing.sheet import Layout
+from accuracy.parsing.numbers import NO_NUMBER, NUMBER, plain
+from accuracy.parsing.sheet import BAR_COUNT, BAR_TOTAL, COUNT, LOCAL_RANK, OUTER_COUNT, Bar, Kind, Layout, Reading
 
-# A clock or a date is matched only to be passed over. A digit inside a word, as in `top-1`, is no number.
 TOKEN = re.compile(
-    r"(?<![\w.])(?:\d{1,4}:\d\d:\d\d(?:[.,]\d{1,9})?|\d{4}[-/]\d\d[-/]\d\d"
-    rf"|(?<![A-Za-z]-)(?P<number>{NUMBER.pattern})(?!(?<=[A-Za-z])(?!ms\b)\w)"
-    r"(?P<total> ?/ {0,20}\d[\d,]{0,20}(?<!,))?)",
+    # A clock, a date and a scale in a name, as in `lr(1e-3):`, are matched only to be passed over.
+    r"(?<![\w.])(?:\d{1,4}:\d{2,4}:\d{2,4}(?:[.,]\d{1,9})?|\d{3,4}[-/]\d{2,4}[-/]\d{2,4}"
+    # A digit inside a word, as in `top-1`, is no number, and neither is the `inf` of `info`.
+    r"|(?<![A-Za-z]-)(?!(?<=\w\()[\d.e-]{1,12}\)['\"]? ?[:=])"
+    rf"(?P<number>{NUMBER.pattern})(?!(?<=[A-Za-z])(?!ms\b)\w)"
+    r"(?P<total> ?/ {0,20}(?:\d[\d,]{0,20}(?<!,)(?:\.\d{1,99})?|nan\b))?)",
     re.ASCII,
 )
-LABEL_BYTES = 120
+LABEL_LENGTH = 120
 # Read backwards from a number: what joins it to its name, then the name.
-REVERSED_LABEL = re.compile(r"(?P<joint>[\s:='\"\[(]*)(?P<label>(?:\)[^()]{0,30}\()?(?:[\w/@. ]|(?<=\w)-(?=\w))*)")
-GARBLED_END = re.compile(r"[\w%#\[]|[.,+-]\d|\.\.(?!\.)|\xef\xbf\xbd", re.ASCII)
+REVERSED_LABEL = re.compile(
+    r"(?P<joint>[\s:='\"\[(]*)(?P<label>(?:\)[^()]{0,30}\()?(?:[\w/@. ]|(?<=\w)-(?=\w))*)", re.ASCII
+)
+# What shows that a number goes on, as in `1.2.3`, `6.8x9`, `1e`, `2.5k`, `1_000` or `1.2 e-3`. A whole word does not.
+NUMBER_GOES_ON = re.compile(
+    r"[A-Za-z](?![A-Za-z])|[\d_%#\[^]|[.,+'\xb7\uff0e\ufffd-]\d|\.\.(?!\.)| ?[x*\xd7] ?10| [eE][-+]\d", re.ASCII
+)
+SPACED_THOUSAND = re.compile(r" \d{3}(?:\.\d|$|[,|])")
 LIST_GOES_ON = re.compile(r",? +[-+]?\.?\d")
-MULTIPLE = re.compile(r"[kKMBGT]\b")
+PARTIAL_METRIC = re.compile(r"[kKMBGT]\b|[.,]\d|[eE][-+]?$| ?[x*\xd7] ?10[\^\u207b]")
 FIRST_FIELD = re.compile(r"(?i)step|iter|batch|epoch|loss")
-LOSS_WITHOUT_NUMBER = re.compile(r"(?i)\bloss(?: is)?['\"]? ?[:=]")
+# Where a loss should follow: after a colon, or in place of a word that says that there is none.
+LOSS_LABEL = re.compile(
+    r"(?i)loss\w{0,20}(?: is)?(?=['\"]? ?[:=]| {1,9}(?:none\b|null\b|n/a\b|-{2}|[*#?<]))", flags=re.ASCII
+)
 DECORATION = re.compile(f"{words.COLOUR.pattern}|{words.WRAPPER.pattern}", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Field:
+    # Empty for a whole number that has no name.
     name: str
     number: str
-    style: int
-    # Offsets in the text that was read: of the label, and of the number.
+    # Offsets in the line: of the label, and of the number.
     label_start: int
     start: int
     end: int
 
 
 @dataclass(frozen=True)
-class Line:
-    fields: dict[str, Field]
-    layout: Layout
-    has_step: bool
-    has_loss: bool
-    # Evaluation, a summary or a dump of settings.
-    is_other: bool
+class Message:
+    """The part of a line that the trainer wrote."""
+
+    start: int
+    end: int
+    # The tqdm bar whose description or brackets it is.
+    bar: re.Match[str] | None = None
+    in_brackets: bool = False
 
 
-def undecorate(raw: str) -> tuple[str, list[int]]:
-    """Return a line without colours and tensor wrappers, and where each remaining character was."""
-    pieces, origins, start = [], list[int](), 0
-    for begin, end in [*(match.span() for match in DECORATION.finditer(raw)), (len(raw), len(raw))]:
-        pieces.append(raw[start:begin])
-        origins += range(start, begin)
-        start = end
-    return "".join(pieces), origins
+def read_line(raw: str, options: Options) -> Reading:
+    if len(raw) > limits.ROW_BYTES:
+        return Reading(Kind.TOO_LONG if "loss" in raw.lower() else Kind.NOISE)
+    text = DECORATION.sub("", raw)
+    if words.STATEMENT.search(text):
+        return Reading(Kind.STATEMENT)
+    text = words.UNDECODED_JOINT.sub(": ", text)
+    if not options.literal:
+        for phrase, respelling in words.REWRITES:
+            text = phrase.sub(respelling, text)
+    # A colour code at the end shows that the last number is whole.
+    reading = _read_fields(text, options, is_closed=raw[-1:] != text[-1:])
+    if reading.kind != Kind.ROW:
+        marker = next((name for name, pattern in words.MARKERS.items() if pattern.search(text.rstrip())), None)
+        if marker and (reading.kind != Kind.OTHER or marker == "resume"):
+            return Reading(marker=marker)
+    return reading
 
 
-def read_line(text: str, options: Options, ends_in_colour: bool = False) -> Line | None:
-    """Return nothing for a line with neither a step nor a loss. A colour code shows that a number is whole."""
-    start, end = _message_span(text)
-    found = list(_fields(text, start, end, options))
-    steps = [field for field in found if options.may_be_step(field.name)]
-    losses = [field for field in found if options.may_be_loss(field.name)]
+def message_of(line: str) -> str:
+    """Return a line without its colours, and without what a logger or launcher put in front."""
+    text = words.COLOUR.sub("", line)
+    text = text[_message(text).start :]
+    for _ in "node", "rank":
+        if rank := words.RANK_PREFIX.match(text):
+            text = text[rank.end() :].removeprefix(":")
+    return text
+
+
+def _read_fields(text: str, options: Options, is_closed: bool) -> Reading:
+    message = _message(text)
+    found = list(_fields(text, message, options))
+    named = [field for field in found if field.name]
+    named = sorted([*named, *_lost_losses(text, message, named, options)], key=lambda field: field.start)
+    steps = [field for field in named if options.may_be_step(field.name)]
+    losses = [field for field in named if options.may_be_loss(field.name)]
+    fields = {field.name: field.number for field in named if field.name not in words.IGNORED}
+    if not losses and any(words.EVALUATION_NAME.search(name) and "loss" in name for name in fields):
+        return Reading(Kind.OTHER)
     if not steps and not losses:
-        return None
-    fields = {field.name: field for field in found if field.name not in words.IGNORED}
-    # A name that comes twice is two lines run together.
-    repeats = len({field.name for field in [*steps, *losses]}) < len({*steps, *losses})
-    lost_loss = not losses and not options.loss and bool(LOSS_WITHOUT_NUMBER.search(text, start))
-    is_open = found[-1].end == len(text.rstrip("eE+-")) and not ends_in_colour
+        return Reading()
+    if _is_other(text, message, [*steps, *losses], losses, options) or options.is_run_summary(fields):
+        return Reading(Kind.OTHER if losses else Kind.NOISE)
+
+    ranks, ranks_end = _rank_prefixes(text, named[0].label_start)
+    bar, bar_fields = _bar(text, message)
+    if losses and not steps:
+        fields |= bar_fields | _unnamed_counts(text, found, ranks_end, losses[0])
     layout = Layout(
-        skeleton=re.sub(r"\s", "", TOKEN.sub("#", text[found[0].label_start : end])),
-        open_field=found[-1].name if is_open else None,
-        garbled=repeats or lost_loss,
+        skeleton=_skeleton(text[named[0].label_start : message.end]),
+        loss_end=len(_skeleton(text[named[0].label_start : losses[0].end])) if losses else 0,
+        opening=tuple(field.name for field in named if field.name != "rank")[:2],
+        open_field=named[-1].name if named[-1].end == len(text.rstrip("eE+-")) and not is_closed else None,
+        # A step or a loss that comes twice is two lines run together.
+        garbled=len({field.name for field in [*steps, *losses]}) < len({*steps, *losses}),
+        bar=bar,
+        secondary=message.in_brackets or (not options.literal and bool(words.SECONDARY.search(text))),
     )
-    is_other = _is_other(text, start, [*steps, *losses], losses, options)
-    return Line(_rank_prefix(text, found[0].label_start) | fields, layout, bool(steps), bool(losses), is_other)
+    if "rank" in fields:
+        ranks = {}
+    return Reading(Kind.ROW if losses else Kind.NO_LOSS, ranks | fields, layout)
 
 
-def _message_span(text: str) -> tuple[int, int]:
-    """Leave out the logger's prefix, and a progress bar on either side: its count is not the row's step."""
-    edges = [0, *(edge for bar in words.INTRUSION.finditer(text) for edge in bar.span()), len(text)]
-    parts = list(zip(edges[::2], edges[1::2], strict=True))
-    start, end = next((part for part in reversed(parts) if "loss" in text[slice(*part)].lower()), parts[-1])
+def _message(text: str) -> Message:
+    """Leave out the logger's prefix, and a bar that shares the line. A bar's own loss is the last resort."""
+    bars = list(words.INTRUSION.finditer(text))
+    starts, ends = [0, *(bar.end() for bar in bars)], [*(bar.start() for bar in bars), len(text)]
+    for index in reversed(range(len(starts))):
+        start, end = starts[index], ends[index]
+        if "loss" in text[start:end].lower():
+            # tqdm puts a colon between its description and the bar.
+            describes = index < len(bars) and bars[index]["postfix"] and text[start:end].rstrip().endswith(":")
+            return Message(_after_prefix(text, start, end), end, bars[index] if describes else None)
+    for index in reversed(range(len(bars))):
+        if "loss" in (bars[index]["postfix"] or "").lower():
+            start = _after_prefix(text, starts[index], ends[index])
+            return Message(start, bars[index].end("postfix"), bars[index], in_brackets=True)
+    return Message(_after_prefix(text, starts[-1], len(text)), len(text))
+
+
+def _after_prefix(text: str, start: int, end: int) -> int:
     first = FIRST_FIELD.search(text, start, end)
-    prefixes = words.PREFIX.finditer(text, start, first.start() if first else end)
-    return max((prefix.end() for prefix in prefixes), default=start), end
+    return max(
+        (prefix.end() for prefix in words.PREFIX.finditer(text, start, first.start() if first else end)), default=start
+    )
 
 
-def _fields(text: str, start: int, end: int, options: Options) -> Iterator[Field]:
-    previous, position = "", start
-    for token in TOKEN.finditer(text, start, end):
-        gap = text[max(position, token.start() - LABEL_BYTES) : token.start()]
-        joint, label = (part[::-1] for part in REVERSED_LABEL.findall(gap[::-1])[0])
-        name = _name(label, position > start and len(joint + label) == len(gap), options)
+def _fields(text: str, message: Message, options: Options) -> Iterator[Field]:
+    previous, position = "", message.start
+    for token in TOKEN.finditer(text, message.start, message.end):
+        gap = text[max(position, token.start() - LABEL_LENGTH) : token.start()]
+        joint, label = _label_at_end(gap)
+        follows_number = position > message.start and len(joint + label) == len(gap)
+        name = _name(label, follows_number, options)
         if token["number"] and token["number"][-1].isalpha() and _is_a_word(text, token.end(), joint, name, options):
             continue
         if not name and previous == "epoch" and token["total"]:
             name = "batch"  # `Epoch: [3] [20/500]`
-        if token["number"] and name and (style := _style(text, token, joint, name, options)) is not None:
-            yield Field(name, token["number"], style, token.start() - len(joint + label), *token.span("number"))
+        # The bar itself, between its description and its brackets, holds no field.
+        in_bar = message.bar and message.bar.start() <= token.start() <= message.bar.start("postfix")
+        if token["number"] and not in_bar and (number := _whole_number(text, token, joint, name, options)):
+            yield Field(name, number, token.start() - len(joint + label), *token.span("number"))
         previous, position = name, token.end()
+
+
+def _label_at_end(text: str) -> tuple[str, str]:
+    """Return the joint and the label with which a text ends: `: ` and `lm loss`."""
+    joint, label = REVERSED_LABEL.findall(text[::-1])[0]
+    return joint[::-1], label[::-1]
 
 
 def _name(label: str, follows_number: bool, options: Options) -> str:
     parts = label.rpartition(". ")[2].split()
-    if follows_number and parts and (label[0] != " " or (len(parts) > 1 and words.UNIT.match(parts[0]))):
-        del parts[0]  # The unit of the number before.
+    if follows_number and parts and not label.startswith(" "):
+        # What is glued to the number before is its unit, as in `31ms`, unless it is a name: `0.5lr: 0.1`.
+        if len(parts) > 1 or words.column_name(parts[0]) not in (*words.NAMES, *words.LOSSES):
+            del parts[0]
+    elif follows_number and len(parts) > 1 and words.UNIT.match(parts[0]):
+        del parts[0]
     if len(parts) > 1 and parts[-1] in ("is", "was", "of"):
         del parts[-1]
     # A counter may follow other words, as in `finished step 3`. A loss may not: `aux loss` is another loss.
     for skip in range(len(parts)):
         name = words.column_name(" ".join(parts[skip:]))
-        is_setting = skip and words.NOT_A_COUNTER.match(parts[skip - 1].lower())
-        if name in (options.step, options.loss) and not skip:
+        if skip == 0 and name in (options.step, options.loss):
             return name
+        is_setting = skip > 0 and words.NOT_A_COUNTER.match(parts[skip - 1].lower())
         if (name in words.COUNTERS or name in ("lr", options.step)) and not is_setting:
             return name
     name = words.column_name(" ".join(parts))
@@ -128,36 +199,82 @@ def _is_a_word(text: str, end: int, joint: str, name: str, options: Options) -> 
     return not joint.strip() and not options.may_be_loss(name) and name not in words.NAMES and text[end:][:1] == " "
 
 
-def _style(text: str, token: re.Match[str], joint: str, name: str, options: Options) -> int | None:
-    """Return None for a number that is not the field's whole value. For a step or a loss, that is damage."""
+def _whole_number(text: str, token: re.Match[str], joint: str, name: str, options: Options) -> str | None:
+    """A number that is only a part of the field's value is damage in a step or a loss, and left out elsewhere."""
     number, end = token["number"], token.end()
-    in_list = "[" in joint and bool(LIST_GOES_ON.match(text, end))
+    if not name:
+        return number if number.isdigit() and not re.match(r"(?!th\b)[\w%.]", text[end : end + 3]) else None
+    in_list = "[" in joint and LIST_GOES_ON.match(text, end)
     if options.may_be_loss(name):
-        may_have_decimal_comma = "," in number and "." not in number
-        return GARBLED if in_list or may_have_decimal_comma or GARBLED_END.match(text, end) else style_of(number)
+        # `2,345` and `2 345` may be one number or two.
+        is_ambiguous = "." not in number and ("," in number or SPACED_THOUSAND.match(text, end))
+        return NO_NUMBER if in_list or is_ambiguous or NUMBER_GOES_ON.match(text, end) else plain(number)
     if options.may_be_step(name):
-        return GARBLED if text[end : end + 1].isalnum() and text[end].isascii() else style_of(number)
-    is_partial = in_list or MULTIPLE.match(text, end) or re.match(r"[.,]\d|[eE][-+]?$", text[end : end + 3])
-    return None if is_partial else style_of(number)
+        return NO_NUMBER if re.match(r"\d|[A-Za-z](?![A-Za-z])", text[end : end + 2]) else plain(number)
+    return None if in_list or PARTIAL_METRIC.match(text[end : end + 8]) else plain(number)
 
 
-def _is_other(text: str, start: int, keys: list[Field], losses: list[Field], options: Options) -> bool:
+def _lost_losses(text: str, message: Message, fields: Sequence[Field], options: Options) -> Iterator[Field]:
+    """Find each loss that is named and has no number, as in `loss: None`."""
+    names = {field.name for field in fields}
+    for match in LOSS_LABEL.finditer(text, message.start, message.end):
+        front = text[max(message.start, match.start() - LABEL_LENGTH) : match.end()]
+        # The label starts after the number before it.
+        label = re.split(r"\b\d[\d.e]*|\b(?:nan|inf)\b", _label_at_end(front)[1])[-1]
+        name = _name(label, False, options)
+        is_label = any(field.label_start <= match.start() < field.start for field in fields)
+        if options.may_be_loss(name) and name not in names and not is_label:
+            names.add(name)
+            yield Field(name, NO_NUMBER, match.end() - len(label), match.end(), match.end())
+
+
+def _is_other(text: str, message: Message, keys: Sequence[Field], losses: Sequence[Field], options: Options) -> bool:
+    """Whether a label in front of the line's numbers, of its first step or loss, or of its loss, rules it out."""
+    start = message.start
     if words.NOT_TRAINING.search(text, start) or (not options.loss and words.ESTIMATE.search(text)):
         return True
     if options.loss and words.NOT_A_LOSS.search(options.loss):
         return False  # The user asked for the evaluation.
-    heading = text[start : min(field.start for field in keys)]
-    first_value = next((token.start() for token in TOKEN.finditer(heading) if token["number"]), len(heading))
     first_key = min(keys, key=lambda field: field.start)
-    labels = [heading[:first_value], text[first_key.label_start : first_key.start]]
+    first_number = next((token for token in TOKEN.finditer(text, start, first_key.start) if token["number"]), None)
+    labels = [
+        text[start : first_number.start() if first_number else first_key.start],
+        text[first_key.label_start : first_key.start],
+    ]
     if losses:
         labels.append(re.split(r"\d", text[start : losses[0].start])[-1])
     return any(map(words.OTHER_LABEL.search, labels))
 
 
-def _rank_prefix(text: str, end: int) -> dict[str, Field]:
-    match = words.RANK_PREFIX.search(text, 0, end + 1)
-    if not match or not match.lastindex:
-        return {}
-    start, stop = match.span(match.lastindex)
-    return {"rank": Field("rank", text[start:stop], 0, start, start, stop)}
+def _unnamed_counts(text: str, fields: Sequence[Field], start: int, loss: Field) -> dict[str, str]:
+    """Take the last two bare numbers in front of the loss, or one behind it as in `loss: 2.3 [ 64/60000]`."""
+    bare = [field for field in fields if not field.name and field.start >= start]
+    counts = [field.number for field in bare if field.start < loss.start]
+    if not counts:
+        counts = [field.number for field in bare if re.match(r"/ {0,9}\d+\]", text[field.end : field.end + 30])]
+    return dict(zip([COUNT, OUTER_COUNT], reversed(counts), strict=False))
+
+
+def _bar(text: str, message: Message) -> tuple[Bar | None, dict[str, str]]:
+    if message.bar:
+        count = message.bar["count"] or message.bar["open_count"] or ""
+        return Bar.TQDM, {BAR_COUNT: count} if NUMBER.fullmatch(count) else {}
+    if keras := words.KERAS_BAR.search(text):
+        totals = {BAR_TOTAL: keras["total"]} if keras["total"].isdigit() else {}
+        return Bar.KERAS_RUNNING if keras["eta"] else Bar.KERAS, {BAR_COUNT: keras["count"], **totals}
+    return None, {}
+
+
+def _rank_prefixes(text: str, end: int) -> tuple[dict[str, str], int]:
+    """Return the rank in front of a line, and where it ends. Under `srun --label`, torchrun's local rank follows."""
+    outer = words.RANK_PREFIX.search(text, 0, end + 1)
+    if not outer:
+        return {}, 0
+    ranks = {"rank": outer[outer.lastindex or 0]}
+    if inner := words.RANK_PREFIX.match(text, outer.end()):
+        return ranks | {LOCAL_RANK: inner[inner.lastindex or 0]}, inner.end()
+    return ranks, outer.end()
+
+
+def _skeleton(text: str) -> str:
+    return re.sub(r"\s", "", TOKEN.sub("#", text))

@@ -1,18 +1,21 @@
 """Read any log: its content, never its name, says which format it has."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from accuracy.errors import LogError
 from accuracy.parsing import events, records, tables
 from accuracy.parsing.assemble import assemble
 from accuracy.parsing.console import read_console
 from accuracy.parsing.model import Log, Options, Statement
+from accuracy.parsing.multiline import with_joined_tensors
 from accuracy.parsing.sheet import Sheet
-from accuracy.parsing.text import read_blocks, whole_lines
+from accuracy.parsing.text import decoded, read_blocks, whole_lines
 from accuracy.parsing.vocabulary import COLOUR
 
 __all__ = ["Log", "Options", "Statement", "last_step", "lines_around", "log_of_curves", "read_growing", "read_log"]
@@ -24,7 +27,7 @@ HEAD_BYTES = 256 * 1024
 def read_log(path: Path, options: Options | None = None) -> Log:
     """A log with no rows is no error here: a rank may log only facts."""
     try:
-        return assemble(path, _read_sheet(path, read_blocks(path), options or Options()))
+        return _as_declared(lambda how: _read(path, read_blocks(path), how), options or Options(), path.is_file())
     except LogError as error:
         raise LogError(f"cannot read {path}: {error}{'' if str(error).endswith('?') else '.'}") from error
 
@@ -34,18 +37,19 @@ def read_growing(path: Path, start: int, options: Options) -> Log:
     with path.open("rb") as file:
         file.seek(start)
         content = file.read()
-    return assemble(path, _read_sheet(path, iter([content[: content.rfind(b"\n") + 1]]), options))
+    content = content[: content.rfind(b"\n") + 1]
+    return _as_declared(lambda how: _read(path, iter([content]), how), options, can_read_again=True)
 
 
-def lines_around(path: Path, line: int, reach: int) -> list[tuple[int, str]]:
+def lines_around(path: Path, line: int, reach: int, encoding: str | None = None) -> list[tuple[int, str]]:
     """Return numbered lines, as the parser saw them. A file that cannot be read again gives none."""
     found, passed = list[tuple[int, str]](), 0
     with suppress(OSError, LogError):
-        for block in whole_lines(read_blocks(path)) if path.is_file() else ():
+        for block in whole_lines(decoded(read_blocks(path), encoding)) if path.is_file() else ():
             if passed + block.count(b"\n") >= line - reach:
                 first = max(0, line - reach - 1 - passed)
-                raw = block.removesuffix(b"\n").split(b"\n")[first : line + reach - passed]
-                found += enumerate((COLOUR.sub("", one.decode(errors="replace")) for one in raw), passed + first + 1)
+                texts = block.decode().removesuffix("\n").split("\n")[first : line + reach - passed]
+                found += enumerate((COLOUR.sub("", text) for text in texts), passed + first + 1)
             if (passed := passed + block.count(b"\n")) >= line + reach:
                 break
     return found
@@ -53,41 +57,72 @@ def lines_around(path: Path, line: int, reach: int) -> list[tuple[int, str]]:
 
 def log_of_curves(path: Path, curves: Mapping[str, Mapping[str, str]], options: Options) -> Log:
     """Make a log of each metric's printed values by step."""
-    sheet = Sheet(options, is_table=True)
+    sheet = Sheet(options)
     records.read_curves(curves, sheet)
     return assemble(path, sheet)
 
 
 def last_step(path: Path, options: Options | None = None) -> int | None:
     """Return the newest step in a log that may still be growing, or not exist yet."""
-    options = replace(options or Options(), metrics=())
     try:
         with path.open("rb") as file:
             skipped = file.seek(max(0, path.stat().st_size - TAIL_BYTES))
             tail = file.read(TAIL_BYTES)
-        sheet = _read_sheet(path, iter([tail.partition(b"\n")[2] if skipped else tail]), options)
-        steps = assemble(path, sheet).table["step"]
+        whole = tail.partition(b"\n")[2] if skipped else tail
+        steps = _read(path, iter([whole]), replace(options or Options(), metrics=())).table["step"]
     except (OSError, LogError):
         return None
     return int(steps.iloc[-1]) if len(steps) else None
 
 
-def _read_sheet(path: Path, raw: Iterator[bytes], options: Options) -> Sheet:
-    first = next(raw, b"")
-    blocks = chain([first], raw)
-    head = b"".join(whole_lines([first[:HEAD_BYTES]]))
-    sheet = Sheet(options, is_table=True)
+def _read(path: Path, raw: Iterator[bytes], options: Options) -> Log:
+    sheet = Sheet(options)
+    start = next(raw, b"")
+    if events.is_event_file(start) and options.pattern is None:
+        events.read_events([path], sheet)
+        return assemble(path, sheet)
+    texts = decoded(chain([start], raw), options.encoding)
+    first = next(texts, b"")
+    blocks = chain([first], texts)
+    head = first[:HEAD_BYTES].decode(errors="ignore")
     if options.pattern is not None:
-        records.read_matches(whole_lines(blocks), options.pattern, sheet)
-    elif events.is_event_file(first):
-        events.read_events(path, sheet)
+        records.read_matches(with_joined_tensors(whole_lines(blocks)), options.pattern, sheet)
     elif records.is_json_lines(head):
         records.read_json_lines(whole_lines(blocks), sheet)
     elif records.is_json_document(head):
         records.read_json_document(blocks, sheet)
-    elif dialect := tables.sniff_table(head, options):
-        tables.read_table(whole_lines(blocks), dialect, sheet)
+    elif table := tables.sniff_table(head, options):
+        tables.read_table(whole_lines(blocks), table, sheet)
     else:
-        sheet.is_table = False
         read_console(whole_lines(blocks), sheet)
-    return sheet
+    return assemble(path, sheet)
+
+
+def _as_declared(read: Callable[[Options], Log], options: Options, can_read_again: bool) -> Log:
+    """Read a log. If its steps are not the declared ones, but those of a literal reading are, take that.
+
+    Version 0.1 did not know `current_steps` or `[1, 200]`, and numbered such rows from 1. Suites and truths that
+    it recorded have those numbers. A log that names its step in the usual way reads the same in both ways.
+    """
+    log = read(options)
+    declared = options.declared_steps
+    if not can_read_again or not declared or _steps_found(log, options) == len(declared):
+        return log
+    with suppress(LogError):
+        literal = read(replace(options, literal=True))
+        # It must not be a way to lose a row.
+        loses_nothing = len(literal.rows) >= len(log.rows) and len(literal.damaged) >= len(log.damaged)
+        if loses_nothing and _steps_found(literal, options) > _steps_found(log, options):
+            choices = [choice for choice in literal.choices if "are numbered" not in choice]
+            choice = "the declared steps count the rows, so the rows are counted too, whatever step they print"
+            return replace(literal, choices=(*choices, choice))
+    return log
+
+
+def _steps_found(log: Log, options: Options) -> int:
+    """Return how many of the declared steps a log has, or 0 if it has any other."""
+    steps = np.unique(log.numbered_through().table["step"].to_numpy())
+    declared = options.declared_steps or ()
+    if isinstance(declared, range):  # It may be too long to list.
+        return len(steps) if all(step in declared for step in steps.tolist()) else 0
+    return len(steps) if np.isin(steps, declared).all() else 0

@@ -2,18 +2,21 @@
 
 import codecs
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from accuracy.errors import UsageError
+from accuracy.parsing import vocabulary as words
 from accuracy.parsing.failure import Failure
 from accuracy.parsing.numbers import Cells
 from accuracy.parsing.resolution import Resolution
-from accuracy.parsing.vocabulary import COUNTERS, LAST_RESORTS, STEPS, column_name, is_loss
+from accuracy.parsing.vocabulary import column_name
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,11 @@ class Options:
     # The name of one of Python's codecs. None: UTF-8.
     encoding: str | None = None
     # The log's name for a column, and ours: `{"optim/gnorm_before_clip": "grad_norm"}`.
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str] | None = None
+    # The steps that a suite or a truth expects. They are never forced on a log; see `log.read_log`.
+    declared_steps: Sequence[int] | None = None
+    # Take only what a line names in the usual words: no phrase is respelt, no count guessed, no redraw dropped.
+    literal: bool | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -52,18 +59,36 @@ class Options:
     def loss(self) -> str | None:
         return self.loss_field and column_name(self.loss_field)
 
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        return {column_name(theirs): column_name(ours) for theirs, ours in (self.columns or {}).items()}
+
     def may_be_step(self, name: str) -> bool:
-        return name == self.step if self.step else name in STEPS
+        name = self.renamed.get(name, name)
+        return name == self.step if self.step else name in words.STEPS
 
     def may_be_loss(self, name: str) -> bool:
-        return name == self.loss if self.loss else is_loss(name) or name in LAST_RESORTS
+        name = self.renamed.get(name, name)
+        return name == self.loss if self.loss else words.is_loss(name) or name in words.LAST_RESORTS
 
     def is_key(self, name: str) -> bool:
         """Whether a column can decide what the rows are."""
-        return name in COUNTERS or name in (self.step, "segment") or self.may_be_loss(name)
+        return name in (*words.COUNTERS, "segment") or self.may_be_step(name) or self.may_be_loss(name)
+
+    def is_asked_for(self, name: str) -> bool:
+        """Whether the user named this column, or a metric that it may stand in for."""
+        asked = ("lr", "grad_norm") if self.metrics is None else self.metrics
+        return name in self.renamed or name in asked or words.stands_for(name) in asked
 
     def wants(self, name: str) -> bool:
-        return self.metrics is None or name in self.metrics or self.is_key(name) or "_shard" in name
+        """Whether a column's values are needed. A name that starts with `#` is one of the parser's own."""
+        if self.metrics is None or name.startswith("#") or "_shard" in name:
+            return True
+        return self.is_key(name) or self.is_asked_for(name) or words.may_count(name)
+
+    def is_run_summary(self, names: Collection[str]) -> bool:
+        """Hugging Face prints `train_runtime` at the end, but in every row too if it counts the tokens seen."""
+        return words.RUN_SUMMARY in names and "loss" not in names
 
 
 @dataclass(frozen=True)
@@ -86,6 +111,25 @@ class DamagedLine:
     segment: int
     step: int | None = None
     rank: int | None = None
+
+
+class _Resolutions(Mapping[str, Resolution]):
+    """Measures a column when it is first asked for."""
+
+    def __init__(self, cells: Mapping[str, Cells], is_float32: bool) -> None:
+        self._cells, self._is_float32 = cells, is_float32
+        self._known: dict[str, Resolution] = {}
+
+    def __getitem__(self, name: str) -> Resolution:
+        if name not in self._known:
+            self._known[name] = replace(Resolution.of(self._cells[name]), float32=self._is_float32)
+        return self._known[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    def __len__(self) -> int:
+        return len(self._cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +155,14 @@ class Log:
     unconverted: tuple[str, ...] = ()
     # The step starts again in each epoch.
     by_epoch: bool = False
-    # For each metric, the steps that a golden file lists with no value.
+    # For each metric, the steps at which a golden file, a truth or a table has a placeholder for a value.
     gaps: Mapping[str, tuple[int, ...]] | None = None
     # A truth that says that it leaves steps out.
     sparse: bool = False
+    # The step of the first row after each line that says that a checkpoint was loaded.
+    resumed_at: tuple[int, ...] = ()
+    # The values were stored as float32, not printed.
+    is_float32: bool = False
 
     @cached_property
     def printed(self) -> pd.DataFrame:
@@ -123,7 +171,7 @@ class Log:
 
     @cached_property
     def resolution(self) -> Mapping[str, Resolution]:
-        return {name: Resolution.of(cells) for name, cells in self.cells.items()}
+        return _Resolutions(self.cells, self.is_float32)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -139,10 +187,13 @@ class Log:
             damaged=tuple(one for one in self.damaged if one.rank in (None, rank)),
         )
 
+    def with_steps(self, steps: ArrayLike) -> "Log":
+        """Return the same rows with other steps, one for each row of `table`."""
+        return replace(self, table=self.table.assign(step=np.asarray(steps, np.int64)), by_epoch=False)
+
     def numbered_through(self) -> "Log":
         """Where the step starts again in each epoch, count each segment's rows from 1 instead."""
         if not self.by_epoch:
             return self
         choice = "the step starts again in each epoch, so the rows are counted from 1 instead"
-        table = self.table.assign(step=self.table.groupby("segment").cumcount() + 1)
-        return replace(self, table=table, by_epoch=False, choices=(*self.choices, choice))
+        return replace(self.with_steps(self.table.groupby("segment").cumcount() + 1), choices=(*self.choices, choice))

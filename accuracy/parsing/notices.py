@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
 from accuracy.errors import LogError
 from accuracy.parsing.model import Log
-from accuracy.parsing.sheet import Tally
+from accuracy.parsing.sheet import Tally, name_some
 
 SHOWN = 12
 EXCERPT_WIDTH = 300
 
 
-def is_placeholder(losses: "pd.Series[float]") -> bool:
+def is_placeholder(losses: ArrayLike) -> bool:
     """Pipeline ranks that do not hold the loss print a constant, mostly 0 or -1."""
-    values = losses.to_numpy()
+    values = np.asarray(losses, dtype=np.float64)
     enough = len(values) > 2 or (len(values) == 2 and values[0] in (0, -1))
     return bool(enough and np.isfinite(values[0]) and (values == values[0]).all())
 
@@ -37,11 +37,10 @@ def require_rows(log: Log) -> None:
 def describe(log: Log) -> Iterator[str]:
     """Say what was found."""
     rows, count = log.rows, len(log.segment_lines)
-    unit = log.resolution["loss"].unit(rows["loss"][np.isfinite(rows["loss"])])
-    precision = f", loss printed to {unit.max():g}" if len(unit) else ""
-    yield f"{len(rows)} row{'s' * (len(rows) != 1)}, steps {rows['step'].min()} to {rows['step'].max()}{precision}"
+    size = "1 row" if len(rows) == 1 else f"{len(rows)} rows"
+    yield f"{size}, steps {rows['step'].min()} to {rows['step'].max()}{_precision(log)}"
     if "rank" in rows and len(ranks := sorted(rows["rank"].unique())) > 1:
-        named = ", ".join(map(str, ranks[:SHOWN])) + ", ..." * (len(ranks) > SHOWN)
+        named = name_some(map(str, ranks))
         yield f"{len(ranks)} ranks are interleaved ({named}); the column `rank` separates them"
     if count > 1:
         yield f"{count} segments, as if launched again; to judge it, choose with --segments last, N or stitch"
@@ -54,6 +53,18 @@ def describe(log: Log) -> Iterator[str]:
     if gaps := (log.gaps or {}).get("loss"):
         yield f'{len(gaps)} steps from {gaps[0]} to {gaps[-1]} hold the placeholder "nan", and have no row'
     yield from (*log.choices, *log.notes)
+
+
+def _precision(log: Log) -> str:
+    losses, resolution = log.rows["loss"].to_numpy(), log.resolution["loss"]
+    units = resolution.unit(losses[np.isfinite(losses)])
+    if not len(units):
+        return ""
+    if resolution.float32:
+        return ", loss stored as float32"
+    if units.min() == units.max():
+        return f", loss printed to {units.max():g}"
+    return f", loss printed with {resolution.digits} digits"
 
 
 def log_warnings(log: Log) -> Iterator[str]:
@@ -74,10 +85,17 @@ def _row_warnings(log: Log) -> Iterator[str]:
     curve = [name for name in ("segment", "rank") if name in rows]
     if len(bad := rows["line"][~np.isfinite(rows["loss"])]):
         yield f"the loss is not finite: {Tally().add(bad.to_numpy())}"
-    if len(repeats := rows["line"][rows.duplicated([*curve, "step", *["epoch"] * log.by_epoch])]):
+    if "grad_norm" in rows:
+        printed = log.cells["grad_norm"].printed[rows.index]
+        if len(bad := rows["line"][~np.isfinite(rows["grad_norm"]) & printed]):
+            yield f"grad_norm is not finite: {Tally().add(bad.to_numpy())}"
+    place = [*curve, "step", "epoch"] if log.by_epoch else [*curve, "step"]
+    # Steps that only rise need no search for repeats, which is slow in a long log.
+    if not (np.diff(rows["step"].to_numpy()) > 0).all() and len(repeats := rows["line"][rows.duplicated(place)]):
         yield f"a step comes again, as when unnamed ranks share a file: {Tally().add(repeats.to_numpy())}"
-    sizes = rows.groupby(curve)["loss"].transform("size")
-    constant = [one for _, one in rows[sizes > 1].groupby(curve) if is_placeholder(one["loss"])]
+    losses = rows[[*curve, "loss"]]
+    sizes = losses.groupby(curve)["loss"].transform("size")
+    constant = [one for _, one in losses[sizes > 1].groupby(curve) if is_placeholder(one["loss"])]
     for one in constant[:SHOWN]:
         where = ", ".join(f"{name} {one[name].iloc[0]}" for name in curve)
         yield f"the loss is constant at {one['loss'].iloc[0]:g} ({where}), like a placeholder; it cannot be a truth"

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -17,19 +16,27 @@ Styles = NDArray[np.int16]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+# In place of a style: the row has no such field, or the field holds something that is no number.
 ABSENT, GARBLED = -1, -2
 CAPITAL, EXPONENT = 500, 1000
-POWERS = np.array([float(10**power) for power in range(23)])
-DIGITS_AS_ZERO = bytes.maketrans(b"123456789\r", b"000000000\n")
+# What a reader gives, in place of a number's text, for a field that is garbled.
+NO_NUMBER = "?"
 
 FINITE = (
-    r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,99})(?:\.\d{0,99})?(?:[eE][-+]?\d{1,3})?|\.\d{1,99}(?:[eE][-+]?\d{1,3})?"
+    r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,99})(?:\.\d{0,99})?(?:[eE][-+]?\d{1,4})?|\.\d{1,99}(?:[eE][-+]?\d{1,4})?"
 )
 # With the spellings of Microsoft's C library.
 NON_FINITE = r"(?i:nan(?:\((?:ind|snan)\))?|inf(?:inity)?|\d\.#(?:inf|ind|qnan|snan)\d{0,20})"
 NUMBER = re.compile(rf"[-+]?(?:{NON_FINITE}|{FINITE})", re.ASCII)
-CELL = re.compile(rf"\s*(?:[A-Za-z][\w.]{{0,20}}\()?\[{{0,3}} *({NUMBER.pattern}) *\]{{0,3}}(?:(?:, \w+=.*)?\))?\s*")
+# A number alone, or as an array or tensor of one element: `tensor([2.5], device='cpu')`.
+CELL = re.compile(
+    rf"(?:[A-Za-z][\w.]{{0,20}}\((?:local_tensor=)?)?\[{{0,3}} *({NUMBER.pattern}) *\]{{0,3}}(?:(?:, \w+=.*)?\))?",
+    re.ASCII,
+)
+# A count with its total, as in ms-swift's `10/438`.
+FRACTION = re.compile(r"(\d{1,15}) ?/ ?\d{1,15}", re.ASCII)
 EMPTY_CELLS = ("", "na", "n/a", "#n/a", "none", "null", "-")
+CELL_LENGTH = 300
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,17 @@ class Cells:
     def absent(cls, size: int) -> "Cells":
         return cls(np.full(size, np.nan), np.full(size, ABSENT, np.int16))
 
+    @classmethod
+    def of_counts(cls, counts: Floats) -> "Cells":
+        """Whole numbers, with NaN where a row has none."""
+        return cls(counts, np.where(np.isnan(counts), ABSENT, 0).astype(np.int16))
+
+    @classmethod
+    def of_texts(cls, numbers: Sequence[str | None]) -> "Cells":
+        """Convert what a reader gave: plain numbers, `NO_NUMBER`, or None where the field is absent."""
+        values = [np.nan if number in (None, NO_NUMBER) else float(str(number)) for number in numbers]
+        return cls(np.array(values, np.float64), np.array(list(map(style_of, numbers)), np.int16))
+
     @property
     def printed(self) -> Mask:
         return self.styles >= 0
@@ -54,22 +72,37 @@ class Cells:
     def __getitem__(self, rows: Mask | Integers) -> "Cells":
         return Cells(self.values[rows], self.styles[rows])
 
-
-def style_of(number: str) -> int:
-    mantissa, _, exponent = number.lower().partition("e")
-    decimals = 0 if "#" in number else len(mantissa.partition(".")[2])
-    return decimals + CAPITAL * ("E" in number) + EXPONENT * len(exponent.lstrip("+-"))
+    def replaced(self, rows: Mask, other: "Cells") -> "Cells":
+        """Return these cells with the other column's in the marked rows."""
+        return Cells(np.where(rows, other.values, self.values), np.where(rows, other.styles, self.styles))
 
 
-def value_of(number: str) -> float:
+def plain(number: str) -> str:
+    """Respell a match of `NUMBER` so that `float` reads it: `1,245` as `1245`, and `-1.#IND` as `nan`."""
     if "#" in number or "(" in number:
-        return float(number.partition("#")[0]) * np.inf if "#inf" in number.lower() else np.nan
-    return float(number.replace(",", ""))
+        sign = "-" if number.startswith("-") else ""
+        return f"{sign}inf" if "#inf" in number.lower() else "nan"
+    return number.replace(",", "").removeprefix("+")
 
 
-def is_plain(number: str) -> bool:
-    """Whether `float` reads it as it stands."""
-    return not any(sign in number for sign in ",#(")
+def read_cell(text: str, is_count: bool = False) -> str | None:
+    """Return the plain number in a table's cell or a JSON value, `NO_NUMBER`, or None if it is empty."""
+    text = text.strip()
+    if len(text) > CELL_LENGTH:
+        return NO_NUMBER
+    if match := CELL.fullmatch(text) or (is_count and FRACTION.fullmatch(text)):
+        return plain(match[1])
+    return None if text.lower() in EMPTY_CELLS else NO_NUMBER
+
+
+def style_of(number: str | None) -> int:
+    if number is None:
+        return ABSENT
+    if number == NO_NUMBER:
+        return GARBLED
+    mantissa, _, exponent = number.lower().partition("e")
+    style = len(mantissa.partition(".")[2]) + EXPONENT * len(exponent.lstrip("+-"))
+    return style + CAPITAL if "E" in number else style
 
 
 def as_printed(value: float, style: int) -> str:
@@ -78,54 +111,3 @@ def as_printed(value: float, style: int) -> str:
     notation = "f" if style < EXPONENT else "E" if style % EXPONENT >= CAPITAL else "e"
     text = f"{value:.{style % CAPITAL}{notation}}"
     return text if float(text) == value else repr(value)  # 12.5e-3 has more digits than decimals.
-
-
-def read_cells(texts: Sequence[str]) -> Cells:
-    """Convert a column of a table. Cells that differ only in their digits are inspected once."""
-    column = np.array(texts, dtype=object)
-    shapes = "\0".join(texts).encode(errors="replace").translate(DIGITS_AS_ZERO).split(b"\0")
-    if len(shapes) != len(texts):
-        return read_cells([text.replace("\0", "") for text in texts]) if texts else Cells.absent(0)
-    codes, distinct = pd.factorize(np.array(shapes, dtype=object))
-    styles, plain = zip(*(_inspect(shape.decode()) for shape in distinct), strict=True)
-    cells = Cells(np.full(len(texts), np.nan), np.array(styles, np.int16)[codes])
-    direct = np.array(plain)[codes]
-    cells.values[direct] = column[direct].astype(np.float64)
-    for row in np.flatnonzero(cells.printed & ~direct):
-        cells.values[row] = value_of(CELL.findall(texts[row])[0])
-    return cells
-
-
-def read_matrix(texts: NDArray[np.uint8], style: int) -> Floats:
-    """Convert numbers of one width and style, one to a row of bytes.
-
-    Up to 15 digits and a power of ten up to 22 are exact, so one multiplication or division rounds as `float`
-    does, several times faster.
-    """
-    decimals, exponent_digits = style % CAPITAL, style // EXPONENT
-    end = texts.shape[1] - (exponent_digits and exponent_digits + 2)
-    places = [at for at in range(end) if not decimals or at != end - decimals - 1]
-    is_regular = 0 < len(places) <= 15 and (texts[:, end - 1] - ord("0") < 10).all()
-    if is_regular and (not exponent_digits or (texts[:, end] | 32 == ord("e")).all()):
-        power = np.full(len(texts), -decimals)
-        if exponent_digits:
-            power += _signed(texts, end + 1, range(end + 2, texts.shape[1])).astype(np.int64)
-        if (np.abs(power) < len(POWERS)).all():
-            whole, scale = _signed(texts, 0, places), POWERS[np.abs(power)]
-            return np.where(power < 0, whole / scale, whole * scale)
-    return texts.view(f"S{texts.shape[1]}").ravel().astype(np.float64)
-
-
-def _signed(texts: NDArray[np.uint8], sign: int, places: Sequence[int]) -> Floats:
-    digits = np.maximum(texts, ord("0")) - ord("0")  # A sign comes before `0`, and so counts as one.
-    total = np.zeros(len(texts))
-    for at in places:
-        total *= 10
-        total += digits[:, at]
-    return np.where(texts[:, sign] == ord("-"), -total, total)
-
-
-def _inspect(shape: str) -> tuple[int, bool]:
-    if match := len(shape) < 300 and CELL.fullmatch(shape):
-        return style_of(match[1]), match[1] == shape.strip() and is_plain(shape)
-    return ABSENT if shape.strip().lower() in EMPTY_CELLS else GARBLED, False

@@ -1,13 +1,13 @@
 """Where a log starts again: new launches, as against new epochs and other ranks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from accuracy.parsing.model import Statement
-from accuracy.parsing.numbers import Cells, Floats, Integers, Mask
-from accuracy.parsing.sheet import Sheet
+from accuracy.parsing.numbers import Floats, Integers, Mask
+from accuracy.parsing.sheet import Rows, Sheet
 
 
 @dataclass(frozen=True)
@@ -20,46 +20,32 @@ class Launches:
         return np.searchsorted(np.array(self.lines), lines, side="right").astype(np.int64)
 
 
-def rank_groups(columns: Mapping[str, Cells], size: int) -> list[Integers]:
-    """Return each rank's rows."""
-    if "rank" not in columns:
-        return [np.arange(size)]
-    ranks = np.nan_to_num(columns["rank"].values, nan=-1)
-    order = np.argsort(ranks, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(ranks[order])) + 1)
-
-
-def find_launches(
-    lines: Integers, steps: Floats | None, columns: Mapping[str, Cells], may_reset: bool, sheet: Sheet
-) -> Launches:
+def find_launches(rows: Rows, steps: Floats | None, may_reset: bool, sheet: Sheet) -> Launches:
     """`may_reset` says that the step may count within an epoch."""
     stated = _stated_launches(sheet.statements)
-    if sheet.is_table and "segment" in columns:  # Our own output.
-        stated = lines[1:][np.diff(columns["segment"].values) > 0].tolist()
+    if sheet.is_table and "segment" in rows.columns:  # Our own output.
+        stated = rows.lines[1:][np.diff(rows.columns["segment"].values) > 0].tolist()
     restarts, by_epoch = list[tuple[int, int]](), False
-    for rows in rank_groups(columns, len(lines)):
-        at = lines[rows]
-        epochs = np.diff(columns["epoch"].values[rows]) if "epoch" in columns else np.zeros(len(at[1:]))
-        moves = epochs if steps is None else np.diff(steps[rows])
-        if sheet.is_table and steps is not None and (moves < 0).any() and len(np.unique(steps[rows])) == len(rows):
+    for own in rows.by_rank():
+        lines = rows.lines[own]
+        # Each of these has an entry for every row but the first, about the way from the row before.
+        epochs = np.diff(rows.columns["epoch"].values[own]) if "epoch" in rows.columns else np.zeros(len(lines[1:]))
+        moves = epochs if steps is None else np.diff(steps[own])
+        if sheet.is_table and steps is not None and (moves < 0).any() and len(np.unique(steps[own])) == len(own):
             continue  # Sorted by something else.
-        resets = (moves <= 0) & (epochs > 0) & may_reset
-        banner = _between(at, marked(sheet, "launch"))
+        new_epoch = (moves <= 0) & (epochs > 0) & may_reset
+        banner = _between(lines, sheet.marked("launch"))
         if steps is None:
             again = (moves < 0) | banner
         else:
-            again = ((moves < 0) | ((moves == 0) & _between(at, marked(sheet, "error")))) & ~resets
+            again = ((moves < 0) | ((moves == 0) & _between(lines, sheet.marked("error")))) & ~new_epoch
             again |= banner & (moves <= 0)
             # With no overlap there is nothing to choose between, and every row is judged.
-            sheet.doubt("launched again, and the steps go on rising", at[1:][banner & ~again])
-        new = again & ~_between(at, stated)
-        restarts += zip(at[1:][new].tolist(), at[:-1][new].tolist(), strict=True)
-        by_epoch |= bool((resets & ~again & ~_between(at, stated)).any())
+            sheet.doubt("launched again, and the steps go on rising", lines[1:][banner & ~again])
+        unstated = ~_between(lines, stated)
+        restarts += zip(lines[1:][again & unstated].tolist(), lines[:-1][again & unstated].tolist(), strict=True)
+        by_epoch |= bool((new_epoch & ~again & unstated).any())
     return Launches(tuple(sorted({1, *stated, *_first_of_each_launch(restarts)})), by_epoch)
-
-
-def marked(sheet: Sheet, marker: str) -> list[int]:
-    return [line for line, _ in sheet.markers.get(marker, [])]
 
 
 def last_before(lines: Integers, marks: Sequence[int]) -> Integers:

@@ -1,78 +1,315 @@
-"""Learn a line's shape once: lines that differ only in their digits have their fields in the same places."""
+"""Read many lines for the price of few: lines that differ only in their digits have one *shape*.
+
+A reader is a plain function from a line to its fields, and knows nothing of this. It is shown one line of each
+shape, and then the same line with its runs of digits numbered:
+
+    step 7 | loss 2.5031      ->  {"step": "7", "loss": "2.5031"}
+    step 100 | loss 101.102   ->  {"step": "100", "loss": "101.102"}
+
+The second answer says which runs make up each field. Arrow then converts those runs, for all lines at once.
+"""
 
 import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from accuracy.parsing import limits
-from accuracy.parsing import vocabulary as words
-from accuracy.parsing.grammar import Line, read_line, undecorate
-from accuracy.parsing.numbers import is_plain
-from accuracy.parsing.sheet import Layout, Sheet
+from accuracy.parsing.numbers import CAPITAL, EXPONENT, NO_NUMBER, Cells, Integers
+from accuracy.parsing.sheet import EVALUATION, Kind, Reading, Sheet
+from accuracy.parsing.vocabulary import COLOUR
 
+Reader = Callable[[str], Reading]
+
+RUN = re.compile(r"[0-9]+")
+AS_SHAPE = bytes.maketrans(b"123456789\r", b"000000000\n")
 # Noise can have a new shape on every line, so what is remembered is bounded.
 REMEMBERED_BYTES = 4 * limits.MIB
-STATEMENT, OTHER, TOO_LONG, ROW, NO_LOSS = "statement", "other", "too long", "row", "no loss"
+TEXT_BYTES = 4096
+PASSED_OVER = {Kind.OTHER: EVALUATION, Kind.TOO_LONG: "too long to be a row"}
+
+
+@dataclass(frozen=True)
+class Form:
+    """A number with a 0 for each run of digits, such as `-0.0e-0`. That of `1,245` is `00`."""
+
+    text: str
+    # The line has the number just so, with no separator or decimal comma.
+    is_verbatim: bool
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a field's number is, in every line of a shape."""
+
+    form: Form
+    first_run: int
 
 
 @dataclass(frozen=True)
 class Shape:
-    # One of the kinds above, a marker's name, or empty for noise.
-    kind: str = ""
-    layout: Layout = field(default_factory=lambda: Layout(""))
-    # For each field: its offset, width and style, and 1 if `float` reads those bytes as they are.
-    spans: dict[str, tuple[int, int, int, int]] = field(default_factory=dict)
-    # Where digits are part of a name, as in `acc5`, and so must be compared after all.
-    name_digits: tuple[int, ...] = ()
-    first_names: tuple[str, ...] = ()
+    reading: Reading = field(default_factory=Reading)
+    # A field with no place, such as `nan`, is the same in every line.
+    places: dict[str, Place] = field(default_factory=dict)
+    # Runs that are part of a name, as in `acc5`. A line with other digits there is read anew.
+    name_runs: tuple[int, ...] = ()
+    # Runs whose width matters in the same way: `1,245` is one number, and `1,24` is not.
+    sized_runs: tuple[int, ...] = ()
+    # The reader's answer depends on the digits in some other way, so it must see every line.
+    is_irregular: bool = False
 
 
 NOISE = Shape()
 
 
 class Learner:
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._options = sheet, sheet.options
-        asked = " ".join(filter(None, [self._options.step_field, self._options.loss_field])).lower()
-        keywords = [*words.KEYWORDS, *re.findall("[a-z]+", asked)]
-        self._keyword = re.compile("|".join(keywords).encode())
-        self._known: dict[bytes, Shape] = {}
+    """Asks a reader about each shape once. With `keywords`, a line that has none of them is noise."""
+
+    def __init__(self, reader: Reader, keywords: Sequence[str] = ()) -> None:
+        self.reader, self.keywords = reader, "|".join(keywords)
+        self._known: dict[object, Shape] = {}
         self._known_bytes = 0
 
-    def shape(self, key: bytes, block: bytes, start: int, end: int) -> Shape:
-        """Return the shape of `block[start:end]`, which all lines with this key have."""
-        if shape := self._known.get(key):
-            return shape
-        if not self._keyword.search(key.lower()):
-            return NOISE
-        if self._known_bytes > REMEMBERED_BYTES:
-            self._known, self._known_bytes = {}, 0
-        self._known_bytes += len(key) + 100
-        # Latin-1 makes one character of each byte, so offsets in the text are offsets in the block.
-        shape = self._known[key] = self._learn(block[start:end].decode("latin-1"))
-        return shape
+    def shape(self, key: str, block: "Block", line: int) -> Shape:
+        if key not in self._known:
+            if self._known_bytes > REMEMBERED_BYTES:
+                self._known, self._known_bytes = {}, 0
+            self._known_bytes += len(key) + 100
+            self._known[key] = self._learn(block.raw(line))
+        return self._known[key]
 
-    def _learn(self, raw: str) -> Shape:
-        if len(raw) > limits.ROW_BYTES:
-            return Shape(TOO_LONG) if "loss" in raw.lower() else NOISE
-        text, origins = undecorate(raw)
-        if words.STATEMENT.search(text):
-            return Shape(STATEMENT)
-        line = read_line(text, self._options, ends_in_colour=bool(origins) and origins[-1] < len(raw) - 1)
-        if line and (line.has_loss or line.layout.garbled):
-            return Shape(OTHER) if line.is_other else self._row(ROW, line, text, origins)
-        if marker := next((name for name, pattern in words.MARKERS.items() if pattern.search(text.rstrip())), None):
-            return Shape(marker)
-        return self._row(NO_LOSS, line, text, origins) if line and not line.is_other else NOISE
+    def _learn(self, line: str) -> Shape:
+        real = self.reader(line)
+        if not real.fields:
+            return Shape(real)
+        runs = list(RUN.finditer(line))
+        # All the runs' numbers have one width, so that they can be told apart when a reader joins them.
+        first = 100 if len(runs) <= 900 else 10 ** len(str(len(runs)))
+        numbers = count(first)
+        numbered = self.reader(RUN.sub(lambda _: str(next(numbers)), line))
+        return _find_places(real, numbered, runs, first) or Shape(real, is_irregular=True)
 
-    def _row(self, kind: str, line: Line, text: str, origins: list[int]) -> Shape:
-        spans, name_digits = {}, list[int]()
-        for name, one in line.fields.items():
-            # Lines without a loss are mostly noise, whose names must not use up the columns.
-            if self._sheet.keeps(name) if kind == ROW else self._options.is_key(name):
-                start, width = origins[one.start], origins[one.end - 1] + 1 - origins[one.start]
-                plain = one.style >= 0 and is_plain(one.number) and width == len(one.number)
-                spans[name] = (start, width, one.style, int(plain))
-                if re.search(r"\d", name):
-                    name_digits += (origins[at] for at in range(one.label_start, one.start) if text[at].isdigit())
-        first_names = tuple(name for name in line.fields if name != "rank")[:2]
-        return Shape(kind, line.layout, spans, tuple(name_digits), first_names)
+
+def _find_places(real: Reading, numbered: Reading, runs: Sequence[re.Match[str]], first: int) -> Shape | None:
+    """Find each field's runs. Return None unless the real digits, put back, give the real line's fields."""
+    if len(real.fields) != len(numbered.fields):
+        return None
+    run_number = re.compile(rf"[0-9]{{{len(str(first))}}}")
+    places, name_runs, sized_runs = {}, list[int](), list[int]()
+    for name, numbered_name in zip(real.fields, numbered.fields, strict=True):
+        value, numbered_value = real.fields[name], numbered.fields[numbered_name]
+        in_name = [int(number) - first for number in run_number.findall(numbered_name)]
+        in_value = [int(number) - first for number in run_number.findall(numbered_value)]
+        if not all(0 <= run < len(runs) for run in (*in_name, *in_value)):
+            return None
+        put_back = run_number.sub(lambda number: runs[int(number[0]) - first][0], numbered_value)
+        if put_back != value or RUN.sub("", name) != RUN.sub("", numbered_name):
+            return None
+        name_runs += in_name
+        if not in_value:
+            continue
+        form = run_number.sub("0", numbered_value)
+        if len(re.findall("[0-9]", form)) != len(in_value) or in_value != list(range(in_value[0], in_value[-1] + 1)):
+            return None
+        first_run = runs[in_value[0]]
+        is_verbatim = first_run.string.startswith(value, max(0, first_run.start() - form.index("0")))
+        places[name] = Place(Form(form, is_verbatim), in_value[0])
+        if "00" in form:
+            sized_runs += in_value[1 : form.partition(".")[0].count("0")]
+    return Shape(real, places, tuple(name_runs), tuple(sized_runs))
+
+
+class Block:
+    """Whole lines, each with its shape. A carriage return ends a line, but does not count as one."""
+
+    def __init__(self, data: bytes, first_number: int, learner: Learner) -> None:
+        self.is_open = not data.endswith((b"\n", b"\r"))
+        self.data = data + b"\n" if self.is_open else data
+        self._bytes = np.frombuffer(self.data, np.uint8)
+        self._is_digit = self._bytes - ord("0") < 10
+        encoded = self._lines_as_shapes().dictionary_encode()
+        self._keys = encoded.dictionary
+        # For each line, its place in `shapes`.
+        self.codes: Integers = encoded.indices.to_numpy().astype(np.int64)
+        runs = pc.count_substring(self._keys, "0").to_numpy()[self.codes]
+        self._first_runs = np.cumsum(runs) - runs
+        counts = self._bytes[self._ends] == ord("\n") if b"\r" in data else np.ones(len(self.codes), bool)
+        self.numbers: Integers = first_number + np.cumsum(counts) - counts
+        self.next_number = first_number + int(counts.sum())
+        self._learn_shapes(learner)
+
+    def raw(self, line: int, size: int = limits.LINE_BYTES) -> str:
+        start = self.start_of(line)
+        return self.data[start : min(self._ends[line], start + size)].decode(errors="replace")
+
+    def text(self, line: int, size: int = TEXT_BYTES) -> str:
+        """Return a line as a person would see it."""
+        return COLOUR.sub("", self.raw(line, size)).rstrip()
+
+    def start_of(self, line: int) -> int:
+        return int(self._ends[line - 1]) + 1 if line else 0
+
+    def lines(self, is_chosen: Callable[[Reading], bool]) -> Integers:
+        return np.flatnonzero(np.array([is_chosen(shape.reading) for shape in self.shapes])[self.codes])
+
+    def reading(self, line: int) -> Reading:
+        """Its numbers are those of some line of the same shape."""
+        return self.shapes[int(self.codes[line])].reading
+
+    def add_rows(self, lines: Integers, sheet: Sheet) -> None:
+        """Add these lines to the sheet, and tell it of the lines that are left out."""
+        kinds = {shape.reading.kind for shape in self.shapes}
+        for kind in kinds & {*PASSED_OVER, Kind.UNREADABLE}:
+            found = self.lines(lambda reading: reading.kind == kind)  # noqa: B023 (it is called at once)
+            if kind == Kind.UNREADABLE:
+                sheet.unreadable.update((int(self.numbers[line]), self.text(line, 300)) for line in found)
+            else:
+                sheet.pass_over(PASSED_OVER[kind], self.numbers[found])
+        if self.is_open:
+            sheet.open_line = int(self.numbers[-1])
+            sheet.texts[sheet.open_line] = self.text(len(self.codes) - 1)
+
+        used, examples = self._examples(lines)
+        layout_codes = np.zeros(len(self.shapes), np.int64)
+        for code, line in zip(used, examples, strict=True):
+            reading = self.shapes[code].reading
+            if reading.layout not in sheet.layouts or (not sheet.is_table and NO_NUMBER in reading.fields.values()):
+                sheet.texts[int(self.numbers[line])] = self.text(line)
+            layout_codes[code] = sheet.layout_code(reading.layout)
+        names = sheet.register_all(self.shapes[code].reading for code in used)
+        columns = {name: self._column(name, lines, used) for name in names}
+        sheet.add(self.numbers[lines], columns, layout_codes[self.codes[lines]])
+
+    # ---- From bytes to shapes.
+
+    def _lines_as_shapes(self) -> pa.StringArray:
+        """Return the lines with a single 0 for each run of digits."""
+        kept = self._bytes.copy()
+        kept[1:] *= ~(self._is_digit[1:] & self._is_digit[:-1])
+        shapes = kept.tobytes().translate(AS_SHAPE, delete=b"\0")
+        return _cut(shapes, np.flatnonzero(np.frombuffer(shapes, np.uint8) == ord("\n")) + 1)
+
+    def _learn_shapes(self, learner: Learner) -> None:
+        self.shapes = [NOISE] * len(self._keys)
+        lines = np.arange(len(self.codes))
+        if learner.keywords:
+            has_keyword = pc.match_substring_regex(self._keys, learner.keywords, ignore_case=True)
+            lines = lines[has_keyword.to_numpy(zero_copy_only=False)[self.codes]]
+        used, examples = self._examples(lines)
+        keys = self._keys.take(pa.array(used, pa.int64())).to_pylist()
+        # Noise needs only one entry, however many shapes it has.
+        new_codes = np.zeros(len(self._keys), np.int64)
+        new_codes[used] = np.arange(1, len(used) + 1)
+        self.codes = new_codes[self.codes]
+        self.shapes = [NOISE, *(learner.shape(key, self, line) for key, line in zip(keys, examples, strict=True))]
+        if any(shape.name_runs or shape.sized_runs or shape.is_irregular for shape in self.shapes):
+            groups = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
+            for key, shape, group in zip(keys, self.shapes[1:], groups[1:], strict=True):
+                self._tell_apart(key, shape, group, learner)
+
+    def _tell_apart(self, key: str, shape: Shape, lines: Integers, learner: Learner) -> None:
+        """`loss1: 0.5` and `loss2: 0.5` have one shape until here."""
+        if shape.is_irregular:
+            self.codes[lines] = len(self.shapes) + np.arange(len(lines))
+            self.shapes += [Shape(learner.reader(self.raw(line))) for line in lines]
+        elif shape.name_runs or shape.sized_runs:
+            first_runs = self._first_runs[lines]
+            names = [self._texts(*self._run(first_runs + run)) for run in shape.name_runs]
+            sized = [self._texts(*self._run(first_runs + run)) for run in shape.sized_runs]
+            widths = [pc.binary_length(digits).cast(pa.string()) for digits in sized]
+            encoded = pc.binary_join_element_wise(*names, *widths, " ").dictionary_encode()
+            for code, digits in enumerate(encoded.dictionary.to_pylist()):
+                alike = lines[encoded.indices.to_numpy() == code]
+                self.codes[alike] = len(self.shapes)
+                self.shapes.append(learner.shape(key + digits, self, alike[0]))
+                if self.shapes[-1].is_irregular:
+                    self._tell_apart(key, self.shapes[-1], alike, learner)
+
+    def _examples(self, lines: Integers) -> tuple[list[int], list[int]]:
+        """Return the shapes of these lines in the order in which they come, and the first line of each."""
+        first = np.full(len(self.shapes), -1)
+        first[self.codes[lines[::-1]]] = lines[::-1]
+        examples = np.sort(first[first >= 0])
+        return self.codes[examples].tolist(), examples.tolist()
+
+    @cached_property
+    def _ends(self) -> Integers:
+        return np.flatnonzero((self._bytes == ord("\n")) | (self._bytes == ord("\r")))
+
+    # ---- From runs of digits to numbers.
+
+    @cached_property
+    def _edges(self) -> Integers:
+        """Where each run of digits starts and ends, in turn."""
+        return np.flatnonzero(np.diff(self._is_digit, prepend=False))
+
+    def _run(self, runs: Integers) -> tuple[Integers, Integers]:
+        return self._edges[2 * runs], self._edges[2 * runs + 1]
+
+    def _texts(self, starts: Integers, ends: Integers) -> pa.StringArray:
+        # Cut at both ends of every text, and take every second piece.
+        pieces = _cut(self.data, np.column_stack([starts, ends]).ravel())
+        return pc.take(pieces, np.arange(1, len(pieces), 2), boundscheck=False)
+
+    def _column(self, name: str, lines: Integers, used: Sequence[int]) -> Cells:
+        """Start from the numbers of each shape's example, and convert those that differ from line to line."""
+        numbers: list[str | None] = [None] * len(self.shapes)
+        forms: dict[Form, int] = {}
+        form_codes, first_runs = np.full(len(self.shapes), -1), np.zeros(len(self.shapes), np.int64)
+        for code in used:
+            if place := self.shapes[code].places.get(name):
+                form_codes[code], first_runs[code] = forms.setdefault(place.form, len(forms)), place.first_run
+            else:
+                numbers[code] = self.shapes[code].reading.fields.get(name)
+        codes = self.codes[lines]
+        runs = self._first_runs[lines] + first_runs[codes]
+        if len(forms) == 1 and (form_codes[used] == 0).all():
+            return self._convert(next(iter(forms)), runs)
+        cells = Cells.of_texts(numbers)[codes]
+        for form, form_code in forms.items():
+            rows = np.flatnonzero(form_codes[codes] == form_code)
+            converted = self._convert(form, runs[rows])
+            cells.values[rows], cells.styles[rows] = converted.values, converted.styles
+        return cells
+
+    def _convert(self, form: Form, first_runs: Integers) -> Cells:
+        """Read numbers of one form, given the first run of each."""
+        *fronts, end = form.text.split("0")
+        runs = [self._run(first_runs + offset) for offset in range(len(fronts))]
+        styles = np.full(len(first_runs), CAPITAL if "E" in form.text else 0, np.int64)
+        for front, (starts, ends) in zip(fronts, runs, strict=True):
+            if "e" in front.lower():
+                styles += EXPONENT * np.minimum(ends - starts, 9)
+            elif front.endswith("."):
+                styles += np.minimum(ends - starts, CAPITAL - 1)
+        if form.is_verbatim:
+            texts = self._texts(runs[0][0] - len(fronts[0]), runs[-1][1] + len(end))
+        else:
+            pieces = [piece for front, run in zip(fronts, runs, strict=True) for piece in (front, self._texts(*run))]
+            texts = pc.binary_join_element_wise(*pieces, end, "")
+        return Cells(texts.cast(pa.float64()).to_numpy(), styles.astype(np.int16))
+
+
+def _cut(text: bytes, ends: Integers) -> pa.StringArray:
+    """Return the pieces of a text that end at these offsets, without copying it."""
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    offsets[1:] = ends
+    return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
+
+
+def shaped_blocks(blocks: Iterable[bytes], learner: Learner, first_number: int = 1) -> Iterator[Block]:
+    for data in blocks:
+        block = Block(data, first_number, learner)
+        first_number = block.next_number
+        yield block
+
+
+def read_lines(blocks: Iterable[bytes], reader: Reader, sheet: Sheet, first_number: int = 1) -> None:
+    """Read a file in which every line stands for itself."""
+    for block in shaped_blocks(blocks, Learner(reader), first_number):
+        block.add_rows(block.lines(lambda reading: reading.kind in (Kind.ROW, Kind.NO_LOSS)), sheet)

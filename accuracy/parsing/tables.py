@@ -1,37 +1,46 @@
-"""CSV, TSV and `step loss` text, as spreadsheets and experiment trackers export them."""
+"""CSV, TSV and columns of numbers, as spreadsheets and experiment trackers export them."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-
-import numpy as np
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 from accuracy.errors import LogError
 from accuracy.parsing import limits
 from accuracy.parsing.grammar import read_line
 from accuracy.parsing.model import Options
-from accuracy.parsing.numbers import NUMBER, read_cells
-from accuracy.parsing.sheet import BATCH_ROWS, Sheet
+from accuracy.parsing.numbers import NUMBER
+from accuracy.parsing.records import read_record
+from accuracy.parsing.shapes import read_lines
+from accuracy.parsing.sheet import BATCH_ROWS, Kind, Layout, Reading, Sheet
 from accuracy.parsing.text import numbered_lines
-from accuracy.parsing.vocabulary import IGNORED, LABEL_COLUMNS, OTHER_LABEL, column_name
+from accuracy.parsing.vocabulary import IGNORED, METRIC_COLUMNS, column_name
 
-DELIMITERS = ("\t", ";", ",", "|", " ")
+# Best first: a comma may be a decimal mark, and a space may be part of a name.
+DELIMITERS = ["\t", ";", ",", "|", " "]
 TITLE_LINES = 30
 SAMPLE_LINES = 2000
-# In a table with one value a row, the column that says which metric it is.
-METRIC_COLUMNS = ("tag", "metric", "key", "name")
-NUMERIC = re.compile(rf"{NUMBER.pattern}|[-+]?[\d.,' ]{{1,99}}(?:[eE][-+]?\d{{1,3}})?")
+WORD = re.compile(r"\w")
+NUMERIC = re.compile(rf"{NUMBER.pattern}|[-+]?[\d.,' ]{{1,99}}(?:[eE][-+]?\d{{1,4}})?")
 WITH_COMMA = re.compile(r"[-+]?[\d.]{0,30},\d{1,99}(?:[eE][-+]?\d{1,3})?")
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{mark}].*)?") for mark in ".,"}
-GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
-
-Row = tuple[int, list[str]]
+GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019\ufffd](?=\d{3}(?!\d))")
+# Files with no header: the pattern of a row's cells joined by spaces, and what the columns are.
+HEADERLESS = {
+    re.compile(rf"\d+ (?:{NUMERIC.pattern})"): ("step", "loss"),
+    re.compile(rf"\d{{13}} (?:{NUMBER.pattern}) \d+"): ("time_ms", "loss", "step"),  # MLflow's file of one metric
+    re.compile(rf"\d{{13}} (?:{NUMBER.pattern}) \d+ \S+ \S+"): ("time_ms", "loss", "step", "", ""),  # With a dataset
+    re.compile(rf"(?!\d+$)(?!.*,)(?:{NUMBER.pattern})"): ("loss",),
+}
+# A chart of wandb's calls its columns `RUN - METRIC`, `RUN - METRIC__MIN` and `RUN - METRIC__MAX`.
+WANDB_COLUMN = re.compile(r"(?P<run>.+) - (?P<metric>.+)")
+ALL_BUT_QUOTES = bytes(set(range(256)) - set(b'"\n'))
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Table:
     delimiter: str
     names: tuple[str, ...]
     # How many lines come before the first row.
@@ -39,64 +48,90 @@ class Dialect:
     decimal_comma: bool
 
 
-def sniff_table(head: bytes, options: Options) -> Dialect | None:
-    """Find a header above a row of numbers, or else rows of `step loss` and nothing more."""
-    sample = islice(numbered_lines([head]), SAMPLE_LINES)
-    lines = [(at, text) for at, (_, text) in enumerate(sample) if re.search(r"\w", text[:200])]
-    lines = [(at, text) for at, text in lines if len(text) < limits.ROW_BYTES]
-    for index, (at, text) in enumerate(lines[:TITLE_LINES]):
-        for delimiter in DELIMITERS:
-            header = _split(text.lstrip("#"), delimiter)
-            if _is_header(header, options) and not read_line(text, options):
-                below = [later for _, later in lines[index + 1 :]]
-                if any(_is_row(later, delimiter, len(header), options) for later in below[:2]):
-                    rows = [_split(later, delimiter) for later in below]
-                    return Dialect(delimiter, _names(header), at + 1, _has_decimal_comma(rows, delimiter))
-    body = [(at, text) for at, text in lines if not text.startswith("#")]
+# ---- Is this a table, and of what kind?
+
+
+def sniff_table(head: str, options: Options) -> Table | None:
+    """Find a header above a row of numbers, or else columns of numbers and nothing more."""
+    sample = enumerate(islice(io.StringIO(head, newline=""), SAMPLE_LINES))
+    lines = {at: text.strip("\r\n") for at, text in sample if WORD.search(text, 0, 200)}
+    lines = {at: text for at, text in lines.items() if len(text) < limits.ROW_BYTES}
+    for at, text in islice(lines.items(), TITLE_LINES):
+        below = [later for later_at, later in lines.items() if later_at > at]
+        if table := _under_header(text.lstrip("#"), below, options):
+            return replace(table, skipped=at + 1)
+    return _without_header([text for text in lines.values() if not text.startswith("#")])
+
+
+def _under_header(line: str, below: Sequence[str], options: Options) -> Table | None:
+    # A line of a console log names its own numbers.
+    if re.search(r"[:=] ?[-\d]", line) or any(map(str.isdigit, "".join(read_line(line, options).fields.values()))):
+        return None
+    delimiter = _delimiter(line)
+    header = _split(line, delimiter)
+    names = [column_name(_metric_of(cell)) for cell in header]
+    is_header = any(map(options.is_key, names)) if len(names) > 1 else options.may_be_loss("".join(names))
+    if not is_header or any(map(NUMERIC.fullmatch, header)):
+        return None
+    if not any(_is_row(text, delimiter, len(header), options) for text in below[:2]):
+        return None
+    return Table(delimiter, _names(header, options), 0, _has_decimal_comma(below, delimiter))
+
+
+def _delimiter(header: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = DELIMITERS
+    try:
+        return sniffer.sniff(header.strip()[:1000], "".join(DELIMITERS)).delimiter
+    except csv.Error:
+        return "\t"  # The table has one column.
+
+
+def _without_header(lines: Sequence[str]) -> Table | None:
+    sample = lines if len(lines) <= 2 * TITLE_LINES else [*lines[:TITLE_LINES], *lines[-TITLE_LINES:]]
     for delimiter in DELIMITERS:
-        rows = [_split(text, delimiter) for _, text in body]
-        pairs = [len(row) == 2 and row[0].isdigit() and bool(NUMERIC.fullmatch(row[1])) for row in rows]
-        if 2 * sum(pairs) > len(rows) or pairs[:1] == [True] == pairs[-1:]:
-            return Dialect(delimiter, ("step", "loss"), 0, _has_decimal_comma(rows, delimiter))
+        rows = [_split(text, delimiter) for text in sample]
+        for pattern, names in HEADERLESS.items():
+            fits = [len(cells) == len(names) and bool(pattern.fullmatch(" ".join(cells))) for cells in rows]
+            # In a short file of steps and losses, a few damaged rows may be the most.
+            starts_and_ends_so = bool(fits) and fits[0] and fits[-1] and len(names) > 1
+            if 2 * sum(fits) > len(fits) or starts_and_ends_so:
+                return Table(delimiter, names, 0, _has_decimal_comma(lines, delimiter))
     return None
-
-
-def read_table(blocks: Iterable[bytes], dialect: Dialect, sheet: Sheet) -> None:
-    names = dialect.names
-    rows = _training_rows(_rows(blocks, dialect, sheet), dialect, sheet)
-    metric = next((names.index(name) for name in METRIC_COLUMNS if name in names and "value" in names), None)
-    if metric is not None:
-        sheet.add_records((line, _long_record(names, cells, metric, dialect)) for line, cells in rows)
-        return
-    kept = {name: at for at, name in enumerate(names) if name and name not in IGNORED and sheet.keeps(name)}
-    while batch := list(islice(rows, BATCH_ROWS)):
-        columns = {name: read_cells(_plain([row[at] for _, row in batch], dialect)) for name, at in kept.items()}
-        sheet.add(np.array([line for line, _ in batch], np.int64), columns)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return line.split()
-    return [cell.strip() for cell in next(csv.reader([line.strip("\r\n")], delimiter=delimiter, skipinitialspace=True))]
-
-
-def _is_header(cells: Sequence[str], options: Options) -> bool:
-    if any(NUMERIC.fullmatch(cell) or re.search(r"[:=] ?[-\d]", cell) for cell in cells):
-        return False
-    names = [column_name(cell[:200]) for cell in cells]
-    return names == ["loss"] or (len(names) > 1 and any(map(options.is_key, names)))
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
 def _is_row(text: str, delimiter: str, width: int, options: Options) -> bool:
-    if (line := read_line(text, options)) and line.has_step and line.has_loss:
+    reading = read_line(text, options)
+    if reading.kind == Kind.ROW and any(map(options.may_be_step, reading.fields)):
         return False  # It names its own fields.
     cells = _split(text, delimiter)
     numbers = sum(bool(NUMERIC.fullmatch(cell)) for cell in cells)
     return numbers >= min(2, width) and (len(cells) == width or numbers == sum(map(bool, cells)))
 
 
-def _names(header: Sequence[str]) -> tuple[str, ...]:
+def _metric_of(label: str) -> str:
+    wandb = WANDB_COLUMN.fullmatch(label[:300])
+    return wandb["metric"] if wandb else label
+
+
+def _names(header: Sequence[str], options: Options) -> tuple[str, ...]:
     names = [column_name(cell) for cell in header]
+    # The run's name says nothing about the metric, even if it is `test-3`.
+    by_metric = [column_name(_metric_of(cell)) for cell in header]
+    if by_metric != names and not {options.loss, *options.renamed} & {*names}:
+        losses = [cell for cell, name in zip(header, by_metric, strict=True) if options.may_be_loss(name)]
+        runs = {match["run"] for cell in losses if (match := WANDB_COLUMN.fullmatch(cell[:300]))}
+        if len(runs) > 1:
+            raise LogError(
+                f"it holds several runs. Choose with --loss-field one of: {', '.join(map(repr, losses[:8]))}"
+            )
+        names = by_metric if runs else names
     for at, name in enumerate(names):
         if name and name in names[:at]:
             if header[at] in header[:at] and ("loss" in name or name == "step"):
@@ -105,8 +140,10 @@ def _names(header: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _has_decimal_comma(rows: Sequence[Sequence[str]], delimiter: str) -> bool:
-    cells = [cell for row in rows for cell in row if NUMERIC.fullmatch(cell)]
+def _has_decimal_comma(lines: Sequence[str], delimiter: str) -> bool:
+    if not any("," in line and (delimiter != "," or '"' in line) for line in lines):
+        return False
+    cells = [cell for line in lines for cell in _split(line, delimiter) if NUMERIC.fullmatch(cell)]
     commas = [cell for cell in cells if WITH_COMMA.fullmatch(cell)]
     if any(not GROUPED[","].fullmatch(cell) for cell in commas):
         return True
@@ -116,52 +153,82 @@ def _has_decimal_comma(rows: Sequence[Sequence[str]], delimiter: str) -> bool:
     return bool(commas) and not has_point
 
 
-def _rows(blocks: Iterable[bytes], dialect: Dialect, sheet: Sheet) -> Iterator[Row]:
-    number = 0
+# ---- Reading it
 
-    def texts() -> Iterator[str]:
-        nonlocal number
-        for number, text in islice(numbered_lines(blocks), dialect.skipped, None):
-            if not text.endswith(("\n", "\r")):
-                sheet.open_line, sheet.texts[number] = number, text
-            if not text.startswith("#"):
-                yield text
 
-    reader = csv.reader(texts(), delimiter=dialect.delimiter, skipinitialspace=dialect.delimiter != " ")
+def read_table(blocks: Iterable[bytes], table: Table, sheet: Sheet) -> None:
+    if table.skipped == 0 and table.names != ("step", "loss"):
+        sheet.choices.append(
+            f"the file has no header, so its columns are taken as {', '.join(table.names).strip(', ')}"
+        )
+    if not {*METRIC_COLUMNS} & {*table.names} or "value" not in table.names:
+        sheet.register(name for name in table.names if name and name not in IGNORED)
+    remaining = iter(blocks)
+    lines = next(remaining, b"").splitlines(keepends=True)
+    above, first = b"".join(lines[: table.skipped]), b"".join(lines[table.skipped :])
+    body = _one_line_a_row(filter(None, chain([first], remaining)), table)
+    read_lines(body, lambda line: _read_row(line, table, sheet.options), sheet, 1 + above.count(b"\n"))
+
+
+def _read_row(line: str, table: Table, options: Options) -> Reading:
     try:
-        for cells in map(str.split, texts()) if dialect.delimiter == " " else reader:
-            yield number, cells
-    except csv.Error as error:
-        raise LogError(f"line {number} is not valid CSV ({error}). Is a quote left open above it?") from error
+        cells = [] if line.startswith("#") else _split(line, table.delimiter)
+    except csv.Error:
+        return Reading(Kind.UNREADABLE)
+    if not any(map(NUMERIC.fullmatch, cells)):
+        # An empty row, a rule, or the header again. In a single column, anything else was a loss.
+        is_lost = len(table.names) == 1 and WORD.search("".join(cells)) and column_name(line) not in table.names
+        return Reading(Kind.UNREADABLE if is_lost else Kind.NOISE)
+    width = len(table.names)
+    if any(cells[width:]) or (len(cells) < width == 2):
+        return Reading(Kind.UNREADABLE)
+    texts = {name: _respelt(cell, table) for name, cell in zip(table.names, cells, strict=False) if name}
+    reading = read_record(dict.fromkeys(filter(None, table.names), "") | texts, options)
+    # Some writers leave out empty cells at the end, but a last line that does so was cut.
+    layout = Layout(
+        open_field=table.names[-1] if line[-1:].isdigit() else None,
+        incomplete=len(cells) < width,
+        aside=reading.layout.aside,
+    )
+    return replace(reading, layout=layout)
 
 
-def _training_rows(rows: Iterable[Row], dialect: Dialect, sheet: Sheet) -> Iterator[Row]:
-    names, width = dialect.names, len(dialect.names)
-    labels = [at for at, name in enumerate(names) if name in LABEL_COLUMNS]
-    for line, cells in rows:
-        if not any(map(NUMERIC.fullmatch, map(str.strip, cells))):
-            continue  # An empty row, a rule, or the header again.
-        # Some writers leave out empty cells at the end, but a last line that does so was cut.
-        if any(map(str.strip, cells[width:])) or (len(cells) < width and (width == 2 or line == sheet.open_line)):
-            sheet.unreadable[line] = dialect.delimiter.join(cells)
-            continue
-        cells += [""] * (width - len(cells))
-        if labels and any(OTHER_LABEL.fullmatch(cells[at].strip()) for at in labels):
-            sheet.pass_over("evaluation or summary", [line])
+def _respelt(cell: str, table: Table) -> str:
+    """Respell a locale's number as Python's."""
+    if not cell[-1:].isdigit():
+        return cell
+    cell = GROUP_SPACE.sub("", cell)
+    if not table.decimal_comma:
+        return cell
+    return (cell.replace(".", "") if GROUPED["."].fullmatch(cell) else cell).replace(",", ".")
+
+
+def _one_line_a_row(blocks: Iterator[bytes], table: Table) -> Iterator[bytes]:
+    """A quoted cell may hold line breaks. From the first block in which one might, the rows are written anew."""
+    for block in blocks:
+        if (
+            table.delimiter != " "
+            and b'"' in block
+            and b'"' in block.translate(None, ALL_BUT_QUOTES).replace(b'""', b"")
+        ):
+            yield from _rewritten(chain([block], blocks), table.delimiter)
         else:
-            yield line, cells
+            yield block
 
 
-def _plain(cells: list[str], dialect: Dialect) -> list[str]:
-    """Respell a locale's numbers as Python's."""
-    if GROUP_SPACE.search("\n".join(cells)):
-        cells = [GROUP_SPACE.sub("", cell) for cell in cells]
-    if not dialect.decimal_comma:
-        return cells
-    return [(cell.replace(".", "") if GROUPED["."].fullmatch(cell) else cell).replace(",", ".") for cell in cells]
-
-
-def _long_record(names: Sequence[str], cells: list[str], metric: int, dialect: Dialect) -> dict[str, str]:
-    record = dict(zip(names, _plain(cells, dialect), strict=False))
-    record[column_name(cells[metric])] = record.pop("value")
-    return record
+def _rewritten(blocks: Iterable[bytes], delimiter: str) -> Iterator[bytes]:
+    lines = (text for _, text in numbered_lines(blocks))
+    reader = csv.reader(
+        (line if line[0] != "#" else "\n" for line in lines), delimiter=delimiter, skipinitialspace=True
+    )
+    try:
+        while batch := list(islice(reader, BATCH_ROWS)):
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+            for cells in batch:
+                # Empty lines take the place of the breaks, so that later lines keep their numbers.
+                text.write("\n" * "".join(cells).count("\n"))
+                writer.writerow(re.sub(r"[\r\n]", " ", cell) for cell in cells)
+            yield text.getvalue().encode()
+    except csv.Error as error:
+        raise LogError(f"it is not valid CSV ({error}). Is a quote left open?") from error

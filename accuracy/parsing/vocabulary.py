@@ -1,7 +1,10 @@
 """What the frameworks call things. All that is special to one of them is here, as data.
 
-Patterns must not tell one digit from another, since lines that differ only in digits are read as one.
-Every repetition that could backtrack is bounded.
+A new name for a step, a loss or a metric goes into the lists at the top. A phrase that names its numbers in some
+other way gets a line in `REWRITES`, which respells it as `step 10, loss: 2.5`.
+
+Lines that differ only in their digits are read once (see shapes.py), so a pattern should take any run of digits
+alike. Every repetition that could backtrack is bounded.
 """
 
 import re
@@ -12,6 +15,8 @@ def _any(*patterns: str, flags: int = 0) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.ASCII | flags)
 
 
+# ---- Names, in lower case with underscores.
+
 # Best first. The first few count the whole run; the others may start again in each epoch.
 GLOBAL_STEPS = ("global_step", "total_step", "optimizer_step", "num_updates")
 STEPS = (*GLOBAL_STEPS, "step", "iteration", "iter", "steps", "update", "batch")
@@ -20,6 +25,8 @@ LOSSES = (
     *("loss", "lm_loss", "train_loss", "train_loss_step", "loss_step", "training_loss", "loss_train", "total_loss"),
     *("reduced_train_loss", "loss_metrics_global_avg_loss", "global_avg_loss", "batch_loss", "step_loss"),
     *("avg_loss", "average_loss", "mean_loss"),
+    *("train_cross_entropy_loss", "train_ce_loss"),  # OLMo
+    *("train_loss_train_total", "loss_train_total"),  # Composer's console, and its other loggers
 )
 # What a table of one curve, or a hand-written loop, may call its loss.
 LAST_RESORTS = ("value", "cost", "avg_cost", "train_cost")
@@ -39,33 +46,99 @@ NAMES = {spelling: name for name, spellings in SPELLINGS.items() for spelling in
 NAMES |= {name: name for name in STEPS}
 COUNTERS = frozenset([*STEPS, "epoch", "rank"])
 # `eta: 10 days, 18:04:28` is not ten of anything.
-IGNORED = ("eta", "line")
+IGNORED = ("eta", "line", "lineno")
+
+# Where a log has no field of the name on the left, the first one that matches stands in for it.
+STAND_INS = {
+    # `lr-AdamW/pg1`, `optim/learning_rate_group0`, `optim0_lr0`, `actor/lr`
+    "lr": _any(r"(?:^|_)(?:lr|learning_rate)\d?(?:$|_(?!scale|mult|decay|ratio|factor|warmup|sched|min|max))"),
+    # `optim/total_grad_norm`, `grad_2.0_norm_total`, `l2_norm/grad/global`, `actor/grad_norm`, `grad/norm/total`
+    "grad_norm": _any(
+        r"^(?:(?:train|training|optim|optimizer|actor|policy|total|global|l2|metrics)_){0,3}"
+        r"(?:grad(?:ient)?s?_(?:[\dl_]{1,6})?norm|l2_norm_grad)(?:_total|_global)?$"
+    ),
+}
+# Any other name with one of these words may be the step, as `current_steps` is, if its values count.
+COUNTING_WORD = _any(r"(?:^|_)(?:steps?|it|iters?|iterations?|updates?|batch|batches|minibatch)(?:_|$)")
+NOT_COUNTING = _any(
+    r"(?:^|_)(?:m?s|secs?|per|size|loss|cost|avg|tokens|samples|skipped|nan|eval|val|valid|test|best|lr)(?:_|$)",
+    r"(?<!^)(?<!^train_)(?:time|timing)",  # `step_time`, but not Composer's `time/batch`
+    r"^(?:max|total|warmup|save|logging)_",
+)
 
 _EVALUATION = "eval|evaluate|evaluation|evaluating|val|valid|validate|validation|validating|dev|test|testing"
 _SUMMARY = "best|final|summary|saving|saved|checkpoint|resumed?|resuming|restored|loaded"
+EVALUATION_NAME = _any(rf"(?:^|_)(?:{_EVALUATION})(?:_|$)")
 LOSS_NAME = _any(r"loss(?:es)?(?:_|\d|$)")
 NOT_A_LOSS = _any(
     rf"(?:^|_)(?:{_EVALUATION}|best|final|min|max|scaled?|scaling|scaler|weights?|coeff?|coefficient|lambda|alpha"
     r"|ratio|factor|window|every|interval|threshold$|type|ppl|time|chunks|count|shard\d+of\d+)(?:_|$)"
 )
+# The Hugging Face and Paddle Trainers end with the mean of the run, as `train_loss` beside this field.
+RUN_SUMMARY = "train_runtime"
+# In a table with one value a row, the column that says which metric it is.
+METRIC_COLUMNS = ("tag", "metric", "key", "name")
+# A column whose value, such as `val`, can make a row no training row.
+LABEL_COLUMNS = ("split", "mode", "phase", "stage", "subset", "type", "event", "prefix")
+
+# ---- Phrases of a console line.
+
+_NOT_AFTER_CHINESE = r"(?<![\u4e00-\u9fff])"
+# Applied in this order, before a line's fields are looked for.
+REWRITES = tuple(
+    (re.compile(phrase, re.ASCII), plain)
+    for phrase, plain in [
+        (r"\b(nan|inf)x{1,4}\b", r"\1"),  # PaddleOCR pads with x.
+        (r"(?<=\d) ?[x*\xd7] ?10(?:\^|\*\*)[({]?([-+]?\d+)[)}]?", r"e\1"),  # 1.2 x 10^-3
+        (r"(?i)\[((?:\w{1,20} )?(?:loss|step|iter|epoch|lr))\](?= {0,9}(?:[-\d]|nan|inf))", r"| \1: "),  # [Loss] 4.8
+        (r"(?i)\b(step|iter|epoch|batch|loss(?=\d+\.\d))(?=\d+\b(?!['\"]? ?[:=] ?-?\d))", r"\1 "),  # step10 loss4.8
+        (r"\[(\d+),(\d+)\](?= {0,9}[Ll]oss)", r"[\1, \2]"),  # PyTorch's tutorial, where it is no thousand.
+        (r"\bTrain: (\d+) \[ {0,9}(?=\d+/)", r"epoch \1, batch "),  # timm
+        (r"\b(\d+)epoch:(\w{1,9}):\d+-(\d+)batch:", r"\2 epoch \1, batch \3,"),  # ESPnet
+        (r"^(\d+) (train|val) (?=\S+$)", r"step \1, \2 loss "),  # build-nanogpt
+        (r"^s:(\d+) trl:", r"step \1, loss "),  # llm.c's main.log
+        (r'"key": "([\w/ ]{1,60})", "value": (?=[-\dNI"])', r'"\1": '),  # MLPerf's mllog
+        (r"(?<=\d)kit/", r"e3it/"),  # Levanter prints its bar as text.
+        (r"Progress on:(\w{1,20}) ([\d.e]+)it/\S+ rate:.{0,99}postfix:(.*)", r"\1: \2it [0s, \3]"),
+        (r"第 ?(\d+) ?[个次]?(?:步|迭代|批次?|step|batch)", r" step \1, "),
+        (r"第 ?(\d+) ?[个次]?(?:轮|epoch)", r" epoch \1, "),
+        (r"(?:训练|全局|当前|总)?(?:步数|步骤|迭代(?:次数)?)|训练次数|训练步", r" step "),
+        (r"(?:训练)?(?:轮次|轮数|周期)", r" epoch "),
+        (r"批次(?!大小)", r" batch "),
+        (r"(?:验证|评估|评测|测试)(?:数据)?集?(?:上的?|阶段|结果)?(?:平均)?", r" eval "),
+        (r"最[佳优终]|保存", r" best "),
+        (r"(?:训练集?|当前)?平均损失值?", r" avg loss "),
+        (r"总损失值?", r" total loss "),
+        (rf"(?:训练集?|当前|{_NOT_AFTER_CHINESE})损失(?:函数)?值?[为是]?", r" loss "),
+        (r"(?:当前)?学习率", r" lr "),
+        (r"梯度范数", r" grad norm "),
+    ]
+)
+# Bytes of another encoding between a name and its number, such as GBK's wide colon or Latin-1's no-break space.
+UNDECODED_JOINT = _any(r"(?<=[A-Za-z])[\ufffd\x1a]{1,4}(?= ?(?:[-\d\[]|nan|inf))")
+
 # A word before `step` that makes it a setting or a rate.
 NOT_A_COUNTER = _any(r"(?:per|max|min|num|of|save|warmup|decay|every|last|skipped|micro|sub|accumulation|lora)$")
 UNIT = _any(r"(?:m?s|secs?|seconds?|min|[KMG]i?B|BPC|tokens|samples|images|\w{1,20}/(?:s|sec|it|step))$")
-
 # A word that, in front of a line's fields or of its loss, makes it no training row.
 OTHER_LABEL = _any(rf"(?<![\w./-])(?:{_EVALUATION}|{_SUMMARY})(?![\w/-]|\.\w)", flags=re.IGNORECASE)
-# The value of a column such as `split` that does the same.
-LABEL_COLUMNS = ("split", "mode", "phase", "stage", "subset", "type", "event", "prefix")
 NOT_TRAINING = _any(
-    rf"(?i:[\[(] {{0,9}}(?:{_EVALUATION})[\])])",
+    rf"(?i:[\[(] {{0,9}}(?:{_EVALUATION}) ?[\])])",
     rf"(?i:\b(?:{'|'.join(LABEL_COLUMNS)})['\"]? ?[:=] ?['\"]?(?:{_EVALUATION})\b)",
     r"\]\[Avg\]",  # PaddleClas: the mean of an epoch
     r"\bEND epoch",  # PaddleVideo: the same
-    r"\btrain_runtime\b",  # Hugging Face and Paddle Trainers: the mean of the run
     r"\b(?:Namespace|Arguments|Config)\(",
 )
 # nanoGPT's estimates over held batches. They are read only when --loss-field asks for them.
-ESTIMATE = _any(r"\bstep \d{1,15}: train loss \S{1,30}, val loss")
+ESTIMATE = _any(r"\bstep \d+: train loss \S{1,30}, val loss")
+# Lines that are rows only in a log that has no others: the mean of an epoch, or a second record of the loss.
+SECONDARY = _any(
+    r"\bepoch \d+ \| loss .*\| num_updates \d",  # fairseq
+    r'"train_num_updates"',
+    r"(?i:\bepoch[ :\[]{0,3}[\d/\]]{0,20}[ ,:_]{0,3}(?:ended|finished|done|completed?|results|summary)\b)",
+    r"(?i:\b(?:end of|finished|completed) epoch\b)",
+    r":::MLL",
+)
 
 # Lines that say something about the rows after them.
 MARKERS = {
@@ -81,34 +154,52 @@ MARKERS = {
     "training": _any(r"\b(?:Eval|Predict) samples: \d"),
     "epoch": _any(r"(?i:(?:^|[\]:|Z-] ?)epoch:? {1,9}\d{1,9}(?: ?/ ?\d{1,9})?[ :=-]{0,80}$)"),
     "error": _any(r"(?:Error|Exception|Interrupt)(?::|$)", r"\berror: ", r"terminate called", r"Fatal Python"),
+    "resume": _any(
+        r"Continuing training from",  # The Hugging Face and Paddle Trainers
+        r"Loading model from \S{0,300}checkpoint-\d",
+        r"successfully loaded checkpoint",  # Megatron
+        r"Loading the checkpoint",  # torchtitan
+        r"Restored all states from",  # Lightning
+        r"(?i:\bresum(?:ed|ing) (?:training )?from\b(?! ?[:=]))",
+    ),
 }
-# A line with none of these, in lower case, is not looked at.
+# A line with none of these, in any letter case, is not looked at.
 KEYWORDS = (
     *("loss", "cost", "step", "iter", "batch", "epoch", "fact ", "env ", "flag ", "error", "exception", "interrupt"),
-    *("terminate", "fatal", "train", "arguments", "starting job", "eval ", "predict "),
+    *("terminate", "fatal", "train", "arguments", "starting job", "eval ", "predict ", "checkpoint", "resum", "trl:"),
+    *("损失", "步", "迭代", "轮"),
 )
 
 STATEMENT = _any(r"(?:^|\] - |\]: ?|\dZ |\| |\d: )(fact|env|flag) ([\w.]{1,200})=(.*)")
 # The escape byte may be lost, or spelt out by a pager, syslog or JSON.
 COLOUR = _any(
-    r"\x1b\[[\d;?]{0,40}[A-Za-z]",
-    r"(?:\^\[|#\d{3}|\\\d{3}|\\x\db|\\u\d{3}b|\\e|\xe2\x90\x9b|\xef\xbf\xbd|\u241b|\ufffd)?\[(?:\d[\d;]{0,40})?m(?!\])"
+    r"\x1b\[[\d;?]{0,80}[A-Za-z]",
+    r"(?:\^\[|#\d{3}|\\\d{3}|\\x\d+b|\\u\d+b|\\e|\u241b|\ufffd)?\[(?:\d[\d;]{0,80})?m(?!\])"
     r"(?:(?<=\dm)(?!s\]|in\])|(?![a-z]))",
 )
 # Around a number, and no part of it or of its name.
 WRAPPER = _any(
     r"Tensor\(shape=.{0,200}?stop_gradient=\w{4,5}, {0,20}",
-    r"\b(?:tf\.)?(?:[Tt]ensor|[Aa]rray|(?:np|numpy)\.(?:float|int)\d{1,3})\(",
+    r"\bDTensor\(local_tensor=",
+    r", device_mesh=DeviceMesh\(.{0,400}?placements=\(.{0,300}?\),?\)(?=\))",
+    r"\b(?:tf\.)?(?:[Tt]ensor|[Aa]rray|(?:np|numpy)\.(?:float|int)\d{1,4})\(",
     r", {1,9}(?:device|dtype|grad_fn|requires_grad|shape)=[^,)]{1,60}(?=[,)])",
 )
-# What another writer puts on a row's line: a progress bar, or Slurm's last word.
+# What another writer puts on a row's line: tqdm's bar, with its count and the fields in its brackets, or Slurm.
 INTRUSION = _any(
-    r"\d{1,3}%\|[^|]{0,900}\|[^\[\]]{0,60}\[[^\]]{0,900}\]", r"\b\d{1,15}it \[\d[^\]]{0,900}\]", r"slurmstepd: .*"
+    r"(?:\d{1,4}%\|[^|]{0,900}\| {0,9}(?P<count>\d+(?=/))?[^\[\]]{0,60}"
+    r"|(?<![\w.])(?:\|[^|]{0,900}\| )?(?P<open_count>\d[\d.e]{0,20})(?:it|/\?) (?=\[\d))"
+    r"\[(?P<postfix>[^\]]{0,900})\]",
+    r"slurmstepd: .*",
+)
+# Keras' bar, as `32/96 [====>....] - ETA: 2s - loss: 5.1`, with another line, or with none.
+KERAS_BAR = _any(
+    r"(?<![\w/])(?P<count>\d+)/(?P<total>\d+|Unknown) (?:\[[=>.]{5,80}\]|\u2501{5,80}|(?=- \d+s - ))(?P<eta> - ETA)?"
 )
 # What a logger, CI or launcher puts in front of a message ends with one of these.
 PREFIX = _any(
-    r"\d\d[-/]\d\d(?:[-/]\d{2,4})?[T _]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?Z?",
-    r"^\[?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?",
+    r"\d\d[-/]\d{2,4}(?:[-/]\d{2,4})?[T _]\d{2,4}:\d{2,4}:\d{2,4}(?:[.,]\d{1,9})?Z?",
+    r"^\[?\d{2,4}:\d{2,4}:\d{2,4}(?:[.,]\d{1,9})?",
     r"\b(?:INFO|DEBUG|WARNING|TRAIN(?=\]))\b",
     r"\.py(?::| line | {0,2}\[line:)\d{1,6}",
     r"\b(?:stdout|stderr) [FP] ",
@@ -117,7 +208,7 @@ PREFIX = _any(
 RANK_PREFIX = _any(
     r"(?i:\[(?:rank|default|worker|trainer|node|gpu)[ :=_]{0,2}(\d{1,6})(?:/\d{1,6})?\])",  # torchrun
     r"\[\d{1,6},(\d{1,6})\]<std",  # MPI
-    r"^(?:\S{1,40}Z )? {0,9}(\d{1,6}): ",  # Slurm
+    r"^(?:\S{1,50}Z )? {0,9}(\d{1,6}): ",  # Slurm
     r"^\[?(?!(?i:step|iter|batch|epoch))[A-Za-z][\w./-]{0,80}?[-_]"
     r"(\d{1,6})(?: {1,40}\| |: |(?:/[\w-]{1,60})?\] )",  # Compose, pdsh, kubectl
     r"^\(\w{1,40} pid=(\d{1,9})",  # Ray
@@ -139,3 +230,17 @@ def column_name(label: str) -> str:
 def is_loss(name: str) -> bool:
     """Whether a column could be the training loss."""
     return name in LOSSES or (bool(LOSS_NAME.search(name)) and not NOT_A_LOSS.search(name))
+
+
+@lru_cache(maxsize=4096)
+def may_count(name: str) -> bool:
+    """Whether a column that is none of `STEPS` could still be the step."""
+    return bool(COUNTING_WORD.search(name)) and not NOT_COUNTING.search(name)
+
+
+@lru_cache(maxsize=4096)
+def stands_for(name: str) -> str | None:
+    """Return `lr` or `grad_norm` if the column is that metric, under this or another name."""
+    if EVALUATION_NAME.search(name) or re.search(r"(?:^|_)(?:min|max|base|peak|initial)_", name):
+        return None
+    return next((metric for metric, spelling in STAND_INS.items() if spelling.search(name)), None)
