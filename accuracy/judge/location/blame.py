@@ -1,0 +1,227 @@
+"""From the first wrong tensor to the code that made it: the phase, the module or parameter, and the ranks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from accuracy.judge.location.pieces import Key, added, distance
+from accuracy.judge.location.walk import BACKWARD, FORWARD, Compared
+from accuracy.results.location import Location, Phase
+
+MODEL = "(the model)"
+# With less of what came before compared, the cause may lie there.
+ENOUGH_COVERAGE = 0.5
+PARAMETER_WORDS = {
+    "weight": "its value as the step begins",
+    "grad": "its gradient before the clip",
+    "used": "its gradient as the optimizer gets it",
+    "m": "the optimizer's first moment",
+    "v": "the optimizer's second moment",
+    "update": "its change in this step",
+}
+
+
+@dataclass(frozen=True)
+class Suspect:
+    tensor: Compared
+    # All of the step's, in the order of execution.
+    tensors: Sequence[Compared]
+    noise: float
+    limit: float
+
+    @property
+    def margin(self) -> float:
+        return (self.tensor.distance or 0.0) / self.noise
+
+    @property
+    def earlier(self) -> Sequence[Compared]:
+        return self.tensors[: self.tensors.index(self.tensor)]
+
+    def of_kind(self, kind: str) -> list[Compared]:
+        return [one for one in self.tensors if one.kind == kind and one.distance is not None]
+
+
+@dataclass(frozen=True)
+class _Blame:
+    phase: Phase
+    name: str
+    detail: str
+    size: float
+    ranks: set[int]
+    # The other parameters that are wrong in the same way.
+    others: Sequence[str] = ()
+
+
+def blame(
+    suspect: Suspect, step: int, data: Sequence[Key], sources: Mapping[str, str | None], follows_gap: bool
+) -> Location:
+    """With `follows_gap`, the step before this one has no fingerprints."""
+    is_activation = suspect.tensor.kind in FORWARD + BACKWARD
+    found = _blame_module(suspect, data) if is_activation else _blame_parameters(suspect)
+    name = found.name.partition("#")[0]
+    module = name if is_activation else name.rpartition(".")[0]
+    return Location(
+        step=step,
+        phase=found.phase,
+        name=name or MODEL,
+        ranks=tuple(sorted(found.ranks)),
+        size=found.size,
+        noise=suspect.noise,
+        detail=found.detail,
+        others=tuple(found.others),
+        doubt=_doubt(suspect, follows_gap),
+        source=sources.get(module) if found.phase in (Phase.FORWARD, Phase.BACKWARD, Phase.GRADIENT) else None,
+        compared=sum(one.distance is not None for one in suspect.tensors),
+        tensors=len(suspect.tensors),
+    )
+
+
+def is_inside(name: str, outer: str) -> bool:
+    """Whether a module is `outer`, or lies within it. The model's name is empty."""
+    return name == outer or name.startswith(f"{outer}.") or (not outer and not name.startswith("<"))
+
+
+def _doubt(suspect: Suspect, follows_gap: bool) -> str | None:
+    if follows_gap and suspect.tensor.kind == "weight":
+        return "the weights went wrong in an earlier step, which has no fingerprints"
+    activations = [one for one in suspect.earlier if one.kind in FORWARD + BACKWARD]
+    compared = sum(one.distance is not None for one in activations)
+    if _may_hide_its_cause(suspect) and compared < ENOUGH_COVERAGE * max(len(activations), 1):
+        return "few or none of the activations could be compared, so the cause may lie in an earlier phase"
+    return None
+
+
+def _may_hide_its_cause(suspect: Suspect) -> bool:
+    """Once a gradient or a moment was right, so was all that led to it."""
+    kind = suspect.tensor.kind
+    if kind in FORWARD + BACKWARD:
+        return any(one.kind in FORWARD for one in suspect.earlier)
+    checked = {one.kind for one in suspect.earlier if one.distance is not None}
+    return kind != "weight" and not (checked - {kind}) & {"grad", "used", "m"}
+
+
+def _blame_module(suspect: Suspect, data: Sequence[Key]) -> _Blame:
+    wrong = suspect.tensor
+    size, how = _size_and_kind(wrong, suspect.limit)
+    ranks = wrong.fit.ranks_past(suspect.limit) if wrong.fit else set()
+    caller = _caller(wrong.name, suspect.tensors)
+    if (wrong.kind, wrong.name) in data:
+        what = "the batch" if wrong.kind == "in" else "the batch's labels"
+        return _Blame(Phase.INPUT, wrong.name, f"{what}{how}", size, ranks)
+    if wrong.kind == "out":
+        how += "; the ranks' values add up to the right one, so an all-reduce is missing" * _adds_up(suspect)
+        return _Blame(Phase.FORWARD, wrong.name, f"its output{how}", size, ranks)
+    if wrong.kind in FORWARD:
+        what = "input" if wrong.kind == "in" else "second input"
+        if caller is None:
+            return _Blame(Phase.FORWARD, wrong.name, f"its {what}, made by the code before it{how}", size, ranks)
+        return _Blame(Phase.FORWARD, caller, f"the {what} that its own code gives to {wrong.name}{how}", size, ranks)
+    owner = wrong.name if wrong.kind == "din" or caller is None else caller
+    if partial := _first_partial_sum(owner, suspect):
+        detail = "the gradient of its input, of which each rank keeps a partial sum, so an all-reduce is missing"
+        return _Blame(Phase.BACKWARD, partial.name, detail, size, ranks)
+    if wrong.kind == "din":
+        return _Blame(Phase.BACKWARD, owner, f"the gradient of its input{how}", size, ranks)
+    if caller is None:
+        return _Blame(Phase.BACKWARD, owner, f"the gradient that it gets from the code after it{how}", size, ranks)
+    return _Blame(Phase.BACKWARD, owner, f"the gradient that its own code gives back to {wrong.name}{how}", size, ranks)
+
+
+def _caller(name: str, tensors: Sequence[Compared]) -> str | None:
+    """Return the innermost module around this one that was called. A list of layers never is."""
+    around = [one.name for one in tensors if one.kind == "out" and one.name != name and is_inside(name, one.name)]
+    return max(around, key=len, default=None)
+
+
+def _adds_up(suspect: Suspect) -> bool:
+    copies = suspect.tensor.fit.copies if suspect.tensor.fit else ()
+    total = added([copy.got for copy in copies]) if len(copies) > 1 else None
+    return total is not None and distance(total, copies[0].want) <= suspect.limit
+
+
+def _first_partial_sum(owner: str, suspect: Suspect) -> Compared | None:
+    """Partial sums pass as a layout, until the owner's code adds something whole to them."""
+    for one in suspect.earlier:
+        is_partial = one.kind == "din" and one.fit and one.fit.is_sum
+        if is_partial and _caller(one.name, suspect.tensors) == owner and not _is_scaled(suspect.tensor, suspect.limit):
+            return one
+    return None
+
+
+def _blame_parameters(suspect: Suspect) -> _Blame:
+    kind, limit = suspect.tensor.kind, suspect.limit
+    every = suspect.of_kind(kind)
+    wrong = [one for one in every if (one.distance or 0.0) > limit]
+    factor = _common_factor(every, limit) if len(wrong) > len(every) / 2 else None
+    if factor is not None:
+        # One wrong gradient moves the clip's factor, and so all of them. What is left after dividing is the cause.
+        rest = [replace(one, distance=max(one.fit.distances(factor))) if one.fit else one for one in every]
+        rest = [one for one in rest if (one.distance or 0.0) > limit]
+        if not rest:
+            ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit)}
+            detail = (
+                f"{PARAMETER_WORDS[kind]}, which is {factor:.6g} times the right one for all {len(every)} parameters"
+            )
+            names = [one.name for one in wrong]
+            return _Blame(_phase(suspect, factor), names[0], detail, abs(factor - 1), ranks, names[1:])
+        wrong = rest
+    wrong.sort(key=lambda one: -(one.distance or 0.0))
+    size, how = _size_and_kind(wrong[0], limit, factor or 1.0)
+    ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit, factor or 1.0)}
+    detail = PARAMETER_WORDS[kind] + how
+    if len(wrong) > 1:
+        detail += f"; {len(wrong)} of {len(every)} parameters are wrong, and this one most"
+    return _Blame(_phase(suspect, None), wrong[0].name, detail, size, ranks, [one.name for one in wrong[1:]])
+
+
+def _common_factor(every: Sequence[Compared], limit: float) -> float | None:
+    """Return the factor by which most of these tensors are off, if there is one."""
+    fits = [one.fit for one in every if one.fit and 0 < one.fit.ratio < math.inf]
+    if not fits:
+        return None
+    factor = median(fit.ratio for fit in fits)
+    return factor if sum(max(fit.distances(factor)) <= limit for fit in fits) >= len(every) / 2 else None
+
+
+def _phase(suspect: Suspect, common_factor: float | None) -> Phase:
+    kind = suspect.tensor.kind
+    if kind in ("weight", "grad"):
+        return Phase.WEIGHTS if kind == "weight" else Phase.GRADIENT
+    if kind == "used" and suspect.of_kind("grad") and not suspect.tensor.flaw:
+        return Phase.CLIP
+    # A static graph shows no gradient. It was wrong if both moments are.
+    second_is_wrong = any((one.distance or 0.0) > suspect.limit for one in suspect.of_kind("v"))
+    if kind == "used" or (kind == "m" and not suspect.of_kind("used") and second_is_wrong):
+        return Phase.CLIP if common_factor and not _is_whole_ratio(common_factor) else Phase.GRADIENT
+    return Phase.UPDATE
+
+
+def _is_whole_ratio(factor: float) -> bool:
+    """A sum taken for a mean is off by the number of ranks. A clip's factor is any number."""
+    ratio = max(factor, 1 / factor)
+    return round(ratio) > 1 and math.isclose(ratio, round(ratio), rel_tol=1e-3)
+
+
+def _is_scaled(wrong: Compared, limit: float) -> bool:
+    if not wrong.fit or not 0 < wrong.fit.ratio < math.inf:
+        return False
+    worst, fit = wrong.fit.worst, wrong.fit
+    return distance(worst.got, worst.want, fit.factor * fit.ratio, fit.order) <= min(limit, fit.distance / 3)
+
+
+def _size_and_kind(wrong: Compared, limit: float, factor: float = 1.0) -> tuple[float, str]:
+    """Return the size of the error, and what can be said of its kind."""
+    size = wrong.distance or 0.0
+    if wrong.flaw or not wrong.fit:
+        return size, f": {wrong.flaw}"
+    got, want = wrong.fit.worst.got, wrong.fit.worst.want
+    if not got.is_finite:
+        return size, ", which is not finite"
+    if _is_scaled(wrong, limit):
+        ratio = wrong.fit.ratio / factor
+        return abs(ratio - 1), f", which is {ratio:.6g} times the right one"
+    same_values = abs(wrong.fit.ratio / factor - 1) < 1e-6 and math.isclose(
+        got.absolute / wrong.fit.factor / factor, want.absolute, rel_tol=1e-6
+    )
+    return size, ", which has the right values in another order" if same_values and size > 0.01 else ""

@@ -1,0 +1,166 @@
+"""Find the first tensor that is further off than noise explains.
+
+Noise grows gradually, through the layers and from step to step, and a bug is a jump. So a tensor's noise is the largest
+distance that has been accepted so far in its phase or in one that feeds it, and at least what docs/probe.md measures
+between clean runs.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from accuracy.judge.location.blame import Suspect, blame, is_inside
+from accuracy.judge.location.names import renames
+from accuracy.judge.location.pieces import tensors_of
+from accuracy.judge.location.walk import BACKWARD, FORWARD, GROSS, Compared, Walk
+from accuracy.results.location import SURE_MARGIN, Location, Phase, Point
+from accuracy.truth.fingerprints import Fingerprints
+
+# Relative sizes, by whether the arithmetic is coarser than float32.
+LEAST_NOISE = {
+    False: {"forward": 5e-6, "backward": 5e-6, "gradient": 5e-6},
+    True: {"forward": 2e-3, "backward": 3e-3, "gradient": 4e-3},
+}
+FINE_NOISE = 5e-6
+# Adam's first update is nearly the gradient's sign, so it magnifies the noise in the smallest elements.
+UPDATE_GAIN, MOST_UPDATE_NOISE = 50, 0.1
+# A tensor is wrong at this multiple of its noise.
+WRONG_MARGIN = 4
+PHASES = {
+    "weight": Phase.WEIGHTS,
+    **dict.fromkeys(FORWARD, Phase.FORWARD),
+    **dict.fromkeys(BACKWARD, Phase.BACKWARD),
+    **dict.fromkeys(("grad", "used"), Phase.GRADIENT),
+    **dict.fromkeys(("m", "v", "update"), Phase.UPDATE),
+}
+MAX_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class Search:
+    location: Location | None
+    steps: tuple[int, ...]
+    # Of the tensors that the expected side has, in the steps that were searched.
+    compared: int
+    tensors: int
+
+
+def search(expected: Fingerprints, actual: Fingerprints) -> Search:
+    """A suspect that is barely past its limit stands only if no clear one follows."""
+    steps = sorted(expected.keys() & actual.keys())
+    if not steps:
+        return Search(None, (), 0, 0)
+    names = renames(tensors_of(expected[steps[0]], {}), tensors_of(actual[steps[0]], {}))
+    first = [prints for side in (expected, actual) for prints in side[steps[0]].values()]
+    is_coarse = any(prints.coarse for prints in first)
+    walk, noise = Walk(len(actual[steps[0]]), is_coarse), _Noise(is_coarse)
+    sources = {
+        names.get((rank, name), name): source
+        for rank, prints in actual[steps[0]].items()
+        for name, source in prints.sources.items()
+    }
+    unsure, compared, total = None, 0, 0
+    for step in steps:
+        data = [key for prints in expected[step].values() for key in prints.data]
+        tensors = walk.step(tensors_of(expected[step], {}), tensors_of(actual[step], names), data)
+        compared += sum(one.distance is not None for one in tensors)
+        total += len(tensors)
+        for suspect in _suspects(tensors, noise, is_first_step=step == 1):
+            location = blame(suspect, step, data, sources, follows_gap=step > 1 and step - 1 not in steps)
+            location = location.model_copy(update={"profile": _profile(suspect)})
+            if suspect.margin >= SURE_MARGIN:
+                return Search(location, tuple(steps[: steps.index(step) + 1]), compared, total)
+            unsure = unsure or location
+    return Search(unsure, tuple(steps), compared, total)
+
+
+class _Noise:
+    def __init__(self, is_coarse: bool) -> None:
+        self._is_coarse = is_coarse
+        self._seen = dict(LEAST_NOISE[is_coarse])
+        self._of_updates = 0.0
+        # While both sides agree in every bit, there is no noise for Adam to magnify.
+        self.is_exact = True
+
+    def of(self, kind: str, is_first_step: bool) -> float:
+        if (self.is_exact and not self._is_coarse) or (kind == "weight" and is_first_step):
+            return FINE_NOISE
+        if kind in FORWARD:
+            return self._seen["forward"]
+        if kind in BACKWARD:
+            return max(self._seen["forward"], self._seen["backward"])
+        gradient = max(self._seen.values())
+        if kind in ("update", "weight"):  # A bias that began at zero is as noisy as its updates.
+            return max(min(UPDATE_GAIN * gradient, MOST_UPDATE_NOISE), self._of_updates)
+        return 2 * gradient if kind == "v" else gradient
+
+    def accept(self, one: Compared) -> None:
+        distance = one.distance or 0.0
+        self.is_exact &= distance == 0
+        if one.kind in ("update", "weight"):
+            self._of_updates = max(self._of_updates, distance)
+            if one.kind == "weight" and one.fit and one.fit.worst.want.rows > 1:
+                self._seen["forward"] = max(self._seen["forward"], distance)
+        elif one.kind != "v":
+            stage = "gradient" if one.kind == "m" else PHASES[one.kind].value
+            self._seen[stage] = max(self._seen[stage], distance)
+
+
+def _suspects(tensors: Sequence[Compared], noise: _Noise, is_first_step: bool) -> Iterator[Suspect]:
+    for batch in _batches(tensors):
+        level = noise.of(batch[0].kind, is_first_step)
+        worst = max(batch, key=lambda one: one.distance or 0.0)
+        distance = worst.distance or 0.0
+        if distance > WRONG_MARGIN * level and _heals(worst, tensors, WRONG_MARGIN * level):
+            continue
+        if distance > WRONG_MARGIN * level:
+            yield Suspect(worst, tensors, level, WRONG_MARGIN * level)
+        elif noise.is_exact and distance > WRONG_MARGIN * FINE_NOISE:
+            # In 16 bits this is within the noise of another kernel, but it is the first thing that changed at all.
+            yield Suspect(worst, tensors, level, WRONG_MARGIN * FINE_NOISE)
+        for one in batch:
+            noise.accept(one)
+
+
+def _batches(tensors: Sequence[Compared]) -> Iterator[list[Compared]]:
+    """Activations follow from each other, and are judged one by one. The parameters of a kind are judged together."""
+    for kind, group in groupby((one for one in tensors if one.distance is not None), key=lambda one: one.kind):
+        if kind in FORWARD + BACKWARD:
+            yield from ([one] for one in group)
+        else:
+            yield list(group)
+
+
+def _heals(wrong: Compared, tensors: Sequence[Compared], limit: float) -> bool:
+    """A gross error that leaves no trace in the module around it was a layout that we misread.
+
+    An expert may get its tokens in another order, say, or two versions may pass different tensors to one module.
+    """
+    if wrong.kind not in FORWARD + BACKWARD or (wrong.distance or 0.0) < GROSS:
+        return False
+    position = tensors.index(wrong)
+    # A model may return logits that it computed before the wrong tensor, and those prove nothing.
+    earlier = {one.fit.worst.want.norm for one in tensors[:position] if one.fit and one.kind in FORWARD + BACKWARD}
+    around = [
+        one.distance or 0.0
+        for one in tensors[position + 1 :]
+        if one.kind == ("out" if wrong.kind in FORWARD else "din")
+        and is_inside(wrong.name, one.name)
+        and one.fit
+        and one.fit.worst.want.size > 1
+        and one.fit.worst.want.norm not in earlier
+    ]
+    return bool(around) and (around[0] <= limit or min(around) <= FINE_NOISE)
+
+
+def _profile(suspect: Suspect) -> tuple[Point, ...]:
+    """A large model's tensors are thinned to the worst of each stretch. The wrong one stays."""
+    tensors = [one for one in suspect.tensors if one.distance is not None]
+    stride = -(-len(tensors) // MAX_POINTS)
+    points = []
+    for start in range(0, len(tensors), stride):
+        stretch = tensors[start : start + stride]
+        one = max(stretch, key=lambda one: (one is suspect.tensor, one.distance))
+        size, is_first = one.distance or 0.0, one is suspect.tensor
+        points.append(Point(phase=PHASES[one.kind], tensor=one.kind, name=one.name, size=size, first=is_first))
+    return tuple(points)

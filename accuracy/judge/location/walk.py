@@ -1,0 +1,153 @@
+"""Compare the tensors of one step in the order of execution, so that a cause comes before its effects."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from accuracy.judge.location.layouts import CLOSE, Match, match, shapes
+from accuracy.judge.location.pieces import Held, Key, Order
+
+FORWARD, BACKWARD = ("in", "in2", "out"), ("dout", "din")
+OPTIMIZER = ("grad", "used", "m", "v", "update")
+# A tensor whose layout was misread is off by more than this. A wrong one may be too.
+GROSS = 0.02
+# A gradient this far below the step's typical one holds only rounding, which Adam then scales up. The bias of
+# attention's keys is such a parameter: its true gradient is zero. By whether the arithmetic is coarse.
+NEGLIGIBLE = {False: 1e-5, True: 1e-3}
+# Half of float32's last place. The stored weight rounds, however exact the update was.
+WEIGHT_ROUNDING = 6e-8
+
+
+@dataclass(frozen=True)
+class Compared:
+    kind: str
+    name: str
+    # None if the run lacks the tensor, or if it fits no layout.
+    fit: Match | None
+    distance: float | None
+    # The tensor is wrong in a way that has no size, and these words say how.
+    flaw: str | None = None
+
+    @classmethod
+    def of(cls, key: Key, fit: Match | None) -> "Compared":
+        return cls(*key, fit, fit.distance if fit else None)
+
+
+class Walk:
+    """What it learns about the order of elements holds for the later steps too."""
+
+    def __init__(self, ranks: int, is_coarse: bool) -> None:
+        self._ranks, self._is_coarse = ranks, is_coarse
+        self._unordered_parameters: set[str] = set()
+        self._negligible: set[str] = set()
+
+    def step(self, want: Mapping[Key, Held], got: Mapping[Key, Held], data: Sequence[Key]) -> list[Compared]:
+        """`data` names the tensors that come from outside the model."""
+        order = _order_of_samples(want, got, data)
+        forward = [_activation(key, want, got, order, key in data) for key in want if key[0] in FORWARD]
+        backward = self._backward([(f"d{one.kind}", one.name) for one in reversed(forward)], want, got, order)
+        self._learn_unordered(want, got, forward)
+        weights = self._parameters("weight", want, got)
+        self._negligible |= self._negligible_gradients(want)
+        later = [one for kind in OPTIMIZER for one in self._parameters(kind, want, got)]
+        return weights + forward + backward + later
+
+    def _backward(
+        self, keys: Sequence[Key], want: Mapping[Key, Held], got: Mapping[Key, Held], order: Order
+    ) -> list[Compared]:
+        """Only here may ranks hold partial sums. Among parameters, that would let a missing all-reduce pass."""
+        compared: list[Compared] = []
+        factors: Sequence[float] = ()
+        for key in filter(want.__contains__, keys):
+            fit = None
+            if key in got:
+                fit = match(want[key], got[key], order, factors or self._factors(want[key], got[key]), sums=True)
+            if fit:
+                factors = [fit.factor]
+            compared.append(Compared.of(key, fit))
+        return compared
+
+    def _factors(self, want: Held, got: Held) -> list[float]:
+        """A data-parallel rank differentiates its own mean loss, and a pipeline may divide by its micro-batches late.
+
+        So all the activations' gradients of a step may be off by one such factor.
+        """
+        if shapes(want) == shapes(got):
+            return [1.0]
+        calls = max(map(len, got.values()))
+        shards = [count for count in range(1, self._ranks + 1) if self._ranks % count == 0]
+        fewer = [1 / len(want)] if len(want) > 1 else []
+        return sorted({*shards, *(count * calls for count in shards if self._ranks > 1)}) + fewer
+
+    def _parameters(self, kind: str, want: Mapping[Key, Held], got: Mapping[Key, Held]) -> list[Compared]:
+        compared = []
+        for name in [name for other, name in want if other == kind and name not in self._negligible]:
+            order = Order.NONE if name in self._unordered_parameters else Order.ALL
+            fit = match(want[kind, name], got[kind, name], order) if (kind, name) in got else None
+            if fit and kind == "update":
+                compared.append(Compared(kind, name, fit, max(0.0, fit.distance - _rounding(name, want))))
+            elif kind == "used" and _gets_no_gradient(name, want, got):
+                compared.append(Compared(kind, name, None, 1.0, "the optimizer gets no gradient for it"))
+            else:
+                compared.append(Compared.of((kind, name), fit))
+        return compared
+
+    def _negligible_gradients(self, want: Mapping[Key, Held]) -> set[str]:
+        """A gradient that is exactly zero, like that of LoRA's first matrix at step 1, is no rounding."""
+        kind = "used" if any(kind == "used" for kind, _ in want) else "m"
+        norms = {name: _norm(held) for (other, name), held in want.items() if other == kind}
+        if not (finite := [norm for norm in norms.values() if 0 < norm < math.inf]):
+            return set()
+        return {name for name, norm in norms.items() if 0 < norm < NEGLIGIBLE[self._is_coarse] * median(finite)}
+
+    def _learn_unordered(self, want: Mapping[Key, Held], got: Mapping[Key, Held], forward: Sequence[Compared]) -> None:
+        """A weight with the right values in another order is laid out differently, if the model's output is right.
+
+        Tensor parallel deals out a fused matrix of queries, keys and values like that.
+        """
+        outputs = [one for one in forward if one.kind == "out" and one.fit and one.fit.worst.want.size > 1]
+        if not outputs or (outputs[-1].distance or 0.0) > (GROSS if self._is_coarse else 10 * CLOSE):
+            return
+        for key in want.keys() & got.keys():
+            if key[0] == "weight" and (fit := match(want[key], got[key])) and fit.distance > GROSS:
+                is_reordered = replace(fit, order=Order.NONE).distance < CLOSE
+                if is_reordered and not (self._is_coarse and fit.is_same_layout):
+                    self._unordered_parameters.add(key[1])
+
+
+def _order_of_samples(want: Mapping[Key, Held], got: Mapping[Key, Held], data: Sequence[Key]) -> Order:
+    """A strided sampler deals the same samples in another order. Then the order of the rows says nothing."""
+    for key in data[:1]:
+        if key in got and (strict := match(want[key], got[key])) and not strict.is_same_layout:
+            loose = match(want[key], got[key], Order.WITHIN_SAMPLES)
+            if loose and loose.distance < CLOSE < strict.distance:
+                return Order.WITHIN_SAMPLES
+    return Order.ALL
+
+
+def _activation(key: Key, want: Mapping[Key, Held], got: Mapping[Key, Held], order: Order, is_data: bool) -> Compared:
+    if key not in got:
+        return Compared(*key, None, None)
+    fit = match(want[key], got[key], order)
+    calls = [{rank: len(pieces) for rank, pieces in side[key].items()} for side in (want, got)]
+    if fit is None and is_data and calls[0] == calls[1]:
+        ours, theirs = (list(side[key][min(side[key])][0].shape) for side in (got, want))
+        return Compared(*key, None, 1.0, f"its shape is {ours}, not {theirs}")
+    return Compared.of(key, fit)
+
+
+def _gets_no_gradient(name: str, want: Mapping[Key, Held], got: Mapping[Key, Held]) -> bool:
+    """The run has this parameter and updates others, but not this one."""
+    is_left_out = ("weight", name) in got and ("used", name) not in got
+    return is_left_out and _norm(want["used", name]) > 0 and any(kind == "used" for kind, _ in got)
+
+
+def _rounding(name: str, want: Mapping[Key, Held]) -> float:
+    """The share of an update that the rounding of the weight may account for."""
+    update = _norm(want["update", name])
+    return WEIGHT_ROUNDING * _norm(want["weight", name]) / update if update and ("weight", name) in want else 0.0
+
+
+def _norm(held: Held) -> float:
+    return math.hypot(*(piece.norm for pieces in held.values() for piece in pieces))

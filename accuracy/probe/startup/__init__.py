@@ -1,0 +1,1 @@
+"""This folder goes on the trainer's PYTHONPATH, so it holds nothing but `sitecustomize`."""

@@ -1,0 +1,1 @@
+"""What a command found: the model of result.json, and the results of earlier nights."""
