@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 bash scripts/setup.sh
+bash scripts/setup_torch.sh
 export PATH=$PWD/.venv/bin:$PATH
 
 # The HTML report is tested in a real browser.

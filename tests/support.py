@@ -177,3 +177,10 @@ def start_check(*args):
 
 def code_blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def probed_rows(folder, rank=0):
+    """The steps of a worker log that was made from the probe's records."""
+    lines = (folder / f"workerlog.{rank}").read_text().splitlines()
+    rows = [dict(field.split("=") for field in line.split()) for line in lines if line.startswith("step=")]
+    return [{name: float(value) for name, value in row.items()} for row in rows]

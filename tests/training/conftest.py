@@ -24,3 +24,12 @@ def matrix(tmp_path_factory):
     logs = root / "logs" / "latest"
     outcome = Outcome(done.returncode, done.stdout, done.stderr, read_report(logs / "result.json"))
     return SimpleNamespace(root=root, logs=logs, secret=secret, outcome=outcome)
+
+
+@pytest.fixture(scope="session")
+def torch_python():
+    """An interpreter with PyTorch, and with neither Paddle nor this package."""
+    if named := os.environ.get("TORCH_PYTHON"):
+        return Path(named)
+    subprocess.run(ROOT / "scripts" / "setup_torch.sh", check=True)
+    return ROOT / ".venv-torch" / "bin" / "python"

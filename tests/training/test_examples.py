@@ -25,20 +25,23 @@ def test_the_paddlenlp_trainer(cli):
 
 
 @pytest.fixture
-def torch_environment(tmp_path_factory):
-    """This package and PyTorch, and no Paddle. It is built by pip, as a user's would be."""
+def torch_environment(tmp_path_factory, torch_python):
+    """This package and PyTorch, and no Paddle. The package is installed by pip, as a user's would be."""
     folder = tmp_path_factory.mktemp("torch")
     shutil.copytree(ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "logs", "build", "*.egg-info"))
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", folder / "env/bin/python"]
-    subprocess.run([*pip, "install", "--no-compile", "torch==2.13.0", folder / "source"], check=True)
+    (packages,) = folder.glob("env/lib/python*/site-packages")
+    (torch_packages,) = torch_python.parents[1].glob("lib/python*/site-packages")
+    (packages / "torch.pth").write_text(f"{torch_packages}\n")
+    subprocess.run([*pip, "install", "--no-compile", folder / "source"], check=True)
     yield folder / "env/bin"
     shutil.rmtree(folder)
 
 
-def test_pytorch_ddp_without_paddle(torch_environment):
+def test_pytorch_ddp_without_paddle(torch_environment, torch_python):
     def run(*args):
-        path = f"{torch_environment}{os.pathsep}{os.environ['PATH']}"
+        path = os.pathsep.join(map(str, [torch_environment, torch_python.parent, os.environ["PATH"]]))
         return accuracy_process(*args, python=torch_environment / "python", env=os.environ | {"PATH": path})
 
     copy_example("pytorch-ddp")

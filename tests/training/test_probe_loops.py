@@ -1,0 +1,76 @@
+"""The probe's metrics against what each of many small PyTorch loops knows itself."""
+
+import json
+import math
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import probed_rows
+
+from accuracy.judge.location.search import search
+from accuracy.launch.probed import write_worker_logs
+from accuracy.truth.fingerprints import recorded_fingerprints
+
+KNOWN = [
+    *("scheduled", "clipped", "clipped_by_hand", "evaluated", "warmed_up", "partly_frozen", "bfloat16", "compiled"),
+    *("two_optimizers", "accumulated", "with_closure", "loss_scaled", "loader_workers"),
+]
+REFUSED = {
+    "line_search": "LBFGS took the loss several times",
+    "optimizer_in_backward": "an optimizer ran inside the backward pass",
+    "no_optimizer": "a backward pass but no optimizer step",
+}
+
+
+@pytest.fixture(scope="module")
+def loops(torch_python, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loops")
+    command = [torch_python, Path(__file__).parent / "trainers" / "pytorch_loops.py", folder]
+    subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, check=True)
+    return folder
+
+
+def own(folder):
+    return json.loads((folder / "own.json").read_text())
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_the_metrics_are_the_trainers_own(loops, name):
+    folder = loops / name / "metrics"
+    assert write_worker_logs(folder) is None
+    rows, expected = probed_rows(folder), own(folder)["rows"]
+    assert [row["step"] for row in rows] == [1, 2, 3, 4]
+    for row, known in zip(rows, expected, strict=True):
+        assert (row["loss"], row["lr"], row["input_count"]) == (known["loss"], known["lr"], 40)
+        if math.isfinite(known["grad_norm"]):
+            assert row["grad_norm"] == pytest.approx(known["grad_norm"], rel=1e-12)
+        else:
+            assert not math.isfinite(row["grad_norm"])
+
+
+def test_the_scaled_loop_both_overflows_and_trains(loops):
+    finite = [math.isfinite(row["grad_norm"]) for row in own(loops / "loss_scaled" / "plain")["rows"]]
+    assert (finite[0], finite[-1]) == (False, True)
+
+
+@pytest.mark.parametrize("name", [*KNOWN, *REFUSED])
+def test_no_bit_of_the_training_changes(loops, name):
+    assert (loops / name / "metrics" / "own.json").read_text() == (loops / name / "plain" / "own.json").read_text()
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_every_loop_can_be_fingerprinted(loops, name):
+    folder = loops / name / "fingerprints"
+    prints = recorded_fingerprints(folder / "probe")
+    assert list(prints) == [1, 2]
+    assert {"weight", "used", "update"} <= {kind for kind, *_ in prints[2][0].tensors}
+    assert search(prints, prints).location is None
+    losses = [[row["loss"] for row in own(side)["rows"]] for side in (folder, loops / name / "plain")]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-6)
+
+
+@pytest.mark.parametrize(("name", "reason"), REFUSED.items())
+def test_what_cannot_be_trusted_is_refused_with_the_reason(loops, name, reason):
+    assert reason in write_worker_logs(loops / name / "metrics")
