@@ -183,8 +183,10 @@ def _replaced(value: Any, old: Tensor, new: Tensor) -> Any:
     """Return arguments or a result with one tensor exchanged. A container of the trainer's own class is left alone."""
     if value is old:
         return new
-    if type(value) in (tuple, list) and any(item is old for item in value):
-        return type(value)(new if item is old else item for item in value)
-    if type(value) is dict:
-        return {name: new if item is old else item for name, item in value.items()}
-    return value
+    if type(value) not in (tuple, list, dict):
+        return value
+    items = list(value.values() if type(value) is dict else value)
+    changed = [_replaced(item, old, new) for item in items]
+    if all(after is before for after, before in zip(changed, items, strict=True)):
+        return value  # The callee may fill a list or a dictionary for its caller.
+    return dict(zip(value, changed, strict=True)) if type(value) is dict else type(value)(changed)

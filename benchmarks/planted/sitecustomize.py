@@ -55,14 +55,21 @@ class Planter:
     def _damage_gradient(self, params_grads: Any) -> None:
         for parameter, gradient in params_grads:
             if self._is_due("gradient", parameter) and not self._has_damaged_gradient:
-                self._paddle.assign(self._plan.damage(gradient), gradient)
+                self._paddle.assign(self._damage_inside(gradient), gradient)
         self._has_damaged_gradient = True
+
+    def _damage_inside(self, tensor: Any) -> Any:
+        """A flat slice may end in padding, which no step clears. What was moved there would spoil the later trials."""
+        size = int(tensor.nonzero().max()) + 1 if tensor.ndim == 1 and (tensor != 0).any() else None
+        if size is None or size == tensor.shape[0]:
+            return self._plan.damage(tensor)
+        return self._paddle.concat([self._plan.damage(tensor[:size]), tensor[size:]])
 
     def _update(self, stock: Any, optimizer: Any, block: Any, pair: Any) -> Any:
         weight, before = pair[0], pair[0].clone()
         result = stock(optimizer, block, pair)
         if self._is_due("update", weight):
-            self._paddle.assign(before + self._plan.damage(weight - before), weight)
+            self._paddle.assign(before + self._damage_inside(weight - before), weight)
         return result
 
     def _optimize(

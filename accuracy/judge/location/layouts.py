@@ -132,7 +132,7 @@ def _arrangements(held: Held, whole: Piece, sums: bool) -> Iterator[tuple[Assemb
     cells = [(piece, frozenset([rank])) for rank in sorted(held) for piece in held[rank]]
     calls = len(cells) // len(held)
     mean_size = sum(piece.size for piece, _ in cells) / len(cells)
-    is_flattened = len(cells[0][0].shape) == 1 < len(whole.shape)
+    is_flattened = whole.is_parameter and len(cells[0][0].shape) == 1
     for sizes, roles in _plans(len(held), calls, sums):
         parts = math.prod(size for size, role in zip(sizes, roles, strict=True) if role in (ROWS, COLUMNS))
         padding = parts * mean_size - whole.size

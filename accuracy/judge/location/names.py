@@ -4,8 +4,9 @@ A pipeline stage numbers its layers in its own way: its `2.linear1` may be `gpt.
 is recognised by its initial values, and passes its prefix on to the modules around it.
 """
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from accuracy.judge.location.layouts import CLOSE, match
 from accuracy.judge.location.pieces import Held, Key
@@ -26,17 +27,35 @@ def renames(want: Mapping[Key, Held], got: Mapping[Key, Held]) -> Renames:
         finder.settle(expected, ignoring=set() if may_be_tied else set(trained_as))
     found = {key: trained_as.get(name, name) for key, name in finder.found.items()}
     modules = {name for kind, name in want if kind == "out"}
+    own: dict[int, list[str]] = defaultdict(list)
+    for name, held in unknown.items():
+        for rank in held:
+            own[rank].append(name)
     for (kind, name), held in got.items():
         if kind == "out" and name not in modules:
-            found |= {(rank, name): other for rank in held if (other := finder.by_prefix(rank, name))}
+            for rank in held:
+                # A stage's wrapper around `llama.norm` has the prefix `llama`, and is not the whole of that module.
+                other = finder.by_prefix(rank, name)
+                if other and _count_within(other, expected) == _count_within(name, own[rank]):
+                    found[rank, name] = other
             found |= {(rank, ours): theirs for rank in held for ours, theirs in _by_ending(name, modules).items()}
     return found
 
 
+def _count_within(module: str, parameters: Iterable[str]) -> int:
+    return sum(name.startswith(f"{module}.") for name in parameters)
+
+
 def _lookalikes(name: str, held: Held, expected: Mapping[str, Held]) -> list[str]:
     """Return the expected parameters with these values: those with the same last name, if there are any."""
-    same = [other for other in expected if (fit := match(expected[other], held)) and fit.distance < CLOSE]
+    alike = [other for other in expected if math.isclose(_largest(expected[other]), _largest(held), rel_tol=CLOSE)]
+    same = [other for other in alike if (fit := match(expected[other], held)) and fit.distance < CLOSE]
     return [other for other in same if other.rpartition(".")[2] == name.rpartition(".")[2]] or same
+
+
+def _largest(held: Held) -> float:
+    """No layout changes the largest element, so it rules most parameters out cheaply."""
+    return max(piece.largest for pieces in held.values() for piece in pieces)
 
 
 def _trained_names(want: Mapping[Key, Held], expected: Mapping[str, Held]) -> dict[str, str]:

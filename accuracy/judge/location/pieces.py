@@ -35,6 +35,7 @@ class Piece:
     total: float
     absolute: float
     largest: float
+    is_parameter: bool = False
     # Of a parameter: the mixed waves of the flattened tensor.
     flat_waves: tuple[complex, ...] = (UNKNOWN_WAVE,) * MIXED
     # Of an activation: a wave that repeats with every sample.
@@ -50,7 +51,9 @@ class Piece:
             tuple(shape) or (1,), math.isfinite(norm), norm, _paired(rest[: 2 * count]), total, absolute, largest
         )
         extras = _paired(rest[2 * count + 3 :])
-        return replace(piece, sample_wave=extras[0]) if kind in ACTIVATIONS else replace(piece, flat_waves=extras)
+        if kind in ACTIVATIONS:
+            return replace(piece, sample_wave=extras[0])
+        return replace(piece, is_parameter=True, flat_waves=extras if len(shape) > 1 else piece.waves[:MIXED])
 
     @property
     def rows(self) -> int:
