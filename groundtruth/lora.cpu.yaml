@@ -5,7 +5,7 @@ platform: cpu
 revision: 1
 reason: First baseline
 date: 2026-12-26
-commit: d7e1a3a62e97
+commit: bf171fa05cfa-dirty
 reference: acc_lora_single
 environment:
   device: cpu
@@ -40,7 +40,7 @@ flags:
   min_lr: '0.0003'
   warmup_rate: '0.3'
   decay_steps: '14'
-  lr_decay_style: cosine_to_zero
+  lr_decay_style: cosine_wave
   weight_decay: '0.1'
   grad_clip: '0.55'
   grad_clip_style: global

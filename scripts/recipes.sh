@@ -34,7 +34,7 @@ context=(
 )
 
 lora=(
-  "${llama[@]}" --model_type lora --num_hidden_layers 2 --lr_decay_style cosine_to_zero --decay_steps 14 --grad_clip 0.55
+  "${llama[@]}" --model_type lora --num_hidden_layers 2 --lr_decay_style cosine_wave --decay_steps 14 --grad_clip 0.55
   --model_options '{"fuse_attention_qkv": true, "rope_scaling_type": "ntk", "rope_scaling_factor": 2}'
 )
 

@@ -65,6 +65,8 @@ tasks:
       - acc_vocabulary_mp_fleet_static
       - acc_vocabulary_mp_dygraph
       - acc_vocabulary_split_loss
+      - acc_vocabulary_mp_overlap
+      - acc_vocabulary_sp_overlap
   llama:
     about: Llama on padded rows from Paddle's DataLoader, under each kind of parallelism
     runs:
@@ -75,6 +77,8 @@ tasks:
       - acc_llama_tp_pp_sp
       - acc_llama_dp_pp
       - acc_llama_tp_sharding
+      - acc_llama_dp_sharding
+      - acc_llama_pp_sharding
       - acc_llama_sharding_v2
       - acc_llama_sharding2
       - acc_llama_sharding3
@@ -83,7 +87,7 @@ tasks:
       - acc_llama_tied_pp
   interleaved:
     about: The interleaved pipeline, in both schedules
-    runs: [acc_interleaved_1f1b, acc_interleaved_overlap, acc_interleaved_fthenb]
+    runs: [acc_interleaved_1f1b, acc_interleaved_overlap, acc_interleaved_fthenb, acc_interleaved_balanced]
   context:
     about: Segment parallel, and ring context parallel
     runs: [acc_context_single, acc_context_segment, acc_context_ring]
@@ -103,6 +107,9 @@ tasks:
       - acc_dropout_mp
       - acc_dropout_mp_recompute
       - acc_dropout_sp
+  components:
+    about: Schedules, samplers, clips and AdamW's options, each by itself
+    runs: [acc_components]
   known-defects:
     about: Paddle's own defects, uncorrected
     runs:
@@ -111,6 +118,7 @@ tasks:
       - acc_defect_sharding_v2_gradients
       - acc_defect_llama_kv_gradients
       - acc_defect_llama_head_shards
+      - acc_defect_warm_restart_state
       - acc_defect_static_mp_norm
       - acc_defect_tensor_parallel_norm
       - acc_defect_stage3_weight_decay
@@ -153,6 +161,7 @@ recipes:
   # Ranks that hold parts of a tensor draw other masks than one card, so each layout has a curve of its own.
   dropout_mp: {<<: *training, reference: acc_dropout_mp, steps: 12, shard_counts: []}
   dropout_sp: {<<: *training, reference: acc_dropout_sp, steps: 12, shard_counts: []}
+  components: {reference: acc_components, steps: 0, facts: [schedule.*, sampler.*]}
   # This limit is too tight to hold between CPUs, so the runs answer to a single model of the same night.
   eval: &evaluation
     reference: acc_eval_single
@@ -525,6 +534,22 @@ runs:
     facts:
       logit_share: {equals: "0.5"}
 
+  acc_vocabulary_mp_overlap:
+    recipe: vocabulary
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, every_token]
+    facts:
+      switches: {equals: mp_async_allreduce+mp_skip_c_identity}
+
+  acc_vocabulary_sp_overlap:
+    recipe: vocabulary
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, half_sequence, every_token]
+    facts:
+      switches: {equals: sp_async_reduce_scatter+recompute_allgather}
+
   acc_llama_single:
     recipe: llama
     proves: [dygraph, all_data, whole_model]
@@ -578,6 +603,7 @@ runs:
     facts:
       data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
       stage_layers: {by_rank: [0+1+2, 3+4+5, 0+1+2, 3+4+5]}
+      switches: {equals: use_batch_p2p_comm+delay_scale_loss}
 
   acc_llama_tp_sharding:
     recipe: llama
@@ -589,6 +615,27 @@ runs:
     facts:
       data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
       optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
+
+  acc_llama_dp_sharding:
+    recipe: llama
+    ranks: 4
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, dealt_moments]
+    facts:
+      data_shard: {by_rank: [0/4, 1/4, 2/4, 3/4]}
+      switches: {equals: tensor_fusion}
+
+  acc_llama_pp_sharding:
+    recipe: llama
+    ranks: 4
+    combine: mean
+    shards: [0, 1, 0, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_model]
+    facts:
+      data_shard: {by_rank: [0/2, 1/2, 0/2, 1/2]}
+      optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
+      switches: {equals: sharding_comm_overlap}
 
   acc_llama_sharding_v2:
     recipe: llama
@@ -646,7 +693,7 @@ runs:
     <<: *interleaved_1f1b
     facts:
       model_class: {equals: PipelineParallelWithInterleave}
-      overlapped_sends: {equals: "True"}
+      switches: {equals: overlap_p2p_comm}
 
   acc_interleaved_fthenb:
     recipe: llama
@@ -655,6 +702,14 @@ runs:
     proves: [dygraph, all_data, third_of_model, two_chunks]
     facts:
       model_class: {equals: PipelineParallelWithInterleaveFthenB}
+
+  acc_interleaved_balanced:
+    recipe: llama
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, third_of_model, two_chunks]
+    facts:
+      model_class: {equals: VPPFhenBInBalancedMemory}
 
   acc_context_single:
     recipe: context
@@ -763,6 +818,20 @@ runs:
     facts:
       hidden_masks: {equals: different, otherwise: regression}
 
+  acc_components: &components
+    recipe: components
+    facts:
+      schedules_changed_by_resume: {equals: none, otherwise: regression}
+      adamw_error: &rounding {max: 1e-6, otherwise: regression}
+      amsgrad_error: *rounding
+      groups_error: *rounding
+      rate_ratio_error: *rounding
+      clip_value_error: *rounding
+      clip_tensor_error: *rounding
+      clip_global_error: *rounding
+      clip_global_skipping_error: *rounding
+      recompute_segments_error: *rounding
+
   # docs/defects.md explains these. Each is one of the runs above, without its correction.
   acc_defect_pipeline_tied_norm:
     <<: *pp
@@ -825,6 +894,13 @@ runs:
       first_bad_step: 8
       max_abs_diff: 0.383
       sizes: {grad_norm: 0.268}
+
+  acc_defect_warm_restart_state:
+    <<: *components
+    known_defect:
+      reason: a cosine schedule with warm restarts begins again after a resume
+      findings: [fact_out_of_bounds]
+      metric: schedules_changed_by_resume
 
   acc_defect_static_mp_norm:
     <<: *fleet_mp

@@ -16,7 +16,7 @@ from accuracy.workloads.errors import InputError, require
 
 MODEL_TYPES = sorted(path.stem for path in Path(__file__).with_name("models").glob("[a-z]*.py"))
 MODEL_TYPES.remove("family")
-SCHEDULES = ("cosine", "none", "linear", "linear_to_zero", "cosine_to_zero", "paddle_cosine", "paddle_polynomial")
+SCHEDULES = ("cosine", "none", "linear", "linear_to_zero", "cosine_wave", "paddle_cosine", "paddle_polynomial")
 AMP_LEVELS = ("O0", "O1", "O2")
 AMP_FLAGS = ("amp_level", "amp_dtype", "scale_loss", "incr_every_n_steps", "decr_every_n_nan_or_inf", "overflow_steps")
 TINY_SHAPE = {"vocab_size": 1000, "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 8}

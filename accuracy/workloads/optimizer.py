@@ -46,7 +46,7 @@ def build_schedule(recipe: Recipe) -> Any:
             return optimization.CosineAnnealingWithWarmupDecay(high, low, warmup, steps, last_epoch=0)
         case "linear":
             return optimization.LinearAnnealingWithWarmupDecay(high, low, warmup, steps, last_epoch=0)
-        case "cosine_to_zero":
+        case "cosine_wave":
             return optimization.CosineDecayWithWarmup(high, steps, recipe.warmup_rate, last_epoch=0)
         case "linear_to_zero":
             return optimization.LinearDecayWithWarmup(high, steps, recipe.warmup_rate, last_epoch=0)

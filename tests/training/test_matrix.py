@@ -11,6 +11,7 @@ from accuracy.suite.load import load_suite
 
 SUITE = load_suite()
 CORRECTED = {
+    "acc_components": {"warm_restart_state"},
     "acc_context_segment": {"segment_exchange"},
     "acc_defect_llama_kv_gradients": {"llama_kv_repeat"},
     "acc_llama_sharding3": {"stage3_weight_decay"},

@@ -21,6 +21,11 @@ def install() -> None:
         expect_in_source(stage, "core.is_compiled_with_cuda()", "paddle.get_device()")
         stage.core = Overlay(core, is_compiled_with_cuda=lambda: True)
         stage.paddle = Overlay(paddle, get_device=lambda: "cpu:0")
+    keep_storage_in_place()
+
+
+def keep_storage_in_place() -> None:
+    """Paddle builds a flat buffer of parameters on the host, and then moves it to the device."""
     expect_in_source(group_sharded_storage, "cvt_to_device(")
     group_sharded_storage.cvt_to_device = paddle.Tensor.cuda = _stay
     paddle.Tensor.cpu = _copy

@@ -1,5 +1,6 @@
 """Dynamic graph through `fleet`: tensor and sequence parallel and sharding stage 1, with or without dp."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from paddle.distributed.fleet.utils.sequence_parallel_utils import register_sequ
 
 from accuracy.workloads import device
 from accuracy.workloads.checkpoint import SCHEDULE_FILE, SHARDED_FOLDER
-from accuracy.workloads.cpu import collectives, fused_buffers, sharded_checkpoint, tensor_parallel
+from accuracy.workloads.cpu import collectives, fused_buffers, sharded_checkpoint, sharding_devices, tensor_parallel
 from accuracy.workloads.errors import InputError, require
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.models.family import Family
@@ -31,6 +32,8 @@ def init_fleet(flags: Flags) -> dict[str, Any]:
         collectives.install()
         tensor_parallel.install()
         fused_buffers.install()
+        if "sharding_configs.tensor_fusion" in flags.mode.fleet_options:
+            sharding_devices.keep_storage_in_place()
     fleet.init(is_collective=True, strategy=_strategy(flags))
     return {
         "tensor_parallel_degree": flags.mode.mp_degree,
@@ -107,7 +110,18 @@ class FleetTrainer(DygraphTrainer):
         return join_split(pieces, self.shapes, self.groups.get_model_parallel_group())
 
     def facts(self) -> Facts:
-        return super().facts() | {"optimizer_class": type(self.optimizer._inner_opt).__name__}
+        facts = super().facts() | {"optimizer_class": type(self.optimizer._inner_opt).__name__}
+        if self.flags.mode.fleet_options:
+            facts["switches"] = "+".join(self._switches_taken_up())
+        return facts
+
+    def _switches_taken_up(self) -> Iterator[str]:
+        """Yield each of --fleet_options that a layer, the model's wrapper or the optimizer holds as true."""
+        holders = [vars(holder) for holder in (self.model, *self.unwrapped.sublayers(), self.optimizer._inner_opt)]
+        for option in self.flags.mode.fleet_options:
+            name = option.partition(".")[2]
+            if any(held.get(name) or held.get(f"_{name}") for held in holders):
+                yield name
 
     def save_state(self, folder: Path) -> None:
         """Each rank saves its own pieces of the weights and of Adam's state, and says where in the whole they lie."""

@@ -58,10 +58,7 @@ class PipelineTrainer(FleetTrainer):
         # Paddle clears the gradients before it returns, and goes round the model's hooks.
         facts = {name: value for name, value in super().facts().items() if name not in ("gradients", "micro_batches")}
         numbers = {int(part) for name in self.parameters for part in name.split(".") if part.isdigit()}
-        return facts | {
-            "stage_layers": "+".join(map(str, sorted(numbers))),
-            "overlapped_sends": self.model._overlap_p2p_comm,
-        }
+        return facts | {"stage_layers": "+".join(map(str, sorted(numbers)))}
 
     def _feed(self, shard: Batch, mean_shard_tokens: float) -> list[Any]:
         self._mean_tokens = mean_shard_tokens / self.flags.micro_batches

@@ -1,0 +1,19 @@
+"""Parts of the training stack that no recipe's settings reach, each tried by itself. Nothing trains."""
+
+import argparse
+from collections.abc import Sequence
+
+from accuracy.workloads import corrections, device, log
+from accuracy.workloads.components import samplers, schedules, updates
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser(prog="components", allow_abbrev=False)
+    parser.add_argument("--device", choices=["cpu", "gpu", "xpu"], default="cpu")
+    parser.add_argument("--corrections", default="", help="fixes of Paddle's arithmetic, separated by commas")
+    args, unused = parser.parse_known_args(argv)
+    device.join(args.device, ranks=1)
+    log.unused_flags(unused)
+    corrections.apply(filter(None, args.corrections.split(",")))
+    for component in schedules, samplers, updates:
+        log.values("fact", component.facts())
