@@ -2,25 +2,25 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 import pandas as pd
 from pydantic import ValidationError
 from typing_extensions import Unpack
 
+from accuracy.commands import compare as command
+from accuracy.commands.compare import Rules
+from accuracy.commands.parse import column_order
 from accuracy.errors import AccuracyError, UsageError
-from accuracy.flows import compare as flow
-from accuracy.flows.sources import read_file
-from accuracy.judge.curves import Steps
-from accuracy.judge.findings import Verdict
-from accuracy.judge.sides import Rules
+from accuracy.judge.curve import Window
 from accuracy.parsing.model import Options
 from accuracy.parsing.notices import describe, log_warnings, require_rows
 from accuracy.report import text
-from accuracy.report.table import column_order
+from accuracy.results.findings import Verdict
+from accuracy.runs.sources import read_file
 from accuracy.suite.limit import Limit
 from accuracy.yamlfile import suggestion
 
@@ -36,12 +36,14 @@ class _Reading(TypedDict, total=False):
     loss_field: str | None
     pattern: str | None
     step_interval: int
+    encoding: str | None
 
 
 class _Judging(_Reading, total=False):
     atol: float
     rtol: float
     metrics: Sequence[str]
+    limits: Mapping[str, Mapping[str, float]]
     steps: tuple[int | None, int | None]
     segments: Literal["last", "stitch"] | int | None
     rank: int | None
@@ -77,8 +79,9 @@ def compare(expected: str | os.PathLike[str], actual: str | os.PathLike[str], **
     """Judge a file or run folder against another, as `accuracy compare` does."""
     if unknown := how.keys() - _Judging.__optional_keys__:
         raise TypeError(f"unknown option {min(unknown)!r}. {suggestion(min(unknown), _Judging.__optional_keys__)}")
-    options = Options(how.get("step_field"), how.get("loss_field"), how.get("pattern"), how.get("step_interval", 1))
-    (run,) = flow.compare(Path(expected), Path(actual), _rules(how), options).runs
+    reading: dict[str, Any] = {key: value for key, value in how.items() if key in _Reading.__optional_keys__}
+    options = Options(**reading)
+    (run,) = command.compare(Path(expected), Path(actual), _rules(how), options).runs
     details = [] if run.verdict is Verdict.PASS else text.details(run)
     report = "\n".join([f"{run.name}: {run.verdict.value}, {text.headline(run)}", *details, *text.notes([run])])
     verdict = cast(Literal["pass", "regression", "broken"], run.verdict.value)
@@ -95,11 +98,12 @@ def assert_matches(expected: str | os.PathLike[str], actual: str | os.PathLike[s
 def _rules(how: _Judging) -> Rules:
     try:
         limit = Limit(atol=how.get("atol", 0.0), rtol=how.get("rtol", 0.0))
+        own_limits = {name: Limit.model_validate(dict(bounds)) for name, bounds in how.get("limits", {}).items()}
     except ValidationError as error:
-        raise UsageError("atol and rtol must be finite numbers of 0 or more.") from error
+        raise UsageError("a limit is made of atol and rtol, which must be finite numbers of 0 or more.") from error
     segments, combine, metrics = how.get("segments"), how.get("combine"), how.get("metrics", ())
     if not (segments in (None, "last", "stitch") or isinstance(segments, int)) or combine not in (None, "mean"):
         raise UsageError("segments must be 'last', 'stitch' or a number from 1, and combine must be 'mean'.")
-    steps = Steps(*how.get("steps", (None, None)))
+    window = Window(*how.get("steps", (None, None)))
     names = [metrics] if isinstance(metrics, str) else metrics
-    return Rules(limit, names, steps, segments, how.get("rank"), mean_of_ranks=combine == "mean")
+    return Rules(limit, names, own_limits, window, segments, how.get("rank"), mean_of_ranks=combine == "mean")

@@ -10,13 +10,11 @@ import unittest
 from collections.abc import Callable
 from dataclasses import replace
 
-from accuracy.cli.main import parse
-from accuracy.cli.options import request_from
-from accuracy.flows.check import check
-from accuracy.flows.request import Request, select_runs
+from accuracy.cli.arguments import parse
+from accuracy.commands.check import check
 from accuracy.report.junit import raise_unless_passed
 from accuracy.report.outputs import write_outputs
-from accuracy.suite.load import load_suite
+from accuracy.runs.select import Request, requested_suite, select_runs
 
 
 class Tasks(unittest.TestCase):
@@ -35,8 +33,8 @@ def _case(request: Request) -> Callable[[Tasks], None]:
 
 
 def _add_cases() -> None:
-    request = request_from(parse(["check", *shlex.split(os.environ.get("ACCURACY_ARGS", ""))]))
-    runs = select_runs(load_suite(request.suite), request)
+    request = Request.of(parse(["check", *shlex.split(os.environ.get("ACCURACY_ARGS", ""))]))
+    runs = select_runs(requested_suite(request), request).runs
     by_name: dict[str, list[str]] = {}
     for run in runs:
         by_name.setdefault("test_" + re.sub(r"\W", "_", run.task), []).append(run.name)

@@ -144,6 +144,10 @@ def dump(data: Any, one_line: bool = False) -> str:
 
 
 def read_document(path: Path, newest_schema: int) -> Document:
+    return parse_document(path, read_content(path), newest_schema)
+
+
+def read_content(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -151,7 +155,7 @@ def read_document(path: Path, newest_schema: int) -> Document:
         raise UsageError(f"cannot read {path}: {error.strerror}. Check the path.") from error
     if len(content) > MAX_BYTES:
         raise UsageError(f"{path}:1: larger than the limit of {MAX_BYTES >> 20} MiB. Is it a suite or truth file?")
-    return parse_document(path, content, newest_schema)
+    return content
 
 
 def parse_document(path: Path, content: bytes, newest_schema: int) -> Document:

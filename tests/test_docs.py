@@ -6,8 +6,8 @@ import re
 import pytest
 from support import PAGES, ROOT, code_blocks
 
-from accuracy.flows.catalogue import FAULTS
-from accuracy.judge.findings import Kind
+from accuracy.commands.faults.catalogue import FAULTS
+from accuracy.results.findings import Kind
 from accuracy.suite.load import load_suite
 from accuracy.suite.schema import RecipeSpec, RunSpec, TaskSpec
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
+from ruamel.yaml import YAML
 from support import ROOT, replace_in
 
 from accuracy.suite.load import load_suite
@@ -95,7 +96,7 @@ def test_the_published_schema_is_current_and_fits_every_suite(cli):
 
 def load_yaml_1_2(path):
     """As editors do, for which 1e-6 is a number."""
-    return yaml.safe_load(path.read_text().replace("1e-", "1.0e-").replace(" 2e-", " 2.0e-").replace(" 5e-", " 5.0e-"))
+    return YAML(typ="safe", pure=True).load(path)
 
 
 def test_names_and_paths_stay_text(cli):

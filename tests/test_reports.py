@@ -111,7 +111,7 @@ def test_wrong_usage_exits_2(cli, args, said):
 
 
 def test_a_bug_of_ours_is_neither_a_pass_nor_a_regression(monkeypatch, capsys):
-    monkeypatch.setattr("accuracy.flows.check.check", lambda _: 1 / 0)
+    monkeypatch.setattr("accuracy.commands.check.check", lambda _: 1 / 0)
     assert main(["check"]) == 3
     assert "this is a bug" in capsys.readouterr().err
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import ROOT, replace_in
+from support import DATA, ROOT, replace_in
 
 from accuracy.errors import UsageError
 from accuracy.suite.load import load_suite
@@ -12,7 +12,10 @@ from accuracy.truth.store import load_truth
 
 @pytest.fixture
 def suite(tmp_path):
-    return shutil.copytree(ROOT / "scripts", tmp_path / "scripts") / "suite.yaml"
+    """The first release's built-in suite, which no longer changes."""
+    path = shutil.copytree(ROOT / "scripts", tmp_path / "scripts") / "suite.yaml"
+    path.write_text((DATA / "formats" / "accuracy.yaml").read_text().replace("script: scripts/", "script: "))
+    return path
 
 
 def line_of(path, text):

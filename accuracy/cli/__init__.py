@@ -1,1 +1,1 @@
-"""One file a command: its arguments, its printing and its exit code."""
+"""The command line: its arguments, and the exit code of whatever happens."""

@@ -1,53 +1,30 @@
-"""Parse the command line, run one command, and turn whatever happens into an exit code."""
+"""Run one command, and turn whatever happens into an exit code."""
 
 import argparse
 import gc
+import importlib
 import io
 import os
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
-from accuracy import __version__
-from accuracy.cli import calibrate, check, compare, faults, history, init, listing, merge, update
-from accuracy.cli import parse as parse_command
-from accuracy.errors import AccuracyError, UsageError
+from accuracy.cli.arguments import own_arguments, parse, parse_leniently
+from accuracy.errors import AccuracyError, RefusedError, UsageError
 
-COMMANDS = {
-    "check": check,
-    "update": update,
-    "list": listing,
-    "parse": parse_command,
-    "compare": compare,
-    "history": history,
-    "merge": merge,
-    "init": init,
-    "faults": faults,
-    "calibrate": calibrate,
-}
-# These hand on what follows `--`. For the others it ends the options, as usual.
-LAUNCHING = ("check", "update", "faults", "calibrate", "init")
+# The commands whose reports hold a verdict.
+JUDGING = ("check", "update", "compare", "merge", "faults")
 # git skips a commit on 125, and gives up on 128.
 BISECT_CODES = {AccuracyError.exit_code: 125, UsageError.exit_code: 128}
-
-
-def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="accuracy", description="Does training still compute the same numbers?")
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in COMMANDS.items():
-        module.add_arguments(
-            commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
-        )
-    ours = _own_arguments(argv)
-    return parser.parse_args(ours, argparse.Namespace(trainer_flags=list(argv[len(ours) + 1 :])))
 
 
 def entry(*command: str) -> NoReturn:
     """Be the whole process. Imported modules are never garbage, so the collector is kept from searching them."""
     gc.set_threshold(200_000)
+    _prepare_streams()
     code = main([*command, *sys.argv[1:]])
     gc.freeze()
     sys.exit(code)
@@ -55,34 +32,71 @@ def entry(*command: str) -> NoReturn:
 
 def main(argv: Sequence[str]) -> int:
     try:
-        code = _run(parse(argv))
+        args = parse(argv)
     except SystemExit as stop:  # From argparse.
         code = int(stop.code or 0)
-    return BISECT_CODES.get(code, code) if "--bisect" in _own_arguments(argv) else code
-
-
-def _own_arguments(argv: Sequence[str]) -> Sequence[str]:
-    return argv[: argv.index("--")] if "--" in argv and argv[0] in LAUNCHING else argv
+        if code and argv and argv[0] in JUDGING:
+            _report_wrong_usage(parse_leniently(argv))
+    else:
+        code = _run(args)
+    return BISECT_CODES.get(code, code) if "--bisect" in own_arguments(argv) else code
 
 
 def _run(args: argparse.Namespace) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A log may hold what the locale cannot show.
     try:
-        return int(COMMANDS[args.command].run(args))
+        return _run_judging(args) if args.command in JUDGING else _run_command(args)
     except AccuracyError as error:
         error.show()
         return error.exit_code
-    except OSError as error:
-        AccuracyError(str(error)).show()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except Exception:
-        # Python would exit with 1, which means a regression.
-        AccuracyError(f"this is a bug in accuracy, and no verdict. Please report it.\n{traceback.format_exc()}").show()
     finally:
         _flush_output()
-    return AccuracyError.exit_code
+
+
+def _run_judging(args: argparse.Namespace) -> int:
+    from accuracy.report.voiding import latest_of, report_failure, void_old_reports
+
+    latest = latest_of(args)
+    void_old_reports(args)
+    try:
+        return _run_command(args)
+    except RefusedError:
+        raise  # Its reports are written, and say why.
+    except AccuracyError as error:
+        report_failure(args, str(error), latest)
+        raise
+
+
+def _run_command(args: argparse.Namespace) -> int:
+    try:
+        module = importlib.import_module(f"accuracy.commands.{'listing' if args.command == 'list' else args.command}")
+        return int(module.run(args))
+    except AccuracyError:
+        raise
+    except OSError as error:
+        raise AccuracyError(str(error)) from error
+    except MemoryError as error:
+        raise AccuracyError("out of memory. Judge fewer steps or runs at once.") from error
+    except Exception as error:
+        # Python would exit with 1, which means a regression.
+        message = f"this is a bug in accuracy, and no verdict. Please report it.\n{traceback.format_exc()}"
+        raise AccuracyError(message) from error
+
+
+def _report_wrong_usage(args: argparse.Namespace) -> None:
+    from accuracy.report.voiding import latest_of, report_failure
+
+    report_failure(args, "its command line was refused", latest_of(args), only_old_reports=True)
+
+
+def _prepare_streams() -> None:
+    """A closed stream's number would go to the next file that we open, and a run's guard would write into that."""
+    for number, name in enumerate(["stdin", "stdout", "stderr"]):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w" if number else "r"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A log may hold what the locale cannot show.
 
 
 def _flush_output() -> None:

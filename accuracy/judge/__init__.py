@@ -1,1 +1,1 @@
-"""Tables and truth -> findings -> verdict. Pure functions over frozen records."""
+"""The one judge, of pure functions: `validate` looks at a run alone, and `verdict.judge` compares it."""

@@ -5,14 +5,15 @@ A step feeds a batch (tokens), computes the loss, then the gradient (grad_norm),
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from accuracy.judge.findings import Finding, Kind, Verdict
-from accuracy.judge.result import RunResult, Stage
-from accuracy.judge.trace import Trace, leading
+from accuracy.results.findings import MOVED, Finding, Kind
+from accuracy.results.model import Stage
+from accuracy.results.trace import Trace, leading
 
 METRICS = ("tokens", "loss", "grad_norm", "lr", "param_norm")
 # Relative sizes. Between modes in float32 the loss differs by up to 7e-8, the gradient norm by 2.4e-7 and
@@ -26,19 +27,25 @@ RAGGED = 0.5
 # Wrong weights move the gradient norm more than the loss, but not this many times more.
 GRADIENT_LEAD = 300
 
-Diagnosis = tuple[Stage | None, str]
+Sign = tuple[Stage | None, str]
 
 
-def diagnosed(run: RunResult, traces: Sequence[Trace], ranks: int) -> RunResult:
-    if not any(finding.kind.verdict is Verdict.REGRESSION for finding in run.findings):
-        return run
-    stage, evidence = next(_Signs(run, traces, ranks).diagnoses(), (None, None))
-    return replace(run, stage=stage, evidence=evidence)
+class Diagnosis(NamedTuple):
+    stage: Stage | None = None
+    evidence: str | None = None
+
+
+def diagnose(
+    findings: Sequence[Finding], traces: Sequence[Trace], ranks: int, resumed_at: Sequence[int] = ()
+) -> Diagnosis:
+    if not any(finding.kind in MOVED for finding in findings):
+        return Diagnosis()
+    return Diagnosis(*next(_Signs(findings, traces, ranks).diagnoses(), (None, None)))
 
 
 @dataclass(frozen=True)
 class _Signs:
-    run: RunResult
+    findings: Sequence[Finding]
     traces: Sequence[Trace]
     ranks: int
 
@@ -55,21 +62,21 @@ class _Signs:
 
     @cached_property
     def apart(self) -> Finding | None:
-        found = [finding for finding in self.run.findings if finding.kind is Kind.RANKS_DISAGREE]
-        return min(found, key=lambda finding: finding.steps[0], default=None)
+        found = [finding for finding in self.findings if finding.kind is Kind.RANKS_DISAGREE]
+        return min(found, key=lambda finding: finding.step or 0, default=None)
 
     @cached_property
     def first(self) -> int:
-        return min([*self.leaves.values(), *(self.apart.steps[:1] if self.apart else ())])
+        return min([*self.leaves.values(), *([self.apart.step or 0] if self.apart else [])])
 
     @cached_property
     def start(self) -> int:
         loss = self.by_metric["loss"]
         return int(loss.steps[np.isfinite(loss.expected)][0])
 
-    def diagnoses(self) -> Iterator[Diagnosis]:
+    def diagnoses(self) -> Iterator[Sign]:
         """The first that is yielded stands."""
-        for finding in self.run.findings:
+        for finding in self.findings:
             if finding.kind is Kind.FACT_CHANGED and "digest" in str(finding.metric):
                 yield Stage.FORWARD, f"{finding.metric} changed, so the run started from other inputs."
         if "loss" in self.by_metric and (self.leaves or self.apart):
@@ -77,7 +84,7 @@ class _Signs:
                 yield from rule()
             yield self._update()
 
-    def _drift(self) -> Iterator[Diagnosis]:
+    def _drift(self) -> Iterator[Sign]:
         if self.apart or not self.leaves.keys() <= AMPLIFIED.keys():
             return
         if "param_norm" in self.by_metric and np.nanmax(self.by_metric["param_norm"].relative) > 5 * SAME_WEIGHTS:
@@ -86,22 +93,22 @@ class _Signs:
             size = np.nanmax(self.by_metric["loss"].relative)
             yield Stage.DRIFT, f"The differences stay the size of rounding noise: {size:.1e} of the loss at most."
 
-    def _shift(self) -> Iterator[Diagnosis]:
+    def _shift(self) -> Iterator[Sign]:
         for metric, name in ("lr", "learning rate"), ("loss", "loss"):
             if self.leaves.get(metric) == self.first and (way := _shifted(self.by_metric[metric])):
                 yield Stage.SCHEDULE, f"The {name} is the expected curve, shifted to come one step {way}."
 
-    def _inputs(self) -> Iterator[Diagnosis]:
+    def _inputs(self) -> Iterator[Sign]:
         if self.leaves.get("tokens") == self.first:
             yield Stage.FORWARD, f"The number of tokens is wrong at step {self.first}{self._on('tokens')}."
         if self.leaves.get("loss") == self.start <= 1:
             yield Stage.FORWARD, f"The loss is wrong at step {self.start}{self._on('loss')}, before any update."
 
-    def _rate(self) -> Iterator[Diagnosis]:
+    def _rate(self) -> Iterator[Sign]:
         if self.leaves.get("lr") == self.first:
             yield Stage.SCHEDULE, f"The learning rate leaves first, at step {self.first}{self._on('lr')}."
 
-    def _gradient(self) -> Iterator[Diagnosis]:
+    def _gradient(self) -> Iterator[Sign]:
         if "grad_norm" not in self.by_metric:
             return
         step = self.first
@@ -116,13 +123,13 @@ class _Signs:
         if self.start <= 1 and is_fine and size > ROUNDING and self._size("loss", self.start) <= SAME_LOSS:
             yield Stage.GRADIENT, f"At step {self.start} the loss is right but the gradient norm is off by {size:.1e}."
 
-    def _late_forward(self) -> Iterator[Diagnosis]:
+    def _late_forward(self) -> Iterator[Sign]:
         # An update that spares the weights' norm can still move the loss, but by little in one step.
         jumps = not self._size("loss", self.first) <= 10 * ROUNDING
         if self.leaves.get("loss") == self.first and jumps and self._weights_were_right():
             yield Stage.FORWARD, f"The loss jumps at step {self.first}{self._on('loss')}, from weights that were right."
 
-    def _update(self) -> Diagnosis:
+    def _update(self) -> Sign:
         if self.first == self.start > 1:
             return None, f"The first compared step, {self.start}, is already wrong. Step 1 would settle the stage."
         if lacking := [metric for metric in ("grad_norm", "lr") if metric not in self.by_metric]:

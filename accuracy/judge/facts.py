@@ -3,14 +3,31 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from accuracy.judge.evidence import RankCurve
-from accuracy.judge.findings import Finding, Kind
+from accuracy.judge.curve import Curve
 from accuracy.parsing.log import Statement
+from accuracy.redaction import redact_value
+from accuracy.results.findings import Finding, Kind
 from accuracy.suite.model import Run
 from accuracy.suite.schema import FactRule
 
+# `fact correction.NAME=effect`, `fact note.NAME=sentence` and `fact emulated=what` reach every report.
+CORRECTION, NOTE, EMULATED = "correction.", "note.", "emulated"
 
-def proof_findings(run: Run, curve: RankCurve) -> Iterator[Finding]:
+
+def corrections(facts: Mapping[str, str]) -> dict[str, str]:
+    return {name.removeprefix(CORRECTION): effect for name, effect in facts.items() if name.startswith(CORRECTION)}
+
+
+def fact_notes(curve: Curve) -> Iterator[str]:
+    facts = curve.stated("fact")
+    if EMULATED in facts:
+        yield f"emulated, and not the real thing: {facts[EMULATED]}"
+    yield from (sentence for name, sentence in facts.items() if name.startswith(NOTE))
+    if facts.get("grad_norm_source") == "ours":
+        yield "grad_norm is the trainer's own: no global clip computed one"
+
+
+def proof_findings(run: Run, curve: Curve) -> Iterator[Finding]:
     facts = curve.stated("fact")
     wholes = [rule.of for rule in run.spec.facts.values() if rule.of]
     missing = [*run.unrecorded(facts), *(name for name in [*run.spec.facts, *wholes] if name not in facts)]
@@ -26,31 +43,37 @@ def proof_findings(run: Run, curve: RankCurve) -> Iterator[Finding]:
                 yield _finding(Kind.MODE_NOT_PROVEN, curve, fact, problem)
 
 
-def changed_facts(run: Run, curve: RankCurve, baseline: Mapping[str, str], against: str) -> Iterator[Finding]:
-    expected, logged = run.recorded(baseline), run.recorded(curve.stated("fact"))
-    for fact in _facts(curve):
-        if expected.get(fact.name, fact.value) != fact.value:
-            yield _finding(Kind.FACT_CHANGED, curve, fact, f"but {against} has {expected[fact.name]}")
-    # A pattern may match other names on each side. A side on which it matches none is reported elsewhere.
-    if not run.unrecorded(logged) and not run.unrecorded(expected):
+def changed_facts(run: Run, curves: Sequence[Curve], facts: Mapping[str, str], against: str) -> Iterator[Finding]:
+    expected = run.recorded(facts)
+    if absent := run.unrecorded(expected):
+        yield Finding(kind=Kind.MISSING_TRUTH, message=f"{against} lacks the facts {', '.join(absent)}")
+    for curve in curves:
+        for fact in _facts(curve):
+            if fact.name in expected and expected[fact.name] != redact_value(fact.name, fact.value):
+                yield _finding(Kind.FACT_CHANGED, curve, fact, f"but {against} has {expected[fact.name]}")
+        # A pattern may match other names on each side. A side on which it matches none is reported as such.
+        logged = run.recorded(curve.stated("fact"))
+        if absent or run.unrecorded(logged):
+            continue
         yield from _missing(curve, [name for name in expected if name not in logged])
         if unknown := [name for name in logged if name not in expected]:
-            yield Finding(Kind.MISSING_TRUTH, f"{against} lacks the facts {', '.join(unknown)}", curve.rank)
+            message = f"{against} lacks the facts {', '.join(unknown)}"
+            yield Finding(kind=Kind.MISSING_TRUTH, message=message, rank=curve.rank)
 
 
-def _missing(curve: RankCurve, names: Sequence[str]) -> Iterator[Finding]:
+def _missing(curve: Curve, names: Sequence[str]) -> Iterator[Finding]:
     if names:
         message = f"rank {curve.rank} does not log the facts {', '.join(names)}"
-        yield Finding(Kind.MISSING_FACT, message, curve.rank, names[0], file=curve.log.path)
+        yield Finding(kind=Kind.MISSING_FACT, message=message, rank=curve.rank, metric=names[0], file=curve.log.path)
 
 
-def _facts(curve: RankCurve) -> list[Statement]:
+def _facts(curve: Curve) -> list[Statement]:
     return [statement for statement in curve.statements if statement.kind == "fact"]
 
 
-def _finding(kind: Kind, curve: RankCurve, fact: Statement, problem: str) -> Finding:
+def _finding(kind: Kind, curve: Curve, fact: Statement, problem: str) -> Finding:
     message = f"rank {curve.rank} logs {fact.name}={fact.value}, {problem}"
-    return Finding(kind, message, curve.rank, fact.name, file=curve.log.path, line=fact.line)
+    return Finding(kind=kind, message=message, rank=curve.rank, metric=fact.name, file=curve.log.path, line=fact.line)
 
 
 def _unmet(rule: FactRule, value: str, position: int, facts: Mapping[str, str]) -> str | None:

@@ -1,21 +1,24 @@
 """The logs of a run that writes them where it likes. Nothing from before the launch is taken."""
 
 import glob
-import hashlib
 import os
+import re
 import shutil
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from accuracy.files import natural_order
+from accuracy.launch.freshness import Fate, OldFile
 from accuracy.suite.model import Run
 
 # File systems round a modification time down, some to two seconds.
 CLOCK_SLACK_SECONDS = 2
-TAIL_BYTES = 2**20
+# Each takes a file descriptor while the run lasts.
+WATCHED_FILES = 128
+RANK_IN_NAME = re.compile(r"(?:rank|workerlog)[._-]?(\d{1,5})(?!\d)", re.IGNORECASE)
+WILDCARD = re.compile(r"[*?]|\[[^]]*\]")
 
 
 def matching_files(globs: Sequence[str], start: Path) -> list[Path]:
@@ -29,64 +32,86 @@ def matching_files(globs: Sequence[str], start: Path) -> list[Path]:
 
 
 def by_rank(run: Run, files: Sequence[Path]) -> dict[int, Path]:
+    """A file that is named for a rank is that rank's, and stands in for no other. The rest go by their order."""
+    named = [int(found[1]) for path in files if (found := RANK_IN_NAME.search(path.name))]
+    # One stream of all ranks may well be called `lora_rank8.log`.
+    is_one_stream = len(files) == 1 and any(rank >= run.spec.ranks for rank in named)
+    if run.spec.ranks > 1 and len(set(named)) == len(files) and not is_one_stream:
+        return dict(zip(named, files, strict=True))
     return dict(zip(run.reporters, files, strict=True) if len(files) == len(run.reporters) else enumerate(files))
 
 
-@dataclass(frozen=True)
-class _Before:
-    changed_ns: int
-    size: int
-    tail: bytes
+def may_share_files(run: Run, other: Run) -> bool:
+    """Whether some file could match a glob of each run. In doubt it could."""
+    return any(
+        _may_overlap(_parts(run, pattern), _parts(other, other_pattern))
+        for pattern in run.globs
+        for other_pattern in other.globs
+    )
+
+
+def _parts(run: Run, pattern: str) -> tuple[str, ...]:
+    return (run.cwd / pattern).resolve().parts
+
+
+def _may_overlap(first: Sequence[str], second: Sequence[str]) -> bool:
+    for ours, theirs in zip(first, second, strict=False):
+        if "**" in (ours, theirs):
+            return True
+        if not _names_may_overlap(ours, theirs):
+            return False
+    return len(first) == len(second)
+
+
+def _names_may_overlap(ours: str, theirs: str) -> bool:
+    our_text, their_text = WILDCARD.split(ours), WILDCARD.split(theirs)
+    if len(our_text) == 1 or len(their_text) == 1:
+        return fnmatchcase(ours, theirs) or fnmatchcase(theirs, ours)
+    # With a wildcard in each, only the text before the first and after the last can tell them apart.
+    starts_fit = our_text[0].startswith(their_text[0]) or their_text[0].startswith(our_text[0])
+    return starts_fit and (our_text[-1].endswith(their_text[-1]) or their_text[-1].endswith(our_text[-1]))
 
 
 class Collector:
+    """Make it before the launch. It changes none of the user's files."""
+
     def __init__(self, run: Run, own_folder: Path) -> None:
         self._run, self._own_folder = run, own_folder.resolve()
         self._launched = time.time()
-        self._before = {}
-        for path in self._files():
-            stat = path.stat()
-            self._before[path] = _Before(stat.st_mtime_ns, stat.st_size, _tail(path, stat.st_size))
+        newest_first = sorted(self._files(), key=lambda path: -path.stat().st_mtime)
+        self._old = {path: OldFile(path, watch=count < WATCHED_FILES) for count, path in enumerate(newest_first)}
 
     def fresh(self) -> dict[int, Path]:
-        return by_rank(self._run, list(filter(self._is_fresh, self._files())))
-
-    def stale(self) -> list[str]:
-        return [os.path.relpath(path) for path in self._files() if not self._is_fresh(path)]
+        """Return the logs that seem to be the run's, while it goes on."""
+        return by_rank(self._run, [path for path in self._files() if self._fate(path) is not Fate.UNTOUCHED])
 
     def start_of(self, path: Path) -> int:
         """Where this launch began to write: after the old content, if it appended."""
-        before = self._before.get(path)
-        with suppress(OSError):
-            if before and path.stat().st_size < before.size:
-                # It was emptied. A deterministic trainer will write the old content again, and perhaps more.
-                del self._before[path]
-            elif before and path.stat().st_size > before.size and _tail(path, before.size) == before.tail:
-                return before.size
-        return 0
+        return self._old[path].size if self._fate(path) is Fate.APPENDED else 0
 
-    def copy_into(self, folder: Path) -> None:
-        for rank, path in self.fresh().items():
+    def copy_into(self, folder: Path) -> tuple[list[str], list[str]]:
+        """Copy what the run wrote, once it has ended. Return the stale files, and those that may be stale."""
+        fates = {path: self._fate(path, has_ended=True) for path in self._files()}
+        fresh = [path for path, fate in fates.items() if fate is not Fate.UNTOUCHED]
+        for rank, path in by_rank(self._run, fresh).items():
             with path.open("rb") as source, (folder / f"workerlog.{rank}").open("wb") as copy:
-                source.seek(self.start_of(path))
+                source.seek(self._old[path].size if fates[path] is Fate.APPENDED else 0)
                 shutil.copyfileobj(source, copy)
+        stale = [os.path.relpath(path) for path, fate in fates.items() if fate is Fate.UNTOUCHED]
+        unproved = [os.path.relpath(path) for path in fresh if path in self._old and self._old[path].is_in_doubt]
+        for old in self._old.values():
+            old.close()
+        return stale, unproved
 
     def _files(self) -> list[Path]:
         """A wide glob must not find our own copies."""
         files = matching_files(self._run.globs, self._run.cwd)
         return [path for path in files if not path.resolve().is_relative_to(self._own_folder)]
 
-    def _is_fresh(self, path: Path) -> bool:
+    def _fate(self, path: Path, has_ended: bool = False) -> Fate:
         try:
-            stat = path.stat()
+            if path.stat().st_mtime < self._launched - CLOCK_SLACK_SECONDS:
+                return Fate.UNTOUCHED  # It may have been moved into place.
+            return self._old[path].fate(has_ended) if path in self._old else Fate.WRITTEN
         except OSError:
-            return False
-        before = self._before.get(path)
-        untouched = before is not None and (before.changed_ns, before.size) == (stat.st_mtime_ns, stat.st_size)
-        return not untouched and stat.st_mtime >= self._launched - CLOCK_SLACK_SECONDS
-
-
-def _tail(path: Path, end: int) -> bytes:
-    with path.open("rb") as file:
-        start = file.seek(max(0, end - TAIL_BYTES))
-        return hashlib.sha256(file.read(end - start)).digest()
+            return Fate.UNTOUCHED

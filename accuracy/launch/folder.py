@@ -1,6 +1,5 @@
 """The folders of invocations under the log root."""
 
-import fcntl
 import itertools
 import re
 import shutil
@@ -9,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from accuracy.errors import AccuracyError
 from accuracy.files import natural_order
@@ -31,7 +31,7 @@ def new_folder(log_root: Path) -> Iterator[Path]:
             folder = _claim(log_root, time.strftime("%Y-%m-%dT%H%M%S"))
             marker = stack.enter_context((folder / MARKER).open("wb"))
             with suppress(OSError):  # Where nothing can be locked, nothing is pruned either.
-                fcntl.flock(marker, fcntl.LOCK_EX)
+                _lock(marker, wait=True)
             link = log_root / f".{LATEST}.{folder.name}"
             link.symlink_to(folder.name)
             link.replace(log_root / LATEST)
@@ -41,6 +41,18 @@ def new_folder(log_root: Path) -> Iterator[Path]:
                 "Choose another --log-root."
             ) from error
         yield folder
+
+
+def lasting_name(folder: Path) -> Path:
+    """Reports must not name `latest`, which tomorrow is another folder."""
+    return folder.parent / folder.readlink() if folder.is_symlink() else folder
+
+
+def _lock(marker: BinaryIO, wait: bool) -> None:
+    # Windows has no fcntl, and must still be able to parse and compare.
+    import fcntl
+
+    fcntl.flock(marker, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _claim(log_root: Path, stamp: str) -> Path:
@@ -67,7 +79,7 @@ def prune(log_root: Path, keep: int, is_night: Callable[[Path], bool]) -> list[P
     removed = []
     for folder in ours[: ours.index(nights[-1])] if len(nights) == keep else []:
         with suppress(OSError), (folder / MARKER).open("ab") as marker:
-            fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _lock(marker, wait=False)
             if not (log_root / LATEST).exists() or not folder.samefile(log_root / LATEST):
                 shutil.rmtree(folder)
                 removed.append(folder)

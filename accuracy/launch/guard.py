@@ -38,7 +38,8 @@ def main(folder: str, network: str, *command: str) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
     descendants = Descendants()
     try:
-        script = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+        # In a process group of its own, so that a script's `kill 0` ends its helpers and not this guard.
+        script = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     except OSError as error:
         print(f"error: cannot start {command[0]}: {error.strerror}. Check the run's command.", flush=True)
         sys.exit(NOT_FOUND)

@@ -29,9 +29,15 @@ def jobs_that_fit(runs: Sequence[Run]) -> int:
     return max(1, min(cores, memory // largest))
 
 
+def allocated_gpus() -> list[str] | None:
+    """Return the GPUs that a scheduler or the user gave this process, or None if nobody limited them."""
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return None if listed is None else [name.strip() for name in listed.split(",") if name.strip() not in ("", "-1")]
+
+
 def visible_gpus() -> list[str]:
-    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [name.strip() for name in listed.split(",") if name.strip() not in ("", "-1")]
+    if (allocated := allocated_gpus()) is not None:
+        return allocated
     command = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split()

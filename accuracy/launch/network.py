@@ -5,7 +5,6 @@ and gives each run all ports to itself.
 """
 
 import ctypes
-import fcntl
 import os
 import socket
 import struct
@@ -34,6 +33,8 @@ def enter_private_network() -> bool:
 
 
 def _enter() -> None:
+    import fcntl  # Windows has none.
+
     libc = ctypes.CDLL(None, use_errno=True)
     user, group = os.geteuid(), os.getegid()
     if libc.unshare(CLONE_NEWNET) != 0:

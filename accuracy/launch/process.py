@@ -5,19 +5,21 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from accuracy.errors import AccuracyError
 from accuracy.launch.collect import Collector
 from accuracy.launch.guard import guard_command, remove_environment_dumps
-from accuracy.launch.status import OUTPUT_FILE, State, Status, write_status
+from accuracy.launch.status import OUTPUT_FILE, Layout, State, Status, write_status
 from accuracy.launch.tree import Descendants
+from accuracy.redaction import redact_arguments, redact_value
 from accuracy.suite.load import PACKAGE
 from accuracy.suite.model import Run
 
 LOOK_SECONDS = 0.25
+# Inherited variables that choose the build under test, or its behaviour. A run cannot be reproduced without them.
+BUILD_VARIABLES = ("PYTHONPATH", "FLAGS_", "ACCURACY_FAULT", "ACCURACY_STOCK_START")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Launch:
     commit: str | None = None
     # For the runs that declare none.
     device: str | None = None
+    # The GPUs that the runs share, and how many runs may go at once.
+    gpus: Sequence[str] = ()
+    jobs: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +53,7 @@ class Process:
     def __init__(self, job: Job, launch: Launch, gpus: Sequence[str]) -> None:
         """Raises OSError or AccuracyError if the run cannot start."""
         self.job, self.gpus, self._launch = job, gpus, launch
-        self._status = Status(
-            state="running",
-            commit=launch.commit,
-            python=launch.python,
-            trainer_flags=[*job.flags, *launch.trainer_flags],
-            device=job.run.spec.device or launch.device,
-        )
+        self._status = _first_status(job, launch)
         write_status(job.folder, self._status)
         self._collector = Collector(job.run, job.folder.parent) if job.run.globs else None
         self._stopped: State | None = None
@@ -111,33 +110,41 @@ class Process:
         try:
             remove_environment_dumps(self.job.folder)
             if self._collector:
-                self._collector.copy_into(self.job.folder)
-                status = status.model_copy(update={"stale": self._collector.stale()})
+                stale, unproved = self._collector.copy_into(self.job.folder)
+                status = status.model_copy(update={"stale": stale, "unproved": unproved})
             write_status(self.job.folder, status)
         except (OSError, AccuracyError) as error:
             return status.model_copy(update={"problem": f"its logs could not be saved: {error}"})
         return status
 
     def _overdue(self, now: float) -> State | None:
-        spec, written = self.job.run.spec, 0
-        with suppress(OSError):
-            written = sum(path.stat().st_size for path, _ in self.logs().values())
-            # What a launcher prints shows life only until the workers speak for themselves.
-            written = written or (0 if self._began is None else (self.job.folder / OUTPUT_FILE).stat().st_size)
-        if written != self.written:
-            self.written, self._heard, self._began = written, now, self._began or now
+        spec = self.job.run.spec
+        if (written := self._bytes_written()) != self.written:
+            self.written, self._heard = written, now
+            self._began = self._began or now
         if self._began is None:
             return "queued" if now - self._launched > (spec.queue_timeout or 0) else None
         if now - self._began > (self._launch.timeout or spec.timeout):
             return "timeout"
         return "stalled" if now - self._heard > (self._launch.stall_timeout or spec.stall_timeout) else None
 
+    def _bytes_written(self) -> int:
+        """Until the workers write, what the launcher prints shows life. In a queue it does not: that is waiting."""
+        try:
+            by_workers = sum(path.stat().st_size for path, _ in self.logs().values())
+            is_queued = self._began is None
+            if by_workers or is_queued:
+                return by_workers
+            return (self.job.folder / OUTPUT_FILE).stat().st_size
+        except OSError:
+            return 0
+
     def _command(self) -> list[str]:
         run = self.job.run
         command = run.spec.command or ["bash", str(run.home / str(run.spec.script))]
         if self._launch.python and command[0] in ("python", "python3"):
             command = [self._launch.python, *command[1:]]
-        return [*command, *self._status.trainer_flags]
+        return [*command, *self.job.flags, *self._launch.trainer_flags]
 
     def _environment(self) -> dict[str, str]:
         ours = {
@@ -147,6 +154,33 @@ class Process:
             "PWD": str(self.job.run.cwd),
             "PYTHONUNBUFFERED": "1",  # Or a log in a file would grow only every few kilobytes.
         }
-        ours |= {"ACCURACY_DEVICE": self._status.device} if self._status.device else {}
-        ours |= {"CUDA_VISIBLE_DEVICES": ",".join(self.gpus)} if self.gpus else {}
+        if self._status.device:
+            ours["ACCURACY_DEVICE"] = self._status.device
+        if self.gpus:
+            ours["CUDA_VISIBLE_DEVICES"] = ",".join(self.gpus)
+            # Our ids are nvidia-smi's, which counts by bus. Inherited ones must keep the order that they came with.
+            if "CUDA_VISIBLE_DEVICES" not in os.environ:
+                ours["CUDA_DEVICE_ORDER"] = os.environ.get("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
         return {**os.environ, **ours, **self.job.run.spec.env, **self.job.env}
+
+
+def _first_status(job: Job, launch: Launch) -> Status:
+    run = job.run
+    inherited = {name: value for name, value in sorted(os.environ.items()) if name.startswith(BUILD_VARIABLES)}
+    return Status(
+        state="running",
+        run=run.name,
+        layout=Layout(
+            ranks=run.spec.ranks,
+            reports=run.reporters,
+            shards=list(run.shards.values()),
+            combine=run.spec.combine,
+            is_one_stream=run.logs_to_stdout,
+        ),
+        commit=launch.commit,
+        python=launch.python,
+        gpus=list(launch.gpus),
+        environment={name: redact_value(name, value) for name, value in inherited.items()},
+        trainer_flags=redact_arguments([*job.flags, *launch.trainer_flags]),
+        device=run.spec.device or launch.device,
+    )

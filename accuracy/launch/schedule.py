@@ -2,13 +2,13 @@
 
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import current_thread, main_thread
-from typing import Protocol
 
 from accuracy.errors import AccuracyError
+from accuracy.launch.collect import may_share_files
 from accuracy.launch.machine import gpus_needed
 from accuracy.launch.process import Job, Launch, Process
 from accuracy.launch.status import Status, write_status
@@ -17,78 +17,44 @@ POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Capacity:
-    jobs: int
-    gpus: Sequence[str] = ()
+class Ended:
+    job: Job
+    status: Status
 
 
-class Watcher(Protocol):
-    def watch(self, process: Process) -> None:
-        """Called many times a second for each running job, which it may stop."""
+def run_jobs(jobs: Sequence[Job], launch: Launch, signals: Sequence[int]) -> Generator[Process | Ended, None, None]:
+    """Yield each running process many times a second, and every job once when it has ended or will never start.
 
-    def ended(self, job: Job, status: Status) -> None:
-        """Called once for every job, started or not."""
-
-
-def run_jobs(jobs: Sequence[Job], launch: Launch, capacity: Capacity, watcher: Watcher) -> int | None:
-    """Return the signal that stopped us, if one did."""
+    Once `signals` holds one, the runs are stopped. They are also stopped when the caller closes the iterator.
+    """
     waiting, running = list(jobs), list[Process]()
-    with _stop_signals() as received:
-        try:
-            while running or (waiting and not received):
-                while not received and (chosen := _next(waiting, running, launch, capacity)):
-                    waiting.remove(chosen[0])
-                    running += _start(*chosen, launch, watcher)
-                time.sleep(POLL_SECONDS)
-                for process in list(running):
-                    if received:
-                        process.stop("interrupted")
-                    ended = process.has_ended()
-                    watcher.watch(process)
-                    if ended:
-                        running.remove(process)
-                        watcher.ended(process.job, process.finish())
-        finally:
-            for process in running:
-                process.finish()
-        for job in waiting:
-            _never_ran(job, Status(state="interrupted"), watcher)
-    return next(iter(received), None)
-
-
-def _next(
-    waiting: Sequence[Job], running: Sequence[Process], launch: Launch, capacity: Capacity
-) -> tuple[Job, list[str]] | None:
-    """Take the first job that fits. None overtakes one that must run alone, since it may prepare for them."""
-    if len(running) >= capacity.jobs or any(process.job.run.spec.alone for process in running):
-        return None
-    free = [gpu for gpu in capacity.gpus if all(gpu not in process.gpus for process in running)]
-    for job in waiting:
-        if job.run.spec.alone and running:
-            return None
-        # Runs with the same globs would write to the same files.
-        clashes = job.run.globs and any(process.job.run.globs == job.run.globs for process in running)
-        if (needed := gpus_needed(job.run, launch.device)) <= len(free) and not clashes:
-            return job, free[:needed]
-    return None
-
-
-def _start(job: Job, gpus: Sequence[str], launch: Launch, watcher: Watcher) -> list[Process]:
     try:
-        return [Process(job, launch, gpus)]
-    except (OSError, AccuracyError) as error:
-        _never_ran(job, Status(state="not_started", commit=launch.commit, problem=str(error)), watcher)
-        return []
-
-
-def _never_ran(job: Job, status: Status, watcher: Watcher) -> None:
-    with suppress(AccuracyError):
-        write_status(job.folder, status)
-    watcher.ended(job, status)
+        while running or (waiting and not signals):
+            while not signals and (chosen := _next(waiting, running, launch)):
+                job, gpus = chosen
+                waiting.remove(job)
+                try:
+                    running.append(Process(job, launch, gpus))
+                except (OSError, AccuracyError) as error:
+                    yield _never_ran(job, Status(state="not_started", commit=launch.commit, problem=str(error)))
+            time.sleep(POLL_SECONDS)
+            for process in list(running):
+                if signals:
+                    process.stop("interrupted")
+                has_ended = process.has_ended()
+                yield process
+                if has_ended:
+                    running.remove(process)
+                    yield Ended(process.job, process.finish())
+    finally:
+        for process in running:
+            process.finish()
+    for job in waiting:
+        yield _never_ran(job, Status(state="interrupted"))
 
 
 @contextmanager
-def _stop_signals() -> Iterator[list[int]]:
+def stop_signals() -> Iterator[list[int]]:
     """Collect the signals that ask us to stop, so that the workers are ended and the reports written."""
     received: list[int] = []
     numbers = [signal.SIGINT, signal.SIGTERM] if current_thread() is main_thread() else []
@@ -100,3 +66,24 @@ def _stop_signals() -> Iterator[list[int]]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _next(waiting: Sequence[Job], running: Sequence[Process], launch: Launch) -> tuple[Job, list[str]] | None:
+    """Take the first job that fits. None overtakes one that must run alone, since it may prepare for them."""
+    if len(running) >= launch.jobs or any(process.job.run.spec.alone for process in running):
+        return None
+    free = [gpu for gpu in launch.gpus if all(gpu not in process.gpus for process in running)]
+    for job in waiting:
+        if job.run.spec.alone and running:
+            return None
+        # Side by side, one run could pass on the log that another wrote.
+        clashes = any(may_share_files(job.run, process.job.run) for process in running)
+        if (needed := gpus_needed(job.run, launch.device)) <= len(free) and not clashes:
+            return job, free[:needed]
+    return None
+
+
+def _never_ran(job: Job, status: Status) -> Ended:
+    with suppress(AccuracyError):
+        write_status(job.folder, status)
+    return Ended(job, status)

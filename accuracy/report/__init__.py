@@ -1,1 +1,1 @@
-"""Verdict -> terminal, JSON, JUnit, Markdown and HTML."""
+"""A result as the terminal, JUnit, Markdown and HTML show it."""

@@ -1,20 +1,25 @@
 """The report as one HTML file that needs no network and runs no script."""
 
 import base64
+from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from accuracy.judge.history import timelines
-from accuracy.judge.result import Result, RunResult
-from accuracy.judge.trace import leading
-from accuracy.report import history, text
+from accuracy.report import nights, text
+from accuracy.results.model import Result, RunResult
+from accuracy.results.store import nights_before
+from accuracy.results.timelines import timelines
+from accuracy.results.trace import leading
 
 TEMPLATE = Path(__file__).with_name("report.html.j2")
+STRIP_NIGHTS = 30
+# A picture takes a third of a second and 50 kB. The red runs get theirs first.
+PICTURES = 12
 
 
-def render_html(result: Result) -> bytes:
+def render_html(result: Result, preface: Sequence[str] = ()) -> bytes:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATE.parent),
         autoescape=True,
@@ -24,28 +29,30 @@ def render_html(result: Result) -> bytes:
         finalize=lambda value: value if isinstance(value, Markup) else text.printable(str(value)),
     )
     numbered = list(enumerate(result.runs, 1))
-    tasks = {run.task: [one for one in numbered if one[1].task == run.task] for run in result.runs}
-    nights = [*result.earlier, result] if result.earlier else []
+    tasks = {run.task: [entry for entry in numbered if entry[1].task == run.task] for run in result.runs}
+    sections = sorted(numbered, key=lambda entry: not entry[1].verdict.is_red)
+    # The page is written again after each run, and what takes a while waits for the last time.
+    pictured = [number for number, run in sections if run.curves][:PICTURES] if result.finished else []
+    earlier = nights_before(result, STRIP_NIGHTS) if result.finished else []
+    results = [*earlier, result] if earlier else []
     page = environment.get_template(TEMPLATE.name).render(
         result=result,
+        preface=preface,
         text=text,
-        history=history,
+        history=nights,
         tasks=tasks,
-        timelines=[line for line in timelines(nights) if any(run.name == line.name for run in result.runs)],
-        nights=[night for night in nights if night.is_night],
-        sections=sorted(numbered, key=lambda one: not one[1].verdict.is_red),
-        # Drawing takes a while, and the page is written again after each run.
-        picture=_picture if result.finished else lambda _: None,
+        timelines=[line for line in timelines(results) if any(run.name == line.name for run in result.runs)],
+        nights=[night for night in results if night.is_night],
+        sections=sections,
+        pictures={number: _picture(result.runs[number - 1]) for number in pictured},
     )
     return page.encode()
 
 
 def _picture(run: RunResult) -> str | None:
-    if not run.traces:
-        return None
     from accuracy.report.plots import run_picture
 
-    loss = leading(run.traces, "loss")
+    loss = leading(run.curves, "loss")
     marked = run.first_bad_step if run.findings else loss.first_bad_step if loss else None  # As after an update.
-    picture = run_picture(run.traces, marked)
+    picture = run_picture(run.curves, marked)
     return f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}" if picture else None

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
-from accuracy.judge.findings import Verdict, worst
-from accuracy.judge.result import Result, RunResult
 from accuracy.report import text
+from accuracy.results.findings import Verdict, worst
+from accuracy.results.model import Result, RunResult
 
 __unittest = True  # Keeps our frames out of the tracebacks that unittest prints.
 
@@ -69,7 +69,7 @@ def render_junit(result: Result) -> bytes:
         return _XMLTestResult(*args, infoclass=Info)
 
     xml, discarded = io.BytesIO(), io.StringIO()
-    cases = unittest.TestSuite(_Case(run, text.what_trained(result)) for run in result.runs)
+    cases = unittest.TestSuite(_Case(run, text.preamble(result)) for run in result.runs)
     with redirect_stdout(discarded), redirect_stderr(discarded):
         XMLTestRunner(output=xml, outsuffix="", stream=discarded, resultclass=outcomes).run(cases)
     return bytes(transform(xml.getvalue()))  # It drops the attributes that Jenkins's schema does not allow.

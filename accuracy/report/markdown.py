@@ -3,20 +3,23 @@
 import re
 from collections.abc import Iterable
 
-from accuracy.judge.result import Result
 from accuracy.report import text
+from accuracy.results.model import Result
 
 
 def render_markdown(result: Result) -> bytes:
-    lines = [f"## accuracy: {result.verdict.name}", "", f"{text.tally(result)}. Logs: {_span(str(result.folder))}", ""]
-    lines += [*_block(text.what_trained(result)), "| Task | Run | Verdict | Result | Time |", "|---|---|---|---|--:|"]
+    lines = [f"## accuracy: {result.verdict.name}", ""]
+    if result.notices:
+        lines += ["**Read this first:**", "", *_block(text.notices(result))]
+    lines += [f"{text.tally(result)}. Logs: {_span(str(result.log_dir))}", ""]
+    lines += [*_block(text.coverage(result)), "| Task | Run | Verdict | Result | Time |", "|---|---|---|---|--:|"]
     for run in result.runs:
         verdict = f"**{text.word(run.verdict)}**" if run.verdict.is_red else text.word(run.verdict)
         names = (_span(name).replace("|", "\N{FULLWIDTH VERTICAL LINE}") for name in (run.task, run.name))
         lines.append(f"| {' | '.join(names)} | {verdict} | {text.headline(run)} | {run.seconds:.0f} s |")
     lines.append("")
-    for run in text.explained(result.runs):
-        lines += [f"### {_span(run.name)}: {text.word(run.verdict)}", "", *_block(text.details(run))]
+    for run, alike in text.explained(result.runs):
+        lines += [f"### {_span(run.name)}: {text.word(run.verdict)}", "", *_block(text.details(run, alike))]
     if notes := text.notes(result.runs):
         lines += ["### Notes", "", *_block(notes)]
     return "\n".join(lines).encode()

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from accuracy.judge.trace import Trace, leading
-from accuracy.parsing.numbers import Floats
+from accuracy.results.trace import Floats, Trace, leading
 
 # About one for each pixel of a panel.
 BUCKETS = 400

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from accuracy.judge.findings import Verdict
-from accuracy.judge.result import Result, RunResult
 from accuracy.report import text
+from accuracy.results.findings import Verdict
+from accuracy.results.model import Result, RunResult
 
 COLUMNS = 80
 STYLES = {
@@ -23,17 +23,17 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_result(result: Result) -> None:
-    lines = [Text(text.printable(line)) for line in [*text.what_trained(result), ""]]
-    explained = set(map(id, text.explained(result.runs)))
+    lines = [Text(text.printable(line)) for line in [*text.preamble(result), ""]]
+    explained = {id(run): alike for run, alike in text.explained(result.runs)}
     for run, label in zip(result.runs, _labels(result.runs), strict=True):
         for part in text.wrap(label, "    ") if len(label) > COLUMNS else [label]:
             lines.append(Text(text.printable(part)))
             lines[-1].highlight_regex(f"(?<=  ){text.word(run.verdict)}(?=  |$)", STYLES[run.verdict])
         if id(run) in explained:
-            lines += map(Text, ["", *(f"  {detail}".rstrip() for detail in text.details(run)), ""])
+            lines += map(Text, ["", *(f"  {detail}".rstrip() for detail in text.details(run, explained[id(run)])), ""])
     lines += [Text()] if lines[-1].plain else []
     lines += (Text(text.printable(note)) for note in text.notes(result.runs))
-    verdict, tally, logs = result.verdict.name, f": {text.tally(result)}.", text.printable(f"Logs: {result.folder}")
+    verdict, tally, logs = result.verdict.name, f": {text.tally(result)}.", text.printable(f"Logs: {result.log_dir}")
     gap = " " if len(verdict + tally + logs) < COLUMNS else "\n"
     _print([*lines, Text.assemble((verdict, STYLES[result.verdict]), tally, gap, logs)])
 

@@ -1,16 +1,16 @@
 """The words of a report, shared by all its forms."""
 
+import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from accuracy.errors import printable as printable
-from accuracy.judge.findings import Finding, Kind, Verdict
-from accuracy.judge.result import Result, RunResult, Scope
+from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
+from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
 SHOWN_ROWS = 8
-EXCERPT_WIDTH = 300
 
 
 def word(verdict: Verdict) -> str:
@@ -19,16 +19,29 @@ def word(verdict: Verdict) -> str:
 
 def tally(result: Result) -> str:
     counts = Counter(word(run.verdict).lower() for run in result.runs)
-    return ", ".join([*(f"{count} {name}" for name, count in counts.items()), *["unfinished"] * (not result.finished)])
+    parts = [f"{count} {name}" for name, count in counts.items()]
+    if result.skipped:
+        parts.append(f"{len(result.skipped)} skipped")
+    return ", ".join(parts if result.finished else [*parts, "unfinished"])
 
 
-def what_trained(result: Result) -> list[str]:
+def preamble(result: Result) -> list[str]:
+    """What a reader must know before the verdicts."""
+    return [*notices(result), *coverage(result)]
+
+
+def notices(result: Result) -> list[str]:
+    return [line for notice in result.notices for line in wrap(notice)]
+
+
+def coverage(result: Result) -> list[str]:
+    """Say what trained, and what did not."""
     blocks = dict.fromkeys(filter(None, map(_trainer, result.runs)))
-    described = [line for block in blocks for line in block] or [
-        "The logs do not say which device or framework trained."
-    ]
-    not_run = wrap(f"Not run: {', '.join(result.tasks_not_run)}") if result.tasks_not_run else []
-    return [*described, *not_run]
+    lines = [line for block in blocks for line in block] or ["The logs do not say which device or framework trained."]
+    left_out = {"Not run": result.tasks_not_run, "Partly run": result.tasks_partly_run, "Skipped": result.skipped}
+    for label, names in left_out.items():
+        lines += wrap(f"{label}: {', '.join(names)}") if names else []
+    return lines
 
 
 def _trainer(run: RunResult) -> tuple[str, ...]:
@@ -49,22 +62,46 @@ def headline(run: RunResult) -> str:
             return "reference" if run.steps else "facts hold"
         return f"max diff {run.max_abs_diff:.1e} (limit {run.loss_limit})"
     if run.verdict is not Verdict.BROKEN and run.first_bad_step is not None:
-        return f"first bad step {run.first_bad_step}, {run.bad_step_count or len(run.bad_steps)} of {run.steps} steps"
+        return f"first bad step {run.first_bad_step}, {run.bad_step_count} of {run.steps} steps"
     return run.leading_finding.kind.value.replace("_", " ")
 
 
-def explained(runs: Sequence[RunResult]) -> list[RunResult]:
-    """Choose the runs that get a screen of their own. On a very red night, one of each further sort does."""
+def explained(runs: Sequence[RunResult]) -> list[tuple[RunResult, list[str]]]:
+    """Choose the runs that get a screen of their own, each with the names of those that broke on the same error.
+
+    On a very red night, one of each further sort gets one.
+    """
     if all(run.known_defect for run in runs):
-        return list(runs)
-    red = [run for run in runs if run.verdict.is_red]
-    sorts = {(run.stage, run.scope, run.leading_finding.kind): run for run in reversed(red)}
-    return [run for number, run in enumerate(red) if number < SHOWN_ROWS or any(run is one for one in sorts.values())]
+        return [(run, []) for run in runs]
+    groups: dict[object, list[RunResult]] = {}
+    for run in runs:
+        if run.verdict.is_red:
+            groups.setdefault(_shared_error(run) or id(run), []).append(run)
+    chosen, sorts = [], set()
+    for number, (first, *others) in enumerate(groups.values()):
+        sort = first.stage, first.moved, first.leading_finding.kind
+        if number < SHOWN_ROWS or sort not in sorts:
+            chosen.append((first, [other.name for other in others]))
+        sorts.add(sort)
+    return chosen
 
 
-def details(run: RunResult) -> list[str]:
+def _shared_error(run: RunResult) -> str | None:
+    """Return what a broken run may have in common with others. Which rank met an error first is chance."""
+    finding = run.leading_finding
+    if run.verdict is not Verdict.BROKEN:
+        return None
+    if finding.kind is Kind.CRASH:
+        return finding.message.partition("failed first: ")[2] or "\n".join([finding.message, *finding.excerpt[-3:]])
+    is_all = len(run.findings) == 1 and finding.file is None
+    return finding.message if is_all or finding.kind is Kind.UNFINISHED else None
+
+
+def details(run: RunResult, alike: Sequence[str] = ()) -> list[str]:
     """Explain a run that did not pass."""
     lines = [*finding_lines(run), *(line for sentence in lead(run) for line in wrap(sentence))]
+    if alike:
+        lines += wrap(f"The same in: {', '.join(alike)}")
     if run.changes:
         lines += wrap(f"Changed since {run.since}: {'; '.join(map(str, run.changes))}")
     return list(map(printable, [*lines, *(f"{label:11} {target}" for label, target in pointers(run))]))
@@ -78,15 +115,17 @@ def lead(run: RunResult) -> Iterator[str]:
     """The sentences that say where to look."""
     if run.evidence:
         yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
-    if run.scope:
+    if run.moved:
         yield _scope_sentence(run)
-    if run.since and not run.changes and run.verdict is Verdict.REGRESSION:
-        yield f"No recorded flag, digest or version changed since {run.since}."
+    if run.since and run.recorded and not run.changes and run.verdict is Verdict.REGRESSION:
+        *others, last = run.recorded
+        kinds = f"{', '.join(others)} or {last}" if others else last
+        yield f"No recorded {kinds} changed since {run.since}."
 
 
 def pointers(run: RunResult) -> Iterator[tuple[str, str]]:
     leading = run.leading_finding
-    yield "Log:", f"{leading.file or run.folder}{f':{leading.line}' if leading.line else ''}"
+    yield "Log:", f"{leading.file or run.log_dir}{f':{leading.line}' if leading.line else ''}"
     if run.reproduce:
         yield "Reproduce:", run.reproduce
     if run.update:
@@ -99,8 +138,8 @@ def remarks(runs: Sequence[RunResult]) -> Iterator[str]:
     for run in runs:
         said = [f"Correction {name}: {effect}" for name, effect in run.corrections.items()]
         said += [f"Known defect: {run.known_defect}"] if run.known_defect else []
-        said += [f"Note: {note}" for note in run.notes]
-        if not run.verdict.is_red and (changed := [str(one) for one in run.changes if one.name != "commit"]):
+        said += [note if note.startswith("Warning: ") else f"Note: {note}" for note in run.notes]
+        if not run.verdict.is_red and (changed := [str(change) for change in run.changes if change.name != "commit"]):
             said.append(f"Note: changed since {run.since}: {'; '.join(changed)}")
         for remark in said:
             concerned.setdefault(remark, []).append(run.name)
@@ -126,14 +165,14 @@ def columns(rows: Iterable[Sequence[str]]) -> list[str]:
 def _excess_table(findings: Sequence[Finding]) -> Iterator[str]:
     """One row for the first bad step of each metric, with ranks that show the same put together."""
     ranks: dict[tuple[int, str, tuple[str, ...]], list[str]] = {}
-    for finding in findings:
-        if finding.kind is Kind.OUT_OF_TOLERANCE and (excess := finding.excess):
-            diff = excess.actual - excess.expected
-            relative = excess.limit.rtol and excess.expected
-            size = f"{diff / abs(excess.expected) * 100:+.3g}%" if relative else f"{abs(diff):.1e}"
-            cells = (str(finding.metric), f"{excess.expected:.10g}", f"{excess.actual:.10g}", size, str(excess.limit))
-            rank = "all" if finding.rank is None else str(finding.rank)
-            ranks.setdefault((finding.step or 0, excess.against, cells), []).append(rank)
+    excesses = list(filter(_is_excess, findings))
+    for finding in excesses:
+        expected, actual = finding.expected or 0.0, finding.actual or 0.0
+        is_relative = finding.limit and finding.limit.rtol and expected
+        size = f"{(actual - expected) / abs(expected) * 100:+.3g}%" if is_relative else f"{abs(actual - expected):.1e}"
+        cells = (str(finding.metric), f"{expected:.10g}", f"{actual:.10g}", size, str(finding.limit))
+        rank = "all" if finding.rank is None else str(finding.rank)
+        ranks.setdefault((finding.step or 0, str(finding.against), cells), []).append(rank)
     if not ranks:
         return
     shown = sorted(ranks, key=lambda key: key[0])[:SHOWN_ROWS]
@@ -143,15 +182,17 @@ def _excess_table(findings: Sequence[Finding]) -> Iterator[str]:
     if len(ranks) > len(shown):
         yield f"and {len(ranks) - len(shown)} more; --json lists them all"
     yield ""
-    excesses = [(f.metric, f.excess) for f in findings if f.kind is Kind.OUT_OF_TOLERANCE and f.excess]
-    metric, worst = max(excesses, key=lambda pair: (pair[0] == "loss", pair[1].worst_diff))
-    yield from wrap(
-        f"Worst: {metric} disagrees with {worst.against} by {worst.worst_diff:.2g} at step {worst.worst_step}."
-    )
+    worst = max(excesses, key=lambda finding: (finding.metric == "loss", finding.worst_diff or math.inf))
+    size = f"{worst.worst_diff or math.inf:.2g}"
+    yield from wrap(f"Worst: {worst.metric} disagrees with {worst.against} by {size} at step {worst.worst_step}.")
+
+
+def _is_excess(finding: Finding) -> bool:
+    return finding.kind is Kind.OUT_OF_TOLERANCE and finding.limit is not None
 
 
 def _other_findings(findings: Sequence[Finding]) -> Iterator[str]:
-    others = [finding for finding in findings if finding.kind is not Kind.OUT_OF_TOLERANCE]
+    others = [finding for finding in findings if not _is_excess(finding)]
     for finding in others[:SHOWN_ROWS]:
         yield from wrap(f"- {finding.message[: 2 * EXCERPT_WIDTH]}{f' (line {finding.line})' if finding.line else ''}")
         yield from (part for line in finding.excerpt for part in wrap(f"  | {line[:EXCERPT_WIDTH]}", "  |   "))
@@ -162,13 +203,13 @@ def _other_findings(findings: Sequence[Finding]) -> Iterator[str]:
 def _scope_sentence(run: RunResult) -> str:
     is_reference = run.name == run.reference
     reference = f"the reference run, {run.reference},"
-    if run.scope is Scope.EVERYTHING:
+    if run.moved is Scope.EVERYTHING:
         agreement = "the other modes agree with this run" if is_reference else f"{reference} moved the same way"
         return f"Everything moved: {agreement}, so look at what the modes share."
-    if run.scope is Scope.THIS_RUN:
+    if run.moved is Scope.THIS_RUN:
         shared = f" Only the {run.only} runs did." if run.only else ""
         return f"Other runs of this recipe still match, so only this mode moved.{shared}"
-    if run.scope is Scope.BOTH:
+    if run.moved is Scope.BOTH:
         return f"Two things differ: {reference} moved too, and this run disagrees with it."
     missing = "another mode of this recipe" if is_reference else run.reference
     return f"Only a complete run of {missing} beside it can tell whether everything moved."

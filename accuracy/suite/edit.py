@@ -1,51 +1,48 @@
-"""Store calibrated limits in a suite file. The rest of the file, comments included, stays as it is."""
+"""Store calibrated limits in a suite file, and keep its comments, quotes and order."""
 
 import codecs
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, CommentedMap, YAMLError
+from ruamel.yaml.util import load_yaml_guess_indent
 
 from accuracy.errors import UsageError
 from accuracy.files import locked, write_atomically
 from accuracy.suite.load import suite_of
-from accuracy.suite.schema import SCHEMA, Calibration, SuiteSpec
-from accuracy.yamlfile import OneLine, dump, parse_document, read_document
+from accuracy.suite.schema import SCHEMA, Calibration
+from accuracy.yamlfile import OneLine, dump, parse_document, read_content
 
 KEY = "calibrated"
 
 
 def store_calibrations(path: Path, new: Mapping[tuple[str, str], Calibration]) -> None:
     """`new` is by platform and run."""
+    added: dict[str, dict[str, Any]] = {}
+    for (platform, run), calibration in new.items():
+        limits = {metric: OneLine(limit.written()) for metric, limit in calibration.limits.items()}
+        added.setdefault(platform, {})[run] = calibration.model_dump(exclude_defaults=True) | {"limits": limits}
     with locked(path.resolve().parent):
-        document = read_document(path, SCHEMA)
-        stored = {platform: dict(by_run) for platform, by_run in document.validate(SuiteSpec).calibrated.items()}
-        for (platform, run), calibration in new.items():
-            stored.setdefault(platform, {})[run] = calibration
-        block = dump({KEY: {name: {run: _written(one) for run, one in runs.items()} for name, runs in stored.items()}})
         try:
-            content = _spliced(path.read_bytes(), document.root, block)
+            content = _with_entries(read_content(path), dump(added))
             suite_of(parse_document(path, content, SCHEMA))
-        except (UsageError, UnicodeDecodeError) as error:
+        except (UsageError, UnicodeDecodeError, YAMLError) as error:
+            block = dump({KEY: added})
             raise UsageError(f"cannot add to {path} as it is laid out. Put this in by hand:\n{block}") from error
         write_atomically(path, content)
 
 
-def _written(calibration: Calibration) -> dict[str, Any]:
-    limits = {metric: OneLine(limit.written()) for metric, limit in calibration.limits.items()}
-    return calibration.model_dump() | {"limits": limits}
-
-
-def _spliced(content: bytes, root: yaml.Node, block: str) -> bytes:
-    lines = content.decode("utf-8-sig").splitlines(keepends=True)
-    starts = [key.start_mark.line for key, _ in root.value]
-    start = next((key.start_mark.line for key, _ in root.value if key.value == KEY), len(lines))
-    end = min((line for line in starts if line > start), default=len(lines))
-    while end > start and lines[end - 1].startswith(("#", "\n", "\r")):
-        end -= 1
-    before = "".join(lines[:start])
-    if start == len(lines):
-        block = "\n" * (2 - before.endswith("\n")) + block
-    text = before + (block.replace("\n", "\r\n") if b"\r\n" in content else block) + "".join(lines[end:])
-    return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
+def _with_entries(content: bytes, entries: str) -> bytes:
+    text = content.decode("utf-8-sig").replace("\r\n", "\n")
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 2**30
+    _, indent, offset = load_yaml_guess_indent(text)
+    editor.indent(sequence=indent or 2, offset=offset or 0)
+    suite = editor.load(text)
+    for platform, by_run in editor.load(entries).items():
+        suite.setdefault(KEY, CommentedMap()).setdefault(platform, CommentedMap()).update(by_run)
+    edited = io.StringIO(newline="\r\n" if b"\r\n" in content else "\n")
+    editor.dump(suite, edited)
+    return edited.getvalue().encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")

@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from accuracy.errors import UsageError
 from accuracy.suite.limit import Limit
@@ -41,9 +45,16 @@ class Run:
     def is_reference(self) -> bool:
         return self.name == self.recipe.reference
 
-    @property
+    @cached_property
     def steps(self) -> Sequence[int]:
         return step_numbers(self.recipe.steps)
+
+    @cached_property
+    def step_array(self) -> NDArray[np.int64]:
+        steps = self.steps
+        if isinstance(steps, range):
+            return np.arange(steps.start, steps.stop, steps.step, np.int64)
+        return np.array(steps, np.int64)
 
     @property
     def cwd(self) -> Path:
@@ -133,8 +144,8 @@ class Suite:
     def all_tasks(self) -> list[str]:
         return [name for name, task in self.tasks.items() if not task.opt_in]
 
-    def select(self, names: Iterable[str]) -> list[Run]:
-        """Return the runs of these tasks, aliases or runs, each once and in the suite's order."""
+    def named(self, names: Iterable[str]) -> dict[str, Run]:
+        """Return the runs of these tasks, aliases or runs, by their names."""
         aliases = {alias: name for name, task in self.tasks.items() for alias in [name, *task.aliases]}
         chosen: dict[str, Run] = {}
         for name in names:
@@ -145,6 +156,11 @@ class Suite:
                 chosen.setdefault(name, self.runs[name])
             else:
                 raise UsageError(f"no task or run is called {name!r}. {suggestion(name, [*aliases, *self.runs])}")
+        return chosen
+
+    def select(self, names: Iterable[str]) -> list[Run]:
+        """Return the named runs and those that they cannot be judged without, in the suite's order."""
+        chosen = self.named(names)
         if not chosen:
             raise UsageError(f"every task in {self.path} is opt-in, so nothing would run. Name one with --task.")
         chosen = {run.name: run for run in self._partners(list(chosen.values()))} | chosen
@@ -155,10 +171,12 @@ class Suite:
         chosen |= {run.name: run for run in runs}
         return [chosen[name] for name in self.runs if name in chosen]
 
-    def left_out(self, runs: Iterable[str]) -> list[str]:
-        """Return the tasks that these runs do not wholly cover."""
+    def left_out(self, runs: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Return the tasks that have none of these runs, and those that also have others."""
         names = set(runs)
-        return [name for name, task in self.tasks.items() if not names.issuperset(task.runs)]
+        not_run = tuple(name for name, task in self.tasks.items() if names.isdisjoint(task.runs))
+        incomplete = [name for name, task in self.tasks.items() if not names.issuperset(task.runs)]
+        return not_run, tuple(name for name in incomplete if name not in not_run)
 
     def _partners(self, runs: Sequence[Run]) -> Iterable[Run]:
         """With no stored truth, a run needs its reference, and a reference alone would be compared with nothing."""

@@ -137,6 +137,8 @@ class Reading(Model):
     loss_field: str | None = None
     pattern: str | None = None
     step_interval: int = Field(default=1, ge=1)
+    encoding: str | None = Field(default=None, description="Of the logs, such as gbk. Default: UTF-8")
+    columns: dict[str, str] = Field(default={}, description="The log's name for a column, and ours")
 
 
 class Settings(Model):

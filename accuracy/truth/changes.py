@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from accuracy.redaction import redact_value
 from accuracy.suite.limit import Limit
 from accuracy.truth.schema import Truth
 
@@ -38,7 +41,21 @@ class Origin:
 
     @classmethod
     def of(cls, truth: Truth) -> "Origin":
-        return cls(truth.flags, truth.facts, truth.environment, truth.commit)
+        """A truth that was recorded with a secret in it must not show that in a report."""
+        flags, facts, environment = (
+            {name: redact_value(name, value) for name, value in stated.items()}
+            for stated in (truth.flags, truth.facts, truth.environment)
+        )
+        return cls(flags, facts, environment, truth.commit)
+
+    def shared_with(self, later: "Origin") -> list[str]:
+        """Name what both sides recorded. Of the rest, nobody can say that it did not change."""
+        kinds = {
+            "flag": self.flags.keys() & later.flags.keys(),
+            "digest": self.facts.keys() & later.facts.keys(),
+            "version": (self.environment.keys() & later.environment.keys()) - {"device", "processor"},
+        }
+        return [kind for kind, names in kinds.items() if names]
 
     def changes_to(self, later: "Origin") -> list[Change]:
         """List what both sides recorded and differs, the likeliest causes first."""
@@ -62,9 +79,12 @@ def loosened_limits(truth: Truth, run: str, limits: Mapping[str, Limit]) -> list
 
 
 def movements(old: Truth, new: Truth) -> list[Movement]:
-    before, after = old.table(), new.table()
-    sizes = (after - before).abs()
-    steps = {
-        name: int(sizes.index.to_numpy()[sizes[name].argmax()]) for name in after.columns if sizes[name].notna().any()
-    }
-    return [Movement(name, step, float(before[name][step]), float(after[name][step])) for name, step in steps.items()]
+    steps, old_rows, new_rows = np.intersect1d(old.table.steps, new.table.steps, return_indices=True)
+    found = []
+    for name in filter(old.table.columns.__contains__, new.table.columns):
+        before, after = old.table.columns[name][old_rows], new.table.columns[name][new_rows]
+        known = np.flatnonzero(np.isfinite(before) & np.isfinite(after))
+        if len(known):
+            row = known[np.abs(after[known] - before[known]).argmax()]
+            found.append(Movement(name, int(steps[row]), float(before[row]), float(after[row])))
+    return found

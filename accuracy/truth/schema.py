@@ -1,10 +1,13 @@
-"""A truth file as it is written. docs/formats.md describes each key."""
+"""A truth, and its file as it is written. docs/formats.md describes each key."""
 
 import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Final, Literal
 
-import pandas as pd
-from pydantic import BeforeValidator, Field, model_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from accuracy.suite.limit import Limit
 from accuracy.suite.schema import Text
@@ -13,13 +16,57 @@ from accuracy.yamlfile import Model
 SCHEMA: Final = 1
 # It would differ on every machine, and says nothing about the numbers.
 UNRECORDED_ENVIRONMENT = ("paddle_path",)
+# The words for a value that was not recorded, and for a gradient norm at a step that loss scaling skipped.
+GAP, OVERFLOW = "nan", "overflow"
 
 
-def _gap(value: Any) -> Any:
-    return None if value == "nan" else value
+def _number_or_word(value: Any, as_number: ValidatorFunctionWrapHandler) -> Any:
+    if value is None or value == GAP:
+        return np.nan
+    return np.inf if value == OVERFLOW else as_number(value)
 
 
-class Truth(Model):
+Rows = dict[Annotated[int, Field(ge=0, lt=2**63)], dict[str, Annotated[float, WrapValidator(_number_or_word)]]]
+
+
+@dataclass(frozen=True, eq=False)
+class StepTable:
+    """The recorded values in the order of their steps. A gap is NaN, and an overflow infinity."""
+
+    steps: NDArray[np.int64]
+    columns: Mapping[str, NDArray[np.float64]]
+
+    @classmethod
+    def of_rows(cls, rows: Mapping[int, Mapping[str, float]]) -> "StepTable":
+        steps = sorted(rows)
+        names = dict.fromkeys(name for row in rows.values() for name in row)
+        columns = {name: np.array([rows[step].get(name, np.nan) for step in steps], np.float64) for name in names}
+        return cls(np.array(steps, np.int64), columns)
+
+    def value(self, name: str, step: int) -> float | None:
+        row = int(np.searchsorted(self.steps, step))
+        if name not in self.columns or row == len(self.steps) or self.steps[row] != step:
+            return None
+        return float(self.columns[name][row]) if np.isfinite(self.columns[name][row]) else None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, StepTable) or self.columns.keys() != other.columns.keys():
+            return False
+        pairs = [(self.steps, other.steps), *((self.columns[name], other.columns[name]) for name in self.columns)]
+        return all(np.array_equal(ours, theirs, equal_nan=True) for ours, theirs in pairs)
+
+
+class Printed(Model):
+    """How finely a column was printed."""
+
+    decimals: int = Field(ge=-400, le=400)
+    digits: int = Field(ge=1, le=400)
+    float32: bool = False
+
+
+class Header(Model):
+    """All of a truth but its steps."""
+
     schema_version: Literal[1] = Field(alias="schema")
     recipe: str
     platform: str
@@ -32,16 +79,17 @@ class Truth(Model):
     flags: dict[str, Text] = {}
     facts: dict[str, Text] = {}
     limits: dict[str, dict[str, Limit]] = {}
+    # For the columns whose values do not show it themselves.
+    printed: dict[str, Printed] = {}
     # Only if this is said does a step that is left out go unchecked, and not count as a gap.
     sparse: bool = False
-    # The string "nan" stands for a value that was not recorded.
-    steps: dict[Annotated[int, Field(ge=0, lt=2**63)], dict[str, Annotated[float | None, BeforeValidator(_gap)]]] = {}
 
-    @model_validator(mode="after")
-    def _records_something(self) -> "Truth":
-        if not self.steps and (self.sparse or not self.facts):
-            raise ValueError("the key 'steps' is missing or empty; record the truth again")
-        return self
 
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self.steps.values()), index=list(self.steps), dtype="float64").sort_index()
+class TruthFile(Header):
+    steps: Rows = {}
+
+
+class Truth(Header):
+    model_config = ConfigDict(arbitrary_types_allowed=True, populate_by_name=True)
+
+    table: StepTable

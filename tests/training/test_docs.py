@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from support import PAGES, code_blocks
 
-from accuracy.cli.main import parse
-from accuracy.cli.options import request_from
-from accuracy.flows.request import named_runs
+from accuracy.cli.arguments import parse
+from accuracy.runs.select import Request, named_runs
 from accuracy.suite.load import load_suite
 
 COMMAND = re.compile(r"(?:^|git bisect run )(?:python -m )?accuracy[ .](?!test_tasks)(.*)", re.MULTILINE)
@@ -41,7 +40,7 @@ def test_the_commands_of_a_page(cli, workplace, page, monkeypatch, tmp_path_fact
     for command in commands(page):
         words = shlex.split(command, comments=True)
         if NOT_RUN.search(command):
-            named_runs(load_suite(), request_from(parse(words)))
+            named_runs(load_suite(), Request.of(parse(words)))
             continue
         if words[0] == "init":
             monkeypatch.chdir(tmp_path_factory.mktemp("own"))

@@ -1,1 +1,1 @@
-"""Bugs that are planted from outside the trainer. None logs anything. flows/catalogue.py describes each."""
+"""Bugs that are planted from outside the trainer. None logs anything. The `faults` command lists them."""

@@ -1,0 +1,288 @@
+"""The arguments of every command. Nothing heavy is imported here, so that `--help` is quick."""
+
+import argparse
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from accuracy import __version__
+
+Parser = argparse.ArgumentParser
+
+OUTPUT_FORMATS = {"json": "JSON", "junit": "JUnit XML", "markdown": "Markdown", "html": "one HTML file"}
+EXIT_CODES = "Exit codes: 0 pass, 1 regression, 2 usage, 3 broken or refused."
+# These hand on what follows `--`. For the others it ends the options, as usual.
+LAUNCHING = ("check", "update", "faults", "calibrate", "init")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(prog="accuracy", description="Does training still compute the same numbers?")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for define in _check, _update, _list, _parse, _compare, _history, _merge, _init, _faults, _calibrate:
+        name, about = define.__name__.removeprefix("_"), define.__doc__
+        define(commands.add_parser(name, help=about, description=about, allow_abbrev=False))
+    words = own_arguments(argv)
+    return parser.parse_args(words, argparse.Namespace(words=words, trainer_flags=list(argv[len(words) + 1 :])))
+
+
+def parse_leniently(argv: Sequence[str]) -> argparse.Namespace:
+    """Of a command line that was refused, keep what says where its reports would have gone."""
+    parser = Parser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    for name in *OUTPUT_FORMATS, "against", "base":
+        parser.add_argument(f"--{name}", type=Path, nargs="?")
+    for name in "failed", "bisect", "reports":
+        parser.add_argument(f"--{name}", action="store_true")
+    parser.add_argument("--logs", type=Path, nargs="*", action="extend")
+    parser.add_argument("--log-root", type=Path, nargs="?", default=Path("logs"), const=Path("logs"))
+    args = argparse.Namespace(command=argv[0])
+    try:
+        return parser.parse_known_args(own_arguments(argv)[1:], args)[0]
+    except argparse.ArgumentError:
+        return args
+
+
+def own_arguments(argv: Sequence[str]) -> Sequence[str]:
+    return argv[: argv.index("--")] if "--" in argv and argv[0] in LAUNCHING else argv
+
+
+def _check(parser: Parser) -> None:
+    """Train, or read existing logs, and judge every step against the ground truth."""
+    _add_task_options(parser)
+    _add_logs_options(parser)
+    add = parser.add_argument
+    add("--against", type=Path, metavar="DIR", help="judge against that invocation's logs, not the stored truth")
+    add("--failed", action="store_true", help="only the runs that failed in the last check")
+    add("--fail-fast", action="store_true", help="stop each run at its first bad step")
+    add("--bisect", action="store_true", help="exit as `git bisect run` wants: 125 for broken, 128 for wrong usage")
+    _add_launch_options(parser)
+    _add_output_options(parser)
+    add("--reports", action="store_true", help="write JUnit, Markdown and HTML into the invocation's folder")
+    _add_keep_option(parser)
+
+
+def _update(parser: Parser) -> None:
+    """Record new ground truth after an intended change."""
+    parser.add_argument("--reason", required=True, type=_reason, metavar="TEXT", help="why the numbers changed")
+    parser.add_argument("--dry-run", action="store_true", help="show the change and leave the truth as it is")
+    _add_task_options(parser)
+    _add_logs_options(parser)
+    _add_launch_options(parser)
+    _add_output_options(parser, ["html"])
+
+
+def _list(parser: Parser) -> None:
+    """Show the suite's tasks and their runs."""
+    _add_suite_option(parser)
+
+
+def _parse(parser: Parser) -> None:
+    """Print the training rows of any log as a table."""
+    parser.epilog = "Notices go to standard error. Exit codes: 0 rows were found, 2 usage, 3 no rows or unreadable."
+    parser.add_argument("log", type=Path, metavar="LOG", help="a log, table or truth file; - is standard input")
+    parser.add_argument("--csv", action="store_true", help="print CSV (default: aligned columns)")
+    _add_reading_options(parser)
+
+
+def _compare(parser: Parser) -> None:
+    """Judge one log, table, golden file or run folder against another."""
+    parser.epilog = "With no limit, values must be equal. Exit codes: 0 pass, 1 regression, 2 usage, 3 broken."
+    add = parser.add_argument
+    add("expected", type=Path, metavar="EXPECTED", help="the truth: a file or a run's folder; - is standard input")
+    add("actual", type=Path, metavar="ACTUAL", help="what is judged")
+    add("--atol", type=_bound, default=0.0, metavar="X", help="a value passes within atol + rtol * |expected|")
+    add("--rtol", type=_bound, default=0.0, metavar="X", help="the relative part of that limit")
+    add("--metric", action="append", default=[], metavar="NAME", help="judge this beside the loss; may be repeated")
+    about = "judge a metric by a limit of its own, as in lr:rtol=1e-5 or loss:atol=1e-4,rtol=1e-3; may be repeated"
+    add("--limit", action="append", default=[], type=_own_limit, metavar="NAME:BOUNDS", help=about)
+    add("--steps", type=_steps, default=(None, None), metavar="A:B", help="only steps A to B; either may be left out")
+    _add_segments_option(parser)
+    add("--rank", type=int, metavar="N", help="only this rank of a side that has several")
+    add("--combine", choices=["mean"], help="judge the mean of a side's ranks, weighted by tokens if they log them")
+    _add_reading_options(parser)
+    _add_output_options(parser)
+
+
+def _history(parser: Parser) -> None:
+    """Show the nights under a log root: when a run turned red, flaky runs and slow drift."""
+    parser.epilog = "Exit codes: 0 nights were found, whatever their verdicts; 2 usage; 3 none was."
+    about = "log roots or nights (default: --log-root)"
+    parser.add_argument("folders", nargs="*", type=Path, metavar="DIR", help=about)
+    _add_log_root_option(parser)
+    _add_keep_option(parser)
+    _add_output_options(parser, ["json"])
+
+
+def _merge(parser: Parser) -> None:
+    """Make one report from tasks that ran on different machines."""
+    parser.epilog = f"--task, --all and --skip say which runs are expected. {EXIT_CODES}"
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="an invocation's folder, or a log root")
+    _add_task_options(parser)
+    _add_output_options(parser)
+
+
+def _init(parser: Parser) -> None:
+    """Write accuracy.yaml for your own trainer: accuracy init -- python train.py --steps 30"""
+    parser.epilog = "The command after -- is run once, to see which steps, ranks and metrics it logs."
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--steps", type=_count, metavar="N", help="it logs steps 1 to N; do not run it")
+    add("--builtin", action="store_true", help="copy out the built-in suite, with its scripts and truth")
+    add("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for the trial run")
+    _add_reading_options(parser)
+
+
+def _faults(parser: Parser) -> None:
+    """Plant one bug at a time in a real training run, and show that the gate catches it."""
+    add = parser.add_argument
+    add("--fault", action="append", default=[], metavar="NAME", help="only this fault or control; may be repeated")
+    add("--list", action="store_true", help="name the faults and controls, and launch nothing")
+    add("--gate-2021", action="store_true", help="also try each fault on the gate of 2021; takes twice as long")
+    _add_suite_option(parser)
+    _add_launch_options(parser)
+    _add_output_options(parser, ["json"])
+    parser.epilog = "Exit codes: 0 all caught and all controls pass, 1 not so, 2 usage, 3 a trial gave no answer."
+
+
+def _calibrate(parser: Parser) -> None:
+    """Repeat runs, or read repeats, measure their noise and propose limits."""
+    add = parser.add_argument
+    add("sources", nargs="*", type=Path, metavar="LOGS", help="existing repeats: log files, or folders of invocations")
+    add("--logs", dest="more", nargs="+", action="extend", default=[], type=Path, metavar="LOGS", help="the same")
+    add("--repeats", type=_count, default=9, metavar="N", help="launches of each run; a third is held out")
+    add("--write", action="store_true", help="store the limits in the suite, for this platform")
+    add("--reason", type=_reason, metavar="TEXT", help="why; --write needs it")
+    _add_task_options(parser)
+    _add_launch_options(parser)
+    _add_reading_options(parser)
+    _add_output_options(parser, ["json"])
+
+
+def _add_suite_option(parser: Parser) -> None:
+    parser.add_argument("--suite", type=Path, metavar="FILE", help="default: ./accuracy.yaml, else the built-in suite")
+
+
+def _add_task_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--task", dest="tasks", action="append", default=[], metavar="NAME", help="a task or a run; may be repeated")
+    add("--all", dest="all_tasks", action="store_true", help="every task that is not opt-in, not only the default ones")
+    add("--skip", action="append", default=[], metavar="NAME", help="leave out a task or run; the reports name it")
+    _add_suite_option(parser)
+
+
+def _add_logs_options(parser: Parser) -> None:
+    about = "read DIR/<run>/workerlog.N and launch nothing; repeat it for the folders of several nodes"
+    parser.add_argument("--logs", type=Path, action="append", default=[], metavar="DIR", help=about)
+    parser.add_argument("--encoding", metavar="NAME", help="of the logs, such as gbk (default: the suite's, or UTF-8)")
+
+
+def _add_launch_options(parser: Parser) -> None:
+    parser.epilog = f"Flags after -- go to the trainer. {EXIT_CODES}"
+    add = parser.add_argument
+    add("--groundtruth", type=Path, metavar="DIR", help="the folder of truth files (default: the suite's)")
+    add("--platform", metavar="NAME", help="whose truth applies (default: the device that the workers log)")
+    _add_segments_option(parser)
+    add = parser.add_argument_group("launching").add_argument
+    _add_log_root_option(parser)
+    add("--python", metavar="EXE", help="the interpreter that trains (default: this one)")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for each run (default: the suite's)")
+    add("--stall-timeout", type=_seconds, metavar="SECONDS", help="stop a run that logs nothing for this long")
+    add("--jobs", type=_count, metavar="N", help="runs at once (default: the suite's; built in: one a core)")
+    add("--gpus", type=_gpu_ids, metavar="IDS", help="train on these GPUs, as in 0,1,2,3, or on all that we were given")
+
+
+def _add_log_root_option(parser: Parser) -> None:
+    about = "where each invocation has its folder (default: logs)"
+    parser.add_argument("--log-root", type=Path, default=Path("logs"), metavar="DIR", help=about)
+
+
+def _add_keep_option(parser: Parser) -> None:
+    about = "remove our folders in the log root that are older than the newest N nights"
+    parser.add_argument("--keep", type=_count, metavar="N", help=about)
+
+
+def _add_segments_option(parser: Parser) -> None:
+    about = "which launch to judge in a log with several"
+    parser.add_argument("--segments", type=_segments, metavar="last|N|stitch", help=about)
+
+
+def _add_reading_options(parser: Parser) -> None:
+    add = parser.add_argument_group("for a log that is not read as it should be").add_argument
+    add("--step-field", metavar="NAME", help="the field or column that holds the step")
+    add("--loss-field", metavar="NAME", help="the field or column that holds the loss")
+    add("--pattern", metavar="REGEX", help="what a row looks like, with the named groups loss, step and any others")
+    add("--step-interval", type=int, default=1, metavar="N", help="the steps between rows, if no step is printed")
+    add("--encoding", metavar="NAME", help="such as gbk (default: UTF-8, or what a byte-order mark says)")
+
+
+def _add_output_options(parser: Parser, formats: Iterable[str] = OUTPUT_FORMATS) -> None:
+    for name in formats:
+        about = f"also write the result as {OUTPUT_FORMATS[name]}"
+        parser.add_argument(f"--{name}", type=Path, metavar="FILE", help=about)
+
+
+def _reason(text: str) -> str:
+    # "..." is the blank in the command that a report offers.
+    if not text.strip(" .\t\n"):
+        raise argparse.ArgumentTypeError("say in words why")
+    if re.search("[\ud800-\udfff]", text):
+        raise argparse.ArgumentTypeError("it is not UTF-8, and could not be stored. Set the terminal to UTF-8")
+    return text.strip()
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,8}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan  # Fails every bound.
+
+
+def _seconds(text: str) -> float:
+    if not _number(text) > 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return float(text)
+
+
+def _bound(text: str) -> float:
+    if not 0 <= _number(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a finite number of 0 or more, such as 1e-6")
+    return float(text)
+
+
+def _own_limit(text: str) -> tuple[str, dict[str, float]]:
+    name, _, bounds = text.rpartition(":")
+    pairs = [bound.strip().partition("=") for bound in bounds.split(",")]
+    if not name.strip() or any(key not in ("atol", "rtol") for key, _, _ in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a metric with its bounds, such as lr:rtol=1e-5")
+    return name.strip(), {key: _bound(value) for key, _, value in pairs}
+
+
+def _steps(text: str) -> tuple[int | None, int | None]:
+    match = re.fullmatch(r"([0-9]{0,15}):([0-9]{0,15})", text)
+    first, last = (int(end) if end else None for end in (match.groups() if match else ("", "")))
+    if not match or (first is not None and last is not None and first > last):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range such as 1:20, 51: or :100")
+    return first, last
+
+
+def _gpu_ids(text: str) -> list[str]:
+    ids = [part.strip() for part in text.split(",")]
+    are_ids = all(re.fullmatch(r"[0-9]+|(?:GPU|MIG)-[\w/-]+", part) for part in ids)
+    if ids != ["all"] and (len(set(ids)) < len(ids) or not are_ids):
+        raise argparse.ArgumentTypeError(f"{text!r} is not `all` or a list of different GPU ids, such as 0,1")
+    return ids
+
+
+def _segments(text: str) -> str | int:
+    if text in ("last", "stitch"):
+        return text
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not last, stitch or a segment's number from 1")

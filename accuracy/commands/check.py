@@ -1,0 +1,97 @@
+"""`check`: train, or read existing logs, and judge every step against the ground truth."""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from accuracy.commands.history import prune
+from accuracy.errors import AccuracyError, UsageError
+from accuracy.judge.validate import ValidatedRun, validate
+from accuracy.judge.verdict import judge
+from accuracy.launch.folder import lasting_name
+from accuracy.launch.process import Launch
+from accuracy.report.outputs import Output, deliver
+from accuracy.results.model import Judgement, Result, RunResult
+from accuracy.runs.execute import execute, plan_launch
+from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth
+from accuracy.runs.invocation import Workspace, as_launched, new_invocation, open_workspace
+from accuracy.runs.leads import with_leads
+from accuracy.runs.read import find_runs
+from accuracy.runs.select import Request, as_last_launched, requested_suite, select_runs
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.logs and args.keep:
+        raise UsageError("--logs adds no night, so there is none for --keep to replace. Use `history --keep N`.")
+    code = deliver(*check(Request.of(args)))
+    if args.keep:
+        prune(args.log_root, args.keep)
+    return code
+
+
+def check(request: Request) -> tuple[Result, Sequence[Output]]:
+    """Return the result and the files that it belongs in."""
+    suite = requested_suite(request)
+    selection = select_runs(suite, request)
+    if request.failed:
+        request = as_last_launched(request, selection.runs)
+    expectations: Expectations
+    if request.against:
+        expectations = OtherInvocation(suite, selection.runs, request, request.against)
+        request = replace(request, against=lasting_name(request.against))
+    else:
+        expectations = StoredTruth(suite, selection.runs, request)
+    invocation = new_invocation("check", suite, selection, request)
+
+    stopped_by, outputs = None, request.outputs
+    if request.logs:
+        found = find_runs(selection.runs, list(map(lasting_name, request.logs)))
+        runs = [validate(logs, request.policy) for logs in found]
+        invocation, seconds = as_launched(invocation, found)
+    else:
+        launch = plan_launch(suite, selection.runs, request)
+        with open_workspace(invocation, selection.runs, request) as workspace:
+            runs, stopped_by = _train(workspace, launch, expectations, request)
+        invocation, seconds, outputs = workspace.invocation, workspace.seconds, workspace.outputs
+
+    judged = with_leads(_judge(runs, expectations), runs, suite, request)
+    result = invocation.result(runs=judged, seconds=seconds, finished=not stopped_by, stopped_by_signal=stopped_by)
+    return result, outputs
+
+
+def _train(
+    workspace: Workspace, launch: Launch, expectations: Expectations, request: Request
+) -> tuple[list[ValidatedRun], int | None]:
+    """Return the runs in the suite's order, and the signal that stopped them."""
+    ended, drafted = dict[str, ValidatedRun](), dict[str, RunResult]()
+    with execute(workspace.jobs, launch, while_running=request.fail_fast) as execution:
+        for news in execution.news:
+            run = validate(news.logs, request.policy)
+            if news.running:
+                if _has_a_bad_step(run, expectations):
+                    news.running.stop("failed_fast")
+                continue
+            ended[run.run.name] = run
+            if len(ended) < len(workspace.runs):
+                with suppress(AccuracyError):  # It comes again at the end.
+                    drafted[run.run.name] = _first_judgement(run, ended, expectations)
+                    workspace.write_draft(drafted)
+    return [ended[run.name] for run in workspace.runs], execution.stopped_by
+
+
+def _judge(runs: Sequence[ValidatedRun], expectations: Expectations) -> list[Judgement]:
+    return judge(runs, list(map(expectations.of, runs)))
+
+
+def _has_a_bad_step(growing: ValidatedRun, expectations: Expectations) -> bool:
+    # A known defect must be seen whole, and a later launch may replace this one.
+    if growing.run.spec.known_defect or growing.policy.segments == "last":
+        return False
+    return _judge([growing], expectations)[0].first_bad_step is not None
+
+
+def _first_judgement(run: ValidatedRun, ended: Mapping[str, ValidatedRun], expectations: Expectations) -> RunResult:
+    """Judge a run beside its reference alone, since the others may still be going."""
+    names = dict.fromkeys([run.run.recipe.reference, run.run.name])
+    return RunResult.of(_judge([ended[name] for name in names if name in ended], expectations)[-1])

@@ -1,0 +1,241 @@
+"""`compare`: describe a run from two logs, tables or folders, and let the judge hold one against the other."""
+
+import argparse
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from accuracy.errors import LogError, UsageError
+from accuracy.judge.curve import Policy, Window
+from accuracy.judge.expected import Expected
+from accuracy.judge.validate import ALWAYS_READ, ValidatedRun, validate
+from accuracy.judge.verdict import judge
+from accuracy.parsing.log import Log, Options
+from accuracy.parsing.text import STDIN
+from accuracy.parsing.vocabulary import column_name
+from accuracy.report.outputs import deliver, outputs_from
+from accuracy.results.findings import Finding, Kind
+from accuracy.results.model import Result, RunResult
+from accuracy.runs.describe import data_shards, is_idle, lone_run, reporting_ranks, share_a_loss
+from accuracy.runs.leads import context_of
+from accuracy.runs.sources import Source, is_truth, read_source, reading_options
+from accuracy.suite.limit import Limit
+from accuracy.suite.model import shard_column
+from accuracy.suite.schema import Segments
+from accuracy.truth.store import read_truth
+
+# The keys of a suite's run that say how its ranks relate.
+Ranks = dict[str, Any]
+
+
+class _NoSuchRankError(LogError):
+    """A side has several ranks, and not the one that --rank names."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    # For the loss and the metrics, unless `own_limits` has another.
+    limit: Limit = field(default_factory=Limit)
+    metrics: Sequence[str] = ()
+    own_limits: Mapping[str, Limit] = field(default_factory=dict)
+    window: Window = field(default_factory=Window)
+    segments: Segments | None = None
+    rank: int | None = None
+    mean_of_ranks: bool = False
+
+    def limits(self, options: Options) -> dict[str, Limit]:
+        """Return the checked metrics under their common names."""
+        asked = dict.fromkeys(["loss", *self.metrics], self.limit) | dict(self.own_limits)
+        return {"loss" if column_name(name) == options.loss else column_name(name): asked[name] for name in asked}
+
+
+def run(args: argparse.Namespace) -> int:
+    rules = Rules(
+        limit=Limit(atol=args.atol, rtol=args.rtol),
+        metrics=[name for names in args.metric for name in names.split(",") if name.strip()],
+        own_limits={name: Limit(**bounds) for name, bounds in args.limit},
+        window=Window(*args.steps),
+        segments=args.segments,
+        rank=args.rank,
+        mean_of_ranks=args.combine == "mean",
+    )
+    return deliver(compare(args.expected, args.actual, rules, reading_options(args)), outputs_from(args))
+
+
+def compare(expected: Path, actual: Path, rules: Rules, options: Options) -> Result:
+    """An unreadable side is a broken result and no exception, so that the reports are still written."""
+    if expected == actual == STDIN:
+        raise UsageError("only one side can be standard input. Name a file for the other.")
+    if rules.rank is not None and not 0 <= rules.rank < 2**16:
+        raise UsageError(f"there is no rank {rules.rank}. Ranks count from 0.")
+    limits, name = rules.limits(options), actual.absolute().name
+    try:
+        judged_run, wanted = read_sides(expected, actual, rules, options)
+    except LogError as error:
+        summary, *details = str(error).split("\n  ")
+        kind = Kind.MISSING_RANK if isinstance(error, _NoSuchRankError) else Kind.UNREADABLE_LOG
+        findings = (Finding(kind=kind, message=summary, excerpt=tuple(details)),)
+        result = RunResult(name=name, task="compare", log_dir=actual, findings=findings, loss_limit=limits["loss"])
+    else:
+        (judged,) = judge([judged_run], [wanted])
+        result = RunResult.of(judged, context=context_of(judged))
+    return Result(command="compare", log_dir=actual, runs=(result,))
+
+
+def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> tuple[ValidatedRun, Expected]:
+    """Return what the judge needs: the actual side as a run, and what is expected of it."""
+    limits, name = rules.limits(options), actual.absolute().name
+    options = replace(options, metrics=(*limits, *ALWAYS_READ))
+    if is_truth(expected):
+        wanted = Expected.of_truth(read_truth(expected), rules.window)
+        wanted = replace(wanted, name=str(expected), since=str(expected), truth=None)
+        ours = _narrowed(read_source(actual, options), rules)
+        ours = replace(ours, logs={rank: log.numbered_through() for rank, log in ours.logs.items()})
+        segments = rules.segments
+        ranks, notes = _ranks_against_one_curve(ours, wanted, rules)
+    else:
+        theirs, ours = _by_running_index([_narrowed(read_source(path, options), rules) for path in (expected, actual)])
+        segments = _segment_choice(ours, theirs, rules)
+        if _go_rank_by_rank(theirs, ours, rules):
+            ranks, notes = _ranks_side_by_side(theirs, ours)
+            wanted = _expected_of(theirs, ours, ranks, limits, rules, by_rank=True)
+        else:
+            wanted = _expected_of(theirs, ours, _own_ranks(theirs, rules), limits, rules, by_rank=False)
+            ranks, notes = _ranks_against_one_curve(ours, wanted, rules)
+    judged_run = _validated(name, ours, ranks | {"limits": limits, "segments": segments}, rules)
+    return judged_run, replace(wanted, notes=(*wanted.notes, *notes))
+
+
+def _validated(name: str, source: Source, keys: dict[str, Any], rules: Rules) -> ValidatedRun:
+    policy = Policy(
+        window=rules.window,
+        mean_only=rules.mean_of_ranks,
+        whole_rows=False,
+        ranks_must_agree=False,
+        takes_coarse_runs=True,
+        infers_sparse=True,
+    )
+    return validate(source.as_logs_of(lone_run(name, keys, task="compare")), policy)
+
+
+def _expected_of(
+    theirs: Source, ours: Source, ranks: Ranks, limits: Mapping[str, Limit], rules: Rules, by_rank: bool
+) -> Expected:
+    """What is wrong with the expected side is reported under its path. NaN there is a gap, and no regression."""
+    name, first = str(theirs.path), next(iter(theirs.logs.values()))
+    shard_columns = {column: Limit() for column in first.cells if column.startswith(("loss_shard", "tokens_shard"))}
+    keys = ranks | {"limits": {**limits, **shard_columns}, "segments": _segment_choice(theirs, ours, rules)}
+    their_run = _validated(name, theirs, keys, rules)
+    wanted = Expected.of_each_rank(their_run, name) if by_rank else Expected.of_run(their_run, name)
+    findings = [
+        finding.model_copy(update={"message": f"{name}: {finding.message}"})
+        for finding in their_run.findings
+        if finding.kind is not Kind.NON_FINITE
+    ]
+    notes = [note if theirs.is_file else f"{name}: {note}" for note in their_run.notes]
+    return replace(wanted, since=name, sparse=first.sparse, findings=tuple(findings), notes=tuple(notes))
+
+
+def _narrowed(source: Source, rules: Rules) -> Source:
+    """Apply --rank to a side that has several; and with --steps A:B, let a file end as it likes after B."""
+    if rules.rank is not None and len(source.logs) > 1:
+        source = replace(source, logs={rank: log for rank, log in source.logs.items() if rank == rules.rank})
+        if not source.logs:
+            raise _NoSuchRankError(f"rank {rules.rank} is missing from {source.path}")
+    if source.is_file and rules.window.last is not None:
+        source = replace(source, logs={rank: _without_ending(log) for rank, log in source.logs.items()})
+    return source
+
+
+def _without_ending(log: Log) -> Log:
+    if log.failure is None:
+        return log
+    return replace(log, failure=None, warnings=(*log.warnings, f"it ends in an error: {log.failure.message[:200]}"))
+
+
+def _segment_choice(source: Source, other: Source, rules: Rules) -> Segments | None:
+    """A segment's number concerns the side that has several."""
+    has_several = [any(len(log.segment_lines) > 1 for log in side.logs.values()) for side in (source, other)]
+    return None if has_several == [False, True] else rules.segments
+
+
+def _by_running_index(sources: Sequence[Source]) -> Iterator[Source]:
+    """Where steps start again in each epoch, number the pairs of epoch and step that either side has."""
+    logs = [log for source in sources for log in source.logs.values() if len(log.table)]
+    if not any(log.by_epoch for log in logs):
+        yield from sources
+        return
+    numbered = {log: log.numbered_through() for log in logs}
+    if all("epoch" in log.table for log in logs):
+        keys = pd.concat([log.table[["epoch", "step"]] for log in logs])
+        groups = keys.assign(epoch=np.floor(keys["epoch"])).groupby(["epoch", "step"], dropna=False)
+        parts = np.split(groups.ngroup().to_numpy() + 1, np.cumsum([len(log.table) for log in logs])[:-1])
+        choice = "steps start again in each epoch, so `step` here counts the rows of all epochs from 1"
+        for log, steps in zip(logs, parts, strict=True):
+            damaged = tuple(replace(line, step=None) for line in log.damaged)
+            table = log.table.assign(step=steps)
+            numbered[log] = replace(log, table=table, damaged=damaged, by_epoch=False, choices=(*log.choices, choice))
+    for source in sources:
+        yield replace(source, logs={rank: numbered.get(log, log) for rank, log in source.logs.items()})
+
+
+def _reporters(source: Source, rules: Rules) -> list[int]:
+    return list(source.logs) if rules.rank is not None else reporting_ranks(source)
+
+
+def _go_rank_by_rank(theirs: Source, ours: Source, rules: Rules) -> bool:
+    """Two runs that are known to be laid out differently can only be compared by the whole batch's values."""
+    are_unlike = theirs.layout and ours.layout and theirs.layout != ours.layout
+    return len(_reporters(theirs, rules)) > 1 and not rules.mean_of_ranks and not are_unlike
+
+
+def _ranks_side_by_side(theirs: Source, ours: Source) -> tuple[Ranks, list[str]]:
+    """Each rank answers to the rank of its number."""
+    count = theirs.layout.ranks if theirs.layout else max(reporting_ranks(theirs)) + 1
+    ranks = reporting_ranks(theirs)
+    if not theirs.layout:
+        ranks = sorted({*ranks, *(rank for rank in ours.logs if rank < count)})
+    idle = [
+        rank
+        for rank in ranks
+        if rank in theirs.logs.keys() & ours.logs.keys()
+        and is_idle(theirs.logs[rank])
+        and np.array_equal(theirs.logs[rank].rows["loss"], ours.logs[rank].rows["loss"])
+    ]
+    if not idle or idle == ranks:
+        return {"ranks": count, "reports": ranks}, []
+    note = f"rank {', '.join(map(str, idle))} logs no loss, or a constant placeholder, on both sides and was left out"
+    return {"ranks": count, "reports": [rank for rank in ranks if rank not in idle]}, [note]
+
+
+def _own_ranks(source: Source, rules: Rules) -> Ranks:
+    """Describe one side's ranks: as its launch recorded them, or as its logs show them."""
+    if source.layout and rules.rank is None:
+        return source.layout.model_dump(exclude={"is_one_stream"})
+    ranks = _reporters(source, rules)
+    keys: Ranks = {"ranks": max(ranks) + 1, "reports": ranks}
+    if len(ranks) == 1 or not source.logs.keys() >= set(ranks):
+        return keys
+    logs = [source.logs[rank] for rank in ranks]
+    shards = data_shards(logs)
+    if rules.mean_of_ranks:
+        return keys | {"combine": "mean", "shards": shards if max(shards) else None}
+    losses_agree = all(share_a_loss(logs[0], log) for log in logs[1:])
+    return keys | {"combine": "equal" if losses_agree else "mean", "shards": shards}
+
+
+def _ranks_against_one_curve(ours: Source, wanted: Expected, rules: Rules) -> tuple[Ranks, list[str]]:
+    """Each rank answers to the one curve, or to its own data shard's if that was recorded."""
+    keys = _own_ranks(ours, rules)
+    if keys.get("combine") != "mean" or rules.mean_of_ranks:
+        return keys, []
+    if shard_column("loss", 0, max(keys["shards"]) + 1) in wanted.columns:
+        return keys, ["each rank was held against its data shard's loss"]
+    if ours.layout:
+        return keys, []
+    note = "the ranks log different losses, and each was held against the one curve; see --rank and --combine mean"
+    return keys | {"combine": "equal", "shards": None}, [note]

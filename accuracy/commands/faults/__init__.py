@@ -1,0 +1,113 @@
+"""`faults`: plant each bug in a real run, and judge it as `check` would."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from accuracy.commands.faults.catalogue import CONTROLS, FAULTS, Control, Fault
+from accuracy.commands.faults.printing import proof_json, proof_lines
+from accuracy.commands.faults.trials import FLAGS_2021, Proof, Trial, caught_in_2021
+from accuracy.errors import UsageError
+from accuracy.files import write_atomically
+from accuracy.judge.validate import validate
+from accuracy.judge.verdict import judge
+from accuracy.launch.process import Job
+from accuracy.report.terminal import print_lines
+from accuracy.report.text import columns
+from accuracy.results.findings import Kind, Verdict
+from accuracy.results.model import RunResult
+from accuracy.runs.execute import execute_all, plan_launch
+from accuracy.runs.expectations import StoredTruth
+from accuracy.runs.invocation import new_invocation, open_workspace
+from accuracy.runs.select import Request, Selection, requested_suite
+from accuracy.suite.model import Suite
+from accuracy.yamlfile import suggestion
+
+# The planted hang would otherwise hold a core for the suite's whole stall timeout.
+HANG_SECONDS = 45.0
+UNCHANGED = "unchanged"
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.list:
+        faults = [(fault.name, fault.about) for fault in FAULTS]
+        print_lines(columns([*faults, *((control.name, "A control") for control in CONTROLS)]))
+        return 0
+    proof = prove(replace(Request.of(args), outputs=()), args.fault, args.gate_2021)
+    print_lines(proof_lines(proof))
+    if args.json:
+        write_atomically(args.json, proof_json(proof))
+    return proof.verdict.exit_code
+
+
+def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
+    suite, (faults, controls) = requested_suite(request), _select(names)
+    cases: list[Fault | Control] = [*faults, *controls]
+    if absent := sorted({case.run for case in cases} - suite.runs.keys()):
+        raise UsageError(
+            f"faults are planted in the built-in trainer, and {suite.path} has no run {absent[0]}. "
+            "Start in a folder with no accuracy.yaml, or in one that `accuracy init --builtin` made."
+        )
+    runs = suite.select(case.run for case in cases)
+    truth, launch = StoredTruth(suite, runs, request), plan_launch(suite, runs, replace(request, words=()))
+    with open_workspace(new_invocation("faults", suite, Selection(runs), request), runs, request) as workspace:
+        folder = workspace.folder
+        jobs = [*workspace.jobs, *(_job(suite, case, folder / "trials") for case in cases)]
+        if with_2021:
+            jobs += _jobs_of_2021(suite, faults, folder / "2021")
+        ended = {logs.folder: validate(logs, request.policy) for logs in execute_all(jobs, launch)}
+
+    def judged(parent: Path, name: str) -> RunResult:
+        """Judge a run beside its reference, if that is all that it answers to."""
+        recipe = suite.runs[name].recipe
+        pair = [ended[parent / name]]
+        if not recipe.stored_truth and name != recipe.reference:
+            pair.append(ended[folder / recipe.reference])
+        return RunResult.of(judge(pair, list(map(truth.of, pair)))[0])
+
+    plain = {run.name: Trial(UNCHANGED, folder, judged(folder, run.name)) for run in runs}
+    trials = {}
+    for case in cases:
+        own_folder = folder / "trials" / case.name
+        trial = Trial(case.name, own_folder, judged(own_folder, case.run))
+        workspace.save([trial.result], own_folder)
+        if isinstance(case, Fault):
+            old = [ended[folder / "2021" / name / case.run] for name in (case.name, UNCHANGED) if with_2021]
+            passes = plain[case.run].result.verdict is Verdict.PASS
+            in_2021 = caught_in_2021(*old) if old else None
+            trial = replace(trial, shows_as=case.shows_as, passes_unplanted=passes, caught_in_2021=in_2021)
+        trials[case.name] = trial
+
+    harmless = [*(trials[control.name] for control in controls), *plain.values()]
+    proof = Proof(folder, [trials[fault.name] for fault in faults], harmless, workspace.seconds)
+    results = [trial.result for trial in plain.values()]
+    if proof.verdict.is_red:
+        why = "a fault or a control went wrong"
+        results.append(RunResult.broken("faults", "faults", folder, Kind.GATE_UNPROVEN, why))
+    workspace.save(results)
+    return proof
+
+
+def _select(names: Sequence[str]) -> tuple[list[Fault], list[Control]]:
+    known = [*(fault.name for fault in FAULTS), *(control.name for control in CONTROLS)]
+    for name in names:
+        if name not in known:
+            raise UsageError(f"no fault or control is called {name!r}. {suggestion(name, known)}")
+    chosen = names or known
+    return [case for case in FAULTS if case.name in chosen], [case for case in CONTROLS if case.name in chosen]
+
+
+def _jobs_of_2021(suite: Suite, faults: Sequence[Fault], parent: Path) -> list[Job]:
+    unchanged = [Control(UNCHANGED, name) for name in dict.fromkeys(fault.run for fault in faults)]
+    cases: list[Fault | Control] = [*faults, *unchanged]
+    return [replace(_job(suite, case, parent), flags=FLAGS_2021) for case in cases]
+
+
+def _job(suite: Suite, case: Fault | Control, parent: Path) -> Job:
+    run, folder, label = suite.runs[case.run], parent / case.name / case.run, f"{case.name} in {case.run}"
+    if isinstance(case, Control):
+        return Job(run, folder, label, case.flags, case.env)
+    if case.shows_as is Kind.STALLED:
+        run = replace(run, spec=run.spec.model_copy(update={"stall_timeout": HANG_SECONDS}))
+    return Job(run, folder, label, env={"ACCURACY_FAULT": case.name})

@@ -1,0 +1,70 @@
+"""The bugs that `faults` plants, and the harmless changes that must pass. workloads/faults/ has their code."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from accuracy.results.findings import Kind
+from accuracy.results.model import Stage
+
+FORWARD, GRADIENT, SCHEDULE, OPTIMIZER = Stage.FORWARD, Stage.GRADIENT, Stage.SCHEDULE, Stage.OPTIMIZER
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    run: str
+    # The stage of a numeric fault, or the finding that a fault of the harness must cause. The judge is told neither.
+    shows_as: Stage | Kind
+    about: str
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str
+    run: str
+    env: Mapping[str, str] = field(default_factory=dict)
+    flags: Sequence[str] = ()
+
+
+FAULTS = (
+    Fault("labels_shifted", "acc_single_static", FORWARD, "The labels are one position off"),
+    Fault("mask_ignored", "acc_accumulate_whole", FORWARD, "Masked positions count in the loss"),
+    Fault("same_shard_twice", "acc_dp_dygraph", FORWARD, "Both ranks get the first half of the batch"),
+    Fault("causal_mask_leaks", "acc_single_static", FORWARD, "Each position sees the next"),
+    Fault("weights_untied", "acc_single_dygraph", FORWARD, "The output layer has weights of its own"),
+    Fault("weight_transposed", "acc_dp_static", FORWARD, "One square matrix is loaded transposed"),
+    Fault("dropout_left_on", "acc_single_dygraph", FORWARD, "Hidden dropout stays at 0.1"),
+    Fault("layer_norm_epsilon", "acc_mp_static", FORWARD, "The norms use 1e-6 for 1e-5"),
+    Fault("all_reduce_missing", "acc_dp_dygraph", GRADIENT, "No gradient is reduced"),
+    Fault("all_reduce_misses_one", "acc_dp_dygraph", GRADIENT, "One matrix's gradient is not reduced"),
+    Fault("sum_for_mean", "acc_dp_dygraph", GRADIENT, "The ranks' gradients are added, not averaged"),
+    Fault("sum_for_mean_static", "acc_fleet_dp_static", GRADIENT, "The same, in fleet's meta-optimizer"),
+    Fault("mean_of_means", "acc_accumulate_micro", GRADIENT, "Uneven micro-batches weigh the same"),
+    Fault("replicas_counted_twice", "acc_mp_dygraph", GRADIENT, "Each mp rank adds the whole tensors to the norm"),
+    Fault("sequence_sync_missing", "acc_mp_sp_dygraph", GRADIENT, "Sequence parallel leaves the norms unreduced"),
+    Fault("gradients_not_cleared", "acc_single_dygraph", GRADIENT, "Gradients pile up from step to step"),
+    Fault("schedule_off_by_one", "acc_single_static", SCHEDULE, "The schedule starts at 0, not 1"),
+    Fault("schedule_never_steps", "acc_dp_static", SCHEDULE, "The rate stays that of step 1"),
+    Fault("schedule_restarted", "acc_resume_dygraph", SCHEDULE, "The warm-up starts again on resume"),
+    Fault("clipping_per_tensor", "acc_single_static", OPTIMIZER, "Each tensor is clipped by its own norm"),
+    Fault("clipping_on_one_rank", "acc_dp_dygraph", OPTIMIZER, "Only rank 0 clips"),
+    Fault("clipping_never_applied", "acc_sharding_static", OPTIMIZER, "The norm is computed and never used"),
+    Fault("decay_dropped", "acc_mp_static", OPTIMIZER, "No weight decays"),
+    Fault("decay_on_norms", "acc_single_dygraph", OPTIMIZER, "Biases and norms decay too"),
+    Fault("wrong_beta1", "acc_single_dygraph", OPTIMIZER, "0.95 for 0.9"),
+    Fault("wrong_beta2", "acc_single_static", OPTIMIZER, "0.99 for 0.999"),
+    Fault("wrong_epsilon", "acc_sharding_static", OPTIMIZER, "1e-6 for 1e-8"),
+    Fault("moments_lost", "acc_resume_dygraph", OPTIMIZER, "Adam's state is not restored on resume"),
+    Fault("moments_lost_static", "acc_resume_static", OPTIMIZER, "The same, in a static graph"),
+    Fault("worker_hangs", "acc_single_dygraph", Kind.STALLED, "The worker stops responding at step 12"),
+    Fault("worker_dies", "acc_dp_dygraph", Kind.CRASH, "Rank 1 is killed at step 12"),
+    Fault("worker_stops_early", "acc_single_dygraph", Kind.MISSING_STEP, "The worker exits with 0 at step 12"),
+    Fault("sharding_silently_off", "acc_sharding_static", Kind.MODE_NOT_PROVEN, "Nothing is sharded"),
+    Fault("recompute_silently_off", "acc_recompute_core_attn", Kind.MODE_NOT_PROVEN, "Nothing is recomputed"),
+)
+
+CONTROLS = (
+    Control("two_threads", "acc_single_dygraph", env={"OMP_NUM_THREADS": "2"}),
+    Control("other_micro_batches", "acc_dp_dygraph", flags=["--micro_batch_size", "1"]),
+    Control("other_mkl_path", "acc_single_static", env={"MKL_CBWR": "AUTO"}),
+)

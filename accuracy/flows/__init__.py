@@ -1,1 +1,0 @@
-"""The order of work: suite -> launch -> parsing -> judge -> report."""

@@ -1,0 +1,242 @@
+"""Hold a whole run against what is expected of it. A pass is earned by values that were really compared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from accuracy.judge.curve import NO_STEPS, Column, Window, without
+from accuracy.judge.expected import Expected, left_out_steps
+from accuracy.judge.facts import changed_facts
+from accuracy.judge.overflow import judge_gradient
+from accuracy.judge.validate import ValidatedRun
+from accuracy.judge.values import ComparedValues, compare_values
+from accuracy.parsing.notices import is_placeholder
+from accuracy.results.findings import Finding, Kind, name_steps
+from accuracy.results.trace import Integers, Trace, leading
+from accuracy.suite.limit import Limit
+from accuracy.truth.changes import loosened_limits
+
+# Past this relative difference, an unchecked metric counts as wrong for the diagnosis.
+UNCHECKED_RTOL = 1e-4
+# Past this one, a metric that decides nothing or that passed is worth a note.
+FAR_OFF = 0.1
+# A pass is one-sided if this share of at least so many steps lies on one side.
+ONE_SIDED_SHARE = 0.9
+ONE_SIDED_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    traces: tuple[Trace, ...] = ()
+
+    @property
+    def _losses(self) -> list[Trace]:
+        return [trace for trace in self.traces if trace.metric == "loss" and trace.compared.any()]
+
+    @property
+    def max_abs_diff(self) -> float | None:
+        return max((float(trace.diff[trace.compared].max()) for trace in self._losses), default=None)
+
+    @property
+    def resolution(self) -> float | None:
+        """The last printed place of the loss."""
+        return max((float(trace.unit[trace.compared].max()) for trace in self._losses), default=None) or None
+
+    @property
+    def margin(self) -> float | None:
+        return max((trace.margin for trace in self.traces if trace.checked and trace.margin is not None), default=None)
+
+
+def compare_run(run: ValidatedRun, expected: Expected) -> Comparison:
+    """Hold every rank, the ranks combined and the recorded facts against one expectation."""
+    findings, notes, traces = list(expected.findings), list(expected.notes), []
+    if placeholder := _placeholder(expected):
+        return Comparison((*findings, placeholder), tuple(notes))
+    if expected.origin:
+        coverage, coverage_notes = _coverage(run, expected)
+        findings += [*coverage, *changed_facts(run.run, run.curves, expected.origin.facts, expected.name)]
+        notes += [*coverage_notes, *_truth_notes(run, expected)]
+
+    curves = {curve.rank: curve for curve in run.curves}
+    excused = {}
+    for rank, curve in curves.items():
+        if "grad_norm" in curve.columns:
+            wanted = expected.column("grad_norm", rank)
+            rows, gradient_findings, warnings = judge_gradient(curve, wanted, "grad_norm" in run.limits)
+            excused[rank] = curve.columns["grad_norm"].steps[rows]
+            findings += gradient_findings
+            notes += warnings
+
+    for name, column in run.columns:
+        if column.metric == "grad_norm":
+            overflows = np.concatenate([excused[rank] for rank in excused if column.rank in (rank, None)])
+            column = column.only(~np.isin(column.steps, overflows))
+        if compared := _compare_column(run, column, expected.column(name, column.rank), expected):
+            traces.append(compared.trace)
+            findings += compared.findings if compared.trace.checked else ()
+            notes += _value_notes(run, compared, expected)
+    if expected.exists and not findings and not run.findings:
+        findings += [*_never_compared(run, traces)] or _beyond_the_logs(run, expected)
+    if not findings:
+        notes += _one_sided(traces, expected)
+    return Comparison(tuple(findings), tuple(dict.fromkeys(notes)), tuple(traces))
+
+
+def _compare_column(
+    run: ValidatedRun, column: Column, wanted: Column | None, expected: Expected
+) -> ComparedValues | None:
+    if limit := run.limits.get(column.metric):
+        # A column with no counterpart is still drawn.
+        wanted = wanted or Column(column.metric, NO_STEPS, np.zeros(0))
+        return compare_values(column, wanted, limit, expected.name, takes_coarse_run=run.policy.takes_coarse_runs)
+    # Nothing says whether the tokens of several ranks are each the whole batch's or add up to it.
+    has_unknown_share = column.metric == "tokens" and len(run.curves) > 1 and run.run.shard_count == 1
+    if wanted is None or (has_unknown_share and not expected.by_rank):
+        return None
+    limit = Limit(rtol=max(UNCHECKED_RTOL, run.limits.get("loss", Limit()).rtol))
+    return compare_values(column, wanted, limit, expected.name, checked=False)
+
+
+def _placeholder(expected: Expected) -> Finding | None:
+    for columns in expected.by_rank.values() or [expected.columns]:
+        if "loss" in columns and is_placeholder(columns["loss"].values):
+            message = (
+                f"the loss of {expected.name} is constant, like a placeholder, and cannot be the truth. "
+                "Take that of a rank that holds the loss"
+            )
+            return Finding(kind=Kind.PLACEHOLDER, message=message, metric="loss", file=columns["loss"].file)
+    return None
+
+
+def _coverage(run: ValidatedRun, expected: Expected) -> tuple[list[Finding], list[str]]:
+    """Name every checked value that has no counterpart on the other side."""
+    findings, notes = list[Finding](), list[str]()
+    unknown: dict[str, list[Integers]] = {}
+    for name, column in run.columns:
+        if column.metric not in run.limits:
+            continue
+        wanted = expected.column(name, column.rank)
+        if wanted is None and name != column.metric and not _needs_shards(run, expected, column.metric):
+            if column.metric == "loss":
+                notes.append(f"{expected.name} has no loss for each data shard, so only the ranks' mean was judged")
+            continue
+        lacking = column.steps
+        if wanted:
+            unlisted = without(without(column.steps, wanted.steps), wanted.gaps)
+            left_out = _left_out(run, expected, wanted, unlisted)
+            if len(left_out):
+                compared_at = name_steps(wanted.steps)
+                notes.append(f"{expected.name} is sparse, so {column.metric} was compared only at {compared_at}")
+            lacking = np.concatenate([without(unlisted, left_out), wanted.gaps])
+            findings += _unanswered(run, column, wanted, expected)
+        if len(lacking):
+            unknown.setdefault(name, []).append(lacking)
+    if unknown:
+        steps = np.concatenate([steps for found in unknown.values() for steps in found])
+        remedy = "" if run.policy.whole_rows else ". To compare less, give --steps A:B"
+        message = f"{expected.name} lacks {', '.join(unknown)} at {name_steps(steps)}{remedy}"
+        findings.append(Finding(kind=Kind.MISSING_TRUTH, message=message, steps=steps))
+    return list({finding.message: finding for finding in findings}.values()), notes
+
+
+def _needs_shards(run: ValidatedRun, expected: Expected, metric: str) -> bool:
+    """A truth must have every shard's column if the recipe records them, or if it has one of them."""
+    count = run.run.shard_count
+    has_some = any(name.startswith(f"{metric}_shard") and name.endswith(f"of{count}") for name in expected.columns)
+    return has_some or count in run.run.recipe.shard_counts
+
+
+def _left_out(run: ValidatedRun, expected: Expected, wanted: Column, unlisted: Integers) -> Integers:
+    if expected.sparse or not len(unlisted):
+        return unlisted
+    return left_out_steps(wanted.all_steps, unlisted) if run.policy.infers_sparse else NO_STEPS
+
+
+def _unanswered(run: ValidatedRun, column: Column, wanted: Column, expected: Expected) -> Iterator[Finding]:
+    """Name the expected steps that the run lacks. Where a suite declares the steps, `validate` has looked for those."""
+    listed = np.concatenate([wanted.steps, wanted.gaps])
+    if run.policy.whole_rows:
+        if len(steps := without(listed, run.run.step_array)):
+            message = f"{expected.name} has {name_steps(steps)}, which the suite no longer declares"
+            yield Finding(kind=Kind.MISSING_STEP, message=message, steps=steps)
+    elif len(steps := np.concatenate([without(listed, column.steps), column.gaps])):
+        message = f"{column.file}: {column.label} is missing at {name_steps(steps)}. To compare less, give --steps A:B"
+        yield Finding(
+            kind=Kind.MISSING_STEP,
+            message=message,
+            rank=column.rank,
+            metric=column.metric,
+            steps=steps,
+            file=column.file,
+        )
+
+
+def _never_compared(run: ValidatedRun, traces: Sequence[Trace]) -> Iterator[Finding]:
+    """The last guard of a pass: each checked metric was compared, and none came out as NaN on the way."""
+    for metric in run.limits:
+        own = [trace for trace in traces if trace.metric == metric]
+        if not any(trace.compared.any() for trace in own):
+            remedy = "" if run.policy.whole_rows else ". Widen --steps"
+            yield Finding(kind=Kind.MISSING_STEP, message=f"no step has a {metric} to compare{remedy}", metric=metric)
+        for trace in own:
+            if (lost := ~np.isfinite(trace.actual)).any():
+                message = f"{metric} of the ranks combined is not finite at {name_steps(trace.steps[lost])}"
+                yield Finding(kind=Kind.NOT_COMPARED, message=message, metric=metric, steps=trace.steps[lost])
+
+
+def _beyond_the_logs(run: ValidatedRun, expected: Expected) -> list[Finding]:
+    """An end of the asked steps that lies a whole logging interval outside the rows is not there."""
+    window = run.policy.window
+    wanted = expected.column("loss", run.curves[0].rank) if run.curves else None
+    if window == Window() or wanted is None:
+        return []
+    recorded = np.unique(wanted.all_steps)
+    stride = int(recorded[-1] - recorded[-2]) if len(recorded) > 1 else 1
+    ends = [window.first] if window.first and window.first <= recorded[0] - stride else []
+    if window.last is not None and window.last >= recorded[-1] + stride:
+        ends.append(window.last)
+    message = f"neither side has {name_steps(ends)}, which --steps asks for"
+    return [Finding(kind=Kind.MISSING_STEP, message=message, metric="loss", steps=ends)] if ends else []
+
+
+def _value_notes(run: ValidatedRun, compared: ComparedValues, expected: Expected) -> Iterator[str]:
+    trace = compared.trace
+    if not trace.compared.any():
+        return
+    if not (trace.checked and compared.findings):
+        far = trace.compared & (trace.relative > FAR_OFF) & (trace.diff > trace.unit) & (trace.expected != 0)
+        if far.any():
+            row = int(np.where(far, trace.relative, 0).argmax())
+            why = f"within its limit ({run.limits[trace.metric]})" if trace.checked else "not checked"
+            yield (
+                f"{trace.metric} is {why}, but far off: {trace.actual[row]:.4g} at step {trace.steps[row]}, "
+                f"where {expected.name} has {trace.expected[row]:.4g}"
+            )
+    unit = trace.unit[trace.compared].max()
+    exceeds_limit = trace.metric == "loss" and unit > trace.allowed[trace.compared].max() * (1 + 1e-9)
+    if trace.checked and unit and (compared.forgave_rounding or exceeds_limit or run.policy.takes_coarse_runs):
+        forgiven = "; the coarser side's rounding was forgiven" if compared.forgave_rounding else ""
+        yield f"{trace.metric} was compared to {unit:g}, as finely as it is printed{forgiven}"
+
+
+def _one_sided(traces: Sequence[Trace], expected: Expected) -> Iterator[str]:
+    """Noise changes its sign. A gap that does not may be a bug that the limit is too wide for."""
+    loss = leading(traces, "loss")
+    if loss is None or loss.compared.sum() < ONE_SIDED_STEPS:
+        return
+    gaps, units = (loss.actual - loss.expected)[loss.compared], loss.unit[loss.compared]
+    for side, count in ("above", (gaps > units / 2).sum()), ("below", (gaps < -units / 2).sum()):
+        if count >= ONE_SIDED_SHARE * len(gaps):
+            yield (
+                f"the loss is within its limit, but lies {side} {expected.name} at {count} of {len(gaps)} steps, "
+                f"by {abs(gaps.mean()):.2g} on average. Noise would change sides"
+            )
+
+
+def _truth_notes(run: ValidatedRun, expected: Expected) -> Iterator[str]:
+    if truth := expected.truth:
+        for change in loosened_limits(truth, run.run.name, run.run.limits_in_force(run.platform)):
+            yield f"limit loosened since truth revision {truth.revision}: {change}"

@@ -1,0 +1,41 @@
+"""What several nights show of one run, in words."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from accuracy.results.findings import Verdict
+from accuracy.results.model import Result
+from accuracy.results.timelines import Entry, Timeline
+
+MARKS = {Verdict.PASS: ".", Verdict.REGRESSION: "R", Verdict.BROKEN: "B", Verdict.KNOWN_DEFECT: "k"}
+
+
+def night_name(night: Result) -> str:
+    return night.log_dir.absolute().name
+
+
+def observations(line: Timeline) -> Iterator[str]:
+    if outage := line.outage:
+        yield f"First bad night: {_described(outage.first_bad)}."
+        yield f"Last good night: {_described(outage.last_good) if outage.last_good else 'none is kept'}."
+        if outage.changes:
+            yield f"Changed between them: {'; '.join(map(str, outage.changes))}."
+        if outage.mended:
+            yield f"It passes again since {night_name(outage.mended)}."
+    if line.is_flaky:
+        yield "Flaky: it passed after failing with nothing recorded changed, or keeps turning."
+    if drift := line.drift:
+        yield (
+            f"Drift: from {drift.first:.0%} to {drift.last:.0%} of its limit in {drift.nights} nights. "
+            f"At this rate it fails in {drift.nights_left} more."
+        )
+    *before, last = [run.seconds for _, run in line.nights if run.seconds and not run.verdict.is_red] or [0.0]
+    if len(before) >= 2 and last > max(1.5 * median(before), median(before) + 2):
+        yield f"Slower: {last:.0f} s, and usually {median(before):.0f} s. Speed decides no verdict."
+
+
+def _described(entry: Entry) -> str:
+    night, run = entry
+    versions = [f"commit {run.commit}"] if run.commit else []
+    versions += [f"Paddle {run.environment['paddlepaddle']}"] if "paddlepaddle" in run.environment else []
+    return night_name(night) + (f" ({', '.join(versions)})" if versions else "")

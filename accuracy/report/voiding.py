@@ -1,0 +1,73 @@
+"""Yesterday's pass must not stand as the result of a command that died, or could not start."""
+
+import argparse
+import datetime
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from accuracy.errors import AccuracyError
+from accuracy.launch.folder import LATEST, new_folder
+from accuracy.report.outputs import FILE_NAMES, Output, outputs_from, write_outputs
+from accuracy.results.findings import Kind
+from accuracy.results.model import Result, RunResult
+
+# How each of our reports begins.
+OUR_REPORT = re.compile(
+    rb'\{\s*"schema": \d+,\s*"verdict"|## accuracy: |<!DOCTYPE html>.*<title>accuracy |<\?xml.*name="accuracy\.',
+    re.DOTALL,
+)
+INPUTS = ("logs", "against", "folders", "expected", "actual")
+
+
+def void_old_reports(args: argparse.Namespace) -> None:
+    """Overwrite the reports of an earlier command. Any other file stays until there is a result for it."""
+    old = [output for output in _replaceable(args) if output.path.exists()]
+    with suppress(AccuracyError):  # The command will meet the same obstacle, and report it.
+        write_outputs(_unfinished(args, f"the {args.command} did not finish", Path()), old)
+
+
+def report_failure(args: argparse.Namespace, why: str, latest_before: Path, only_old_reports: bool = False) -> None:
+    """Say in the reports why the command gave no result, unless it got as far as writing its own."""
+    log_root = getattr(args, "log_root", None)
+    if log_root and latest_of(args) != latest_before:
+        return
+    outputs = [output for output in _replaceable(args) if output.path.exists() or not only_old_reports]
+    with suppress(AccuracyError):
+        write_outputs(_unfinished(args, why, log_root or Path()), outputs)
+    is_rerun = any(getattr(args, option, None) for option in ("logs", "against", "base", "failed", "bisect"))
+    if args.command == "check" and log_root and not is_rerun and (log_root / LATEST).is_symlink():
+        with suppress(AccuracyError), new_folder(log_root) as folder:
+            forms = FILE_NAMES if args.reports else ["json"]
+            write_outputs(_unfinished(args, why, folder), [Output(form, folder / FILE_NAMES[form]) for form in forms])
+
+
+def latest_of(args: argparse.Namespace) -> Path:
+    return Path(getattr(args, "log_root", ""), LATEST).resolve()
+
+
+def _unfinished(args: argparse.Namespace, why: str, folder: Path) -> Result:
+    entry = RunResult.broken(args.command, args.command, folder, Kind.UNFINISHED, why)
+    started = datetime.datetime.now().astimezone()
+    return Result(command=args.command, started=started, log_dir=folder, finished=False, runs=(entry,))
+
+
+def _replaceable(args: argparse.Namespace) -> list[Output]:
+    """Leave out what the command has yet to read, as with `--logs DIR --json DIR/result.json`."""
+    inputs = []
+    for value in filter(None, (getattr(args, name, None) for name in INPUTS)):
+        inputs += [path.resolve() for path in (value if isinstance(value, list) else [value])]
+    if getattr(args, "failed", False):
+        inputs.append(args.log_root.resolve())
+
+    def is_input(path: Path) -> bool:
+        return path in inputs or (path.name == FILE_NAMES["json"] and any(map(path.is_relative_to, inputs)))
+
+    files = [output for output in outputs_from(args) if not output.is_stream and not is_input(output.path.resolve())]
+    return [output for output in files if not output.path.exists() or _is_our_report(output.path)]
+
+
+def _is_our_report(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(OUR_REPORT.match(file.read(2048)))
+    return False

@@ -1,0 +1,175 @@
+"""result.json, as it is written and read. docs/formats.md describes each key."""
+
+import datetime
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any, Final
+
+from pydantic import AfterValidator, Field, PlainSerializer, computed_field, field_serializer
+
+from accuracy.results.findings import Finding, Kind, Quoted, Record, Size, Verdict, first_bad_step, worst
+from accuracy.results.trace import Trace, leading
+from accuracy.suite.limit import Limit
+from accuracy.truth.changes import Change
+
+SCHEMA: Final = 1
+PLOTTED = ("loss", "grad_norm")
+STORED_BUCKETS = 100
+
+Time = Annotated[
+    datetime.datetime, AfterValidator(lambda time: time.astimezone()), PlainSerializer(lambda time: time.isoformat())
+]
+
+
+class Scope(str, Enum):
+    """What a regression looks like beside the other runs of its recipe."""
+
+    THIS_RUN = "this_run"
+    EVERYTHING = "everything"
+    BOTH = "both"
+    UNKNOWN = "unknown"
+
+
+class Stage(str, Enum):
+    FORWARD = "forward"
+    GRADIENT = "gradient"
+    SCHEDULE = "schedule"
+    OPTIMIZER = "optimizer"
+    DRIFT = "drift"
+
+
+class Judgement(Record):
+    """What the judge says of one run."""
+
+    name: str
+    task: str
+    log_dir: Path = Path()
+    platform: str | None = None
+    commit: str | None = None
+    environment: dict[str, str] = Field(default_factory=dict)
+    corrections: dict[str, str] = Field(default_factory=dict)
+    seconds: float = 0.0
+
+    steps: int = 0
+    bad_step_count: int = 0
+    loss_limit: Limit | None = None
+    max_abs_diff: Size = None
+    # The largest difference of any metric, as a multiple of its limit.
+    margin: Size = None
+    # The last printed place of the loss, on the coarser side.
+    resolution: Size = None
+    reference: str = ""
+    reference_max_abs_diff: Size = None
+
+    moved: Scope | None = None
+    # What the runs that moved have in common, such as `static`, if no other run has it.
+    only: str | None = None
+    stage: Stage | None = None
+    evidence: str | None = None
+    # The marker's reason, if the run fails as that says.
+    known_defect: str | None = None
+
+    truth_revision: int | None = None
+    # What `changes` counts from: a revision of the truth, or another invocation.
+    since: str | None = None
+    changes: tuple[Change, ...] = ()
+    # What both sides recorded, of `flag`, `digest` and `version`. Nothing is known of changes to the rest.
+    recorded: tuple[str, ...] = ()
+
+    notes: tuple[Quoted, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    curves: tuple[Trace, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        if self.known_defect:
+            return Verdict.KNOWN_DEFECT
+        if any(finding.kind is Kind.OUTDATED_MARKER for finding in self.findings):
+            return Verdict.BROKEN
+        return worst(finding.verdict for finding in self.findings)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def first_bad_step(self) -> int | None:
+        return first_bad_step(self.findings)
+
+    @property
+    def leading_finding(self) -> Finding:
+        """The finding to look at first: the earliest that decided the verdict."""
+        deciding = [finding for finding in self.findings if finding.verdict is self.verdict] or self.findings
+        if self.verdict is Verdict.BROKEN:
+            return deciding[0]
+        return min(deciding, key=lambda finding: (finding.step or 0, finding.rank is None))
+
+    @field_serializer("curves", mode="wrap")
+    def _only_what_is_drawn(self, curves: tuple[Trace, ...], serialize: Any) -> Any:
+        drawn = [leading(curves, metric) for metric in PLOTTED]
+        return serialize(tuple(trace.thinned(STORED_BUCKETS) for trace in drawn if trace))
+
+
+class RunResult(Judgement):
+    """A judgement, with the leads that come from the command line and from the files."""
+
+    reproduce: str | None = None
+    update: str | None = None
+    # The numbered lines of the log around the leading finding.
+    context: tuple[tuple[int, Quoted], ...] = ()
+
+    @classmethod
+    def of(cls, judgement: Judgement, **leads: Any) -> "RunResult":
+        return cls(**dict(judgement) | leads)
+
+    @classmethod
+    def broken(cls, name: str, task: str, log_dir: Path, kind: Kind, why: str) -> "RunResult":
+        """For a run that never came before the judge."""
+        return cls(name=name, task=task, log_dir=log_dir, findings=(Finding(kind=kind, message=why),))
+
+
+class Invocation(Record):
+    """What is known of a command before it has judged anything."""
+
+    command: str = "check"
+    started: Time | None = None
+    log_dir: Path = Path()
+    # It is a rerun, a step of a bisection or a comparison with something else than the stored truth.
+    partial: bool = False
+    # The other invocation, if the runs were judged against one.
+    against: str | None = None
+    tasks_not_run: tuple[str, ...] = ()
+    tasks_partly_run: tuple[str, ...] = ()
+    # The runs that --skip left out.
+    skipped: tuple[str, ...] = ()
+
+    def result(self, **outcome: Any) -> "Result":
+        return Result(**dict(self) | outcome)
+
+
+class Result(Invocation):
+    seconds: float = 0.0
+    finished: bool = True
+    stopped_by_signal: int | None = Field(default=None, exclude=True)
+    # What a reader must know before the verdicts. Every report starts with these.
+    notices: tuple[str, ...] = ()
+    runs: tuple[RunResult, ...]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        whole = Verdict.PASS if self.runs and self.finished else Verdict.BROKEN
+        return worst([whole, *(run.verdict for run in self.runs)])
+
+    @property
+    def answers_to_truth(self) -> bool:
+        """Whether the stored truth was the standard. A file without `against` shows it in each run's `since`."""
+        against_another = self.against or any(run.since and run.truth_revision is None for run in self.runs)
+        return self.command in ("check", "merge") and not against_another
+
+    @property
+    def could_not_start(self) -> bool:
+        """Such a result has one entry, named after its command, in place of the runs."""
+        return not self.finished and [run.name for run in self.runs] == [self.command]
+
+    @property
+    def is_night(self) -> bool:
+        return self.answers_to_truth and self.finished and not self.partial

@@ -1,0 +1,1 @@
+"""Select runs, execute them, and read what they left behind."""
