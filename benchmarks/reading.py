@@ -8,6 +8,7 @@ Times are the CPU seconds of whole processes, start-up included: the least of se
 import gzip
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,31 +16,51 @@ from pathlib import Path
 
 STEPS = 1_000_000
 REPEATS = 3
-LINE = (
-    "\x1b[32m[2026-01-05 02:{:02}:{:02},{:03}] [    INFO]\x1b[0m - global step {}, epoch: 0, batch: {}, loss: {:.9f}, "
-    "speed: {:.2f} step/s, ips: {} tokens/s, learning rate: {:.5e}\x1b[0m\n"
-)
-# PaddleNLP's accuracy test of 2021: grep, then take the step, loss and learning rate by counting commas.
-METHOD_OF_2021 = """
-import subprocess, sys
-for path in sys.argv[1:]:
-    rows = {}
-    for line in subprocess.run(["grep", "global step", path], capture_output=True, text=True).stdout.splitlines():
-        fields = line.split("global step")[1].split(",")
-        rows[int(fields[0])] = float(fields[3].split(":")[1]), float(fields[6].split(":")[1].split("\\x1b")[0])
-"""
+FIELDS = ("step", "loss", "lr", "grad_norm", "tokens_per_second", "epoch")
+# The text above the rows, a row, and the body of a plain script that reads three columns of `file` into `rows`.
+FORMATS = {
+    "log": (
+        "",
+        "[2026-01-05 02:00:11] INFO step {} | loss {} | lr {} | grad_norm {} | tokens_per_second {} | epoch {}\n",
+        """
+    search = re.compile(r"step (\\d+) \\| loss (\\S+) \\| lr (\\S+)").search
+    for line in file:
+        if row := search(line):
+            rows[int(row[1])] = float(row[2]), float(row[3])
+""",
+    ),
+    "jsonl": (
+        "",
+        "{{" + ", ".join(f'"{name}": {{}}' for name in FIELDS) + "}}\n",
+        """
+    for row in map(json.loads, file):
+        rows[row["step"]] = row["loss"], row["lr"]
+""",
+    ),
+    "csv": (
+        ",".join(FIELDS) + "\n",
+        "{},{},{},{},{},{}\n",
+        """
+    for row in csv.DictReader(file):
+        rows[int(row["step"])] = float(row["loss"]), float(row["lr"])
+""",
+    ),
+}
+PLAIN_SCRIPT = "import csv, json, re, sys\nfor path in sys.argv[1:]:\n    file, rows = open(path), {}"
 
 
-def row(step: int, draw: random.Random) -> str:
-    clock = step // 60 % 60, step % 60, step % 1000
-    loss = 2 + 9 / (1 + step / 5000) + draw.random() / 10
-    return LINE.format(*clock, step, step - 1, loss, draw.uniform(8, 12), draw.randrange(900, 5000), 1e-3 / step)
+def row(step: int, draw: random.Random, form: str = "log") -> str:
+    """Numbers are printed as `repr` does after rounding, so their widths and notations vary."""
+    loss = round(2 + 9 / (1 + step / 5000) + draw.random() / 10, 6)
+    norm, speed = round(draw.lognormvariate(0, 1), 4), round(draw.uniform(500, 15000), 1)
+    return FORMATS[form][1].format(step, loss, 1e-3 / step**0.5, norm, speed, round(step / 30000, 2))
 
 
-def write_log(path: Path, steps: int) -> Path:
+def write_log(path: Path, steps: int, form: str = "log") -> Path:
     draw = random.Random(0)
     with path.open("w") as file:
-        file.writelines(row(step, draw) for step in range(1, steps + 1))
+        file.write(FORMATS[form][0])
+        file.writelines(row(step, draw, form) for step in range(1, steps + 1))
     return path
 
 
@@ -64,9 +85,13 @@ def verdict(what: str, figure: float, target: float) -> bool:
 
 
 def speed(folder: Path) -> bool:
-    logs = write_log(folder / "a.log", STEPS), write_log(folder / "b.log", STEPS)
-    ours, theirs = least_seconds(("-m", "accuracy", "compare", *logs), ("-c", METHOD_OF_2021, *logs))
-    return verdict(f"compare, {ours:.2f} s, over the 2021 method's reading, {theirs:.2f} s", ours / theirs, 1)
+    met = []
+    for form, (_, _, body) in FORMATS.items():
+        first = write_log(folder / f"a.{form}", STEPS, form)
+        logs = first, shutil.copy(first, folder / f"b.{form}")
+        ours, plain = least_seconds(("-m", "accuracy", "compare", *logs), ("-c", PLAIN_SCRIPT + body, *logs))
+        met.append(verdict(f"{form}: compare, {ours:.2f} s, over a plain script, {plain:.2f} s", ours / plain, 1))
+    return all(met)
 
 
 def scaling(folder: Path) -> bool:

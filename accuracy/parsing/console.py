@@ -10,7 +10,7 @@ import numpy as np
 
 from accuracy.parsing.grammar import read_line
 from accuracy.parsing.model import Options, Statement
-from accuracy.parsing.multiline import with_joined_records, with_joined_tensors
+from accuracy.parsing.multiline import with_joined_boxes, with_joined_records, with_joined_tensors
 from accuracy.parsing.numbers import NO_NUMBER, Integers
 from accuracy.parsing.shapes import Block, Learner, shaped_blocks
 from accuracy.parsing.sheet import Kind, Reading, Sheet
@@ -23,7 +23,7 @@ def read_console(blocks: Iterable[bytes], sheet: Sheet) -> None:
     options = sheet.options
     sheet.is_table = False
     learner = Learner(lambda line: _read_line(line, options), _keywords(options))
-    texts = with_joined_tensors(blocks)
+    texts = with_joined_tensors(blocks if options.literal else with_joined_boxes(blocks))
     rows = _RowFinder()
     last_blocks: deque[Block] = deque(maxlen=3)
     for block in shaped_blocks(texts, learner) if options.literal else with_joined_records(texts, learner):

@@ -98,11 +98,14 @@ def _read_fields(text: str, options: Options, is_closed: bool) -> Reading:
     steps = [field for field in named if options.may_be_step(field.name)]
     losses = [field for field in named if options.may_be_loss(field.name)]
     fields = {field.name: field.number for field in named if field.name not in words.IGNORED}
+    # In `Epoch: 0 [20/500] Batch (t): 0.5`, the second `batch` is a time.
+    fields |= {field.name: field.number for field in reversed(steps)}
+    labels = [re.sub(r"\W", "", text[field.label_start : field.start]) or field.name for field in steps]
     if not losses and any(words.EVALUATION_NAME.search(name) and "loss" in name for name in fields):
         return Reading(Kind.OTHER)
     if not steps and not losses:
         return Reading()
-    if _is_other(text, message, [*steps, *losses], losses, options) or options.is_run_summary(fields):
+    if _is_other(text, message, named, options) or options.is_run_summary(fields):
         return Reading(Kind.OTHER if losses else Kind.NOISE)
 
     ranks, ranks_end = _rank_prefixes(text, named[0].label_start)
@@ -114,8 +117,8 @@ def _read_fields(text: str, options: Options, is_closed: bool) -> Reading:
         loss_end=len(_skeleton(text[named[0].label_start : losses[0].end])) if losses else 0,
         opening=tuple(field.name for field in named if field.name != "rank")[:2],
         open_field=named[-1].name if named[-1].end == len(text.rstrip("eE+-")) and not is_closed else None,
-        # A step or a loss that comes twice is two lines run together.
-        garbled=len({field.name for field in [*steps, *losses]}) < len({*steps, *losses}),
+        # A loss that comes twice, or a step twice in the same words, is two lines run together.
+        garbled=len({field.name for field in losses}) < len(losses) or len(set(labels)) < len(labels),
         bar=bar,
         secondary=message.in_brackets or (not options.literal and bool(words.SECONDARY.search(text))),
     )
@@ -228,22 +231,34 @@ def _lost_losses(text: str, message: Message, fields: Sequence[Field], options: 
             yield Field(name, NO_NUMBER, match.end() - len(label), match.end(), match.end())
 
 
-def _is_other(text: str, message: Message, keys: Sequence[Field], losses: Sequence[Field], options: Options) -> bool:
+def _is_other(text: str, message: Message, fields: Sequence[Field], options: Options) -> bool:
     """Whether a label in front of the line's numbers, of its first step or loss, or of its loss, rules it out."""
     start = message.start
     if words.NOT_TRAINING.search(text, start) or (not options.loss and words.ESTIMATE.search(text)):
         return True
     if options.loss and words.NOT_A_LOSS.search(options.loss):
         return False  # The user asked for the evaluation.
-    first_key = min(keys, key=lambda field: field.start)
+    first_key = next(field for field in fields if options.may_be_step(field.name) or options.may_be_loss(field.name))
     first_number = next((token for token in TOKEN.finditer(text, start, first_key.start) if token["number"]), None)
     labels = [
         text[start : first_number.start() if first_number else first_key.start],
         text[first_key.label_start : first_key.start],
     ]
-    if losses:
-        labels.append(re.split(r"\d", text[start : losses[0].start])[-1])
+    loss = next((field for field in fields if options.may_be_loss(field.name)), None)
+    if loss:
+        labels.append(re.split(r"\d", text[start : loss.start])[-1])
+        if not options.literal and _has_evaluation_label(text, start, loss.start, fields):
+            return True
     return any(map(words.OTHER_LABEL.search, labels))
+
+
+def _has_evaluation_label(text: str, start: int, end: int, fields: Sequence[Field]) -> bool:
+    """The word in `val acc: 0.5` or `val: 2.5` names one metric. That in `validation 3/10` names the line."""
+    metrics = [field for field in fields if "_" in field.name or not field.number.isdigit()]
+    return any(
+        not any(field.label_start <= word.start() < field.start for field in metrics)
+        for word in words.EVALUATION_LABEL.finditer(text, start, end)
+    )
 
 
 def _unnamed_counts(text: str, fields: Sequence[Field], start: int, loss: Field) -> dict[str, str]:

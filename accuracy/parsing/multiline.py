@@ -13,6 +13,8 @@ from accuracy.parsing.sheet import LOCAL_RANK, Kind, Reading
 # Paddle prints a tensor's value on a line of its own.
 TENSOR_BREAKS = (b"stop_gradient=True,\n", b"stop_gradient=False,\n")
 BROKEN_TENSOR = re.compile(rb"(?:stop_gradient=(?:True|False),\n {2}[^\n]*?){1,20}(?<!True,)(?<!False,)\n")
+BOX_RULE = b"-\n| "
+BOX = re.compile(rb"(?<=---\n)(?:\| [^|\r\n]{1,200}\| [^|\r\n]{0,200}\|\n){2,400}(?=---)")
 # A line of a record is indented, or is one name with its value.
 MEMBER = re.compile(r"(?:\t| {2}| \t)\s*\S|[ -]{0,3}[A-Za-z][\w/@ ().-]{0,120}(?:[:=] {0,40}| )\S{1,40}\s*$")
 RECORD_LINES = 400
@@ -36,6 +38,28 @@ def with_joined_tensors(blocks: Iterable[bytes]) -> Iterator[bytes]:
             yield data
     if waiting:
         yield waiting
+
+
+def with_joined_boxes(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """OpenAI's and Stable Baselines' loggers print a step as a box, with a line such as `| loss | 2.5 |` a metric."""
+    waiting = b""
+    for block in blocks:
+        data, waiting = waiting + block, b""
+        if data.endswith((b"|\n", b"---\n")) and (top := data.rfind(b"---\n", -limits.ROW_BYTES)) >= 0:
+            # The box may go on in the next block.
+            start = data.rfind(b"\n", 0, top) + 1
+            waiting = data[start:]
+        joined = BOX.sub(_unboxed, data) if BOX_RULE in data else data
+        if len(joined) > len(waiting):
+            yield joined[: len(joined) - len(waiting)]
+    if waiting:
+        yield waiting
+
+
+def _unboxed(box: re.Match[bytes]) -> bytes:
+    cells = [line.split(b"|") for line in box[0].splitlines()]
+    fields = [name.strip() + b": " + value.strip() for _, name, value, _ in cells if value.strip()]
+    return b" | ".join(fields) + b"\n" * len(cells)
 
 
 def with_joined_records(blocks: Iterable[bytes], learner: Learner) -> Iterator[Block]:
@@ -101,7 +125,8 @@ def _joined(block: Block, records: Sequence[range]) -> bytes:
         # Evaluation may be printed under the same heading.
         members = [line for line in record[1:] if block.reading(line).kind != Kind.OTHER]
         row = " | ".join([block.raw(record.start), *(message_of(block.raw(line)).strip() for line in members)])
-        pieces += [block.data[position:start], row.encode(), b"\n" * block.data.count(b"\n", start, end)]
+        line_ends = b"\n" * block.data.count(b"\n", start, end) or b"\r"
+        pieces += [block.data[position:start], row.encode(), line_ends]
         position = end
     joined = b"".join([*pieces, block.data[position:]])
     return joined.removesuffix(b"\n") if block.is_open else joined

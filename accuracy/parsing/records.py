@@ -43,10 +43,17 @@ def read_record(texts: Mapping[str, str], options: Options) -> Reading:
     labels = [texts[name].strip() for name in words.LABEL_COLUMNS if name in texts]
     if options.is_run_summary(fields) or any(map(words.OTHER_LABEL.fullmatch, labels)):
         return Reading(Kind.OTHER)
+    if fields.get("loss") == NO_NUMBER and _is_blank_form(texts, fields):
+        return Reading(Kind.OTHER)
     if any(map(options.may_be_loss, fields)):
         return Reading(Kind.ROW, fields)
     # A record that names a loss and leaves it empty has lost it. One that names none is about other metrics.
     return Reading(Kind.NO_LOSS, fields, Layout() if any(map(options.may_be_loss, texts)) else ASIDE)
+
+
+def _is_blank_form(texts: Mapping[str, str], fields: Mapping[str, str]) -> bool:
+    """LLaMA-Factory wrote every key in every record, so its evaluation and summary have `"loss": null, "lr": null`."""
+    return texts["loss"] == NO_NUMBER and "lr" in texts and "lr" not in fields
 
 
 # ---- JSON

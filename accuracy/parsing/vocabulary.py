@@ -29,12 +29,12 @@ LOSSES = (
     *("train_loss_train_total", "loss_train_total"),  # Composer's console, and its other loggers
 )
 # What a table of one curve, or a hand-written loop, may call its loss.
-LAST_RESORTS = ("value", "cost", "avg_cost", "train_cost")
+LAST_RESORTS = ("value", "cost", "avg_cost", "train_cost", "xent", "nll", "cross_entropy")
 SPELLINGS = {
     "global_step": ("global_steps", "globalstep", "trainer_global_step", "global_iter"),
     "step": ("step_id", "step_idx", "step_num", "current_step", "training_step"),
     "iter": ("iters", "iter_num", "iter_id", "itr"),
-    "batch": ("batch_id", "batch_idx", "batch_index"),
+    "batch": ("batch_id", "batch_idx", "batch_index", "minibatch", "mini_batch"),
     "epoch": ("epoch_id", "progress_or_epoch", "pass", "pass_id", "ep"),
     "rank": ("rank_id", "global_rank", "trainer_id", "worker_index"),
     "lr": ("learning_rate", "learningrate", "current_lr"),
@@ -55,7 +55,7 @@ STAND_INS = {
     # `optim/total_grad_norm`, `grad_2.0_norm_total`, `l2_norm/grad/global`, `actor/grad_norm`, `grad/norm/total`
     "grad_norm": _any(
         r"^(?:(?:train|training|optim|optimizer|actor|policy|total|global|l2|metrics)_){0,3}"
-        r"(?:grad(?:ient)?s?_(?:[\dl_]{1,6})?norm|l2_norm_grad)(?:_total|_global)?$"
+        r"(?:grad(?:ient)?s?_(?:[\dl_]{1,6})?norm|l2_norm_grad|grad$)(?:_total|_global)?$"
     ),
 }
 # Any other name with one of these words may be the step, as `current_steps` is, if its values count.
@@ -92,9 +92,24 @@ REWRITES = tuple(
         (r"(?<=\d) ?[x*\xd7] ?10(?:\^|\*\*)[({]?([-+]?\d+)[)}]?", r"e\1"),  # 1.2 x 10^-3
         (r"(?i)\[((?:\w{1,20} )?(?:loss|step|iter|epoch|lr))\](?= {0,9}(?:[-\d]|nan|inf))", r"| \1: "),  # [Loss] 4.8
         (r"(?i)\b(step|iter|epoch|batch|loss(?=\d+\.\d))(?=\d+\b(?!['\"]? ?[:=] ?-?\d))", r"\1 "),  # step10 loss4.8
+        (r"(?i)\bloss(nan|inf(?!o))", r"loss \1 "),
+        # `Loss at step 10: 2.5`, and Keras' guide with `Training loss (for one batch) at step 10: 2.5`
+        (
+            r"(?i)\b((?:\w{1,20} )?(?:loss|cost))(?: \([a-z ]{1,40}\))? (?:at|after|for|in|on|@) "
+            r"((?:global )?(?:step|iter|iteration|(?:mini-?)?batch|epoch)) ?#?(\d+) ?(?::|=| is )",
+            r"\2 \3, \1: ",
+        ),
+        (r"(?i)\bafter (\d+) (?:training )?(step|iteration|batch|epoch)(?:e?s|\(s\))?", r"\2 \1,"),
+        (r"(?i)\bloss (?:on (?:the )?training (?:batch|data) is|[-=]>)", r"loss: "),
+        (r"(?i)\b(lr) \(group (\d+)\)", r"\1_group\2"),  # OLMo-core
         (r"\[(\d+),(\d+)\](?= {0,9}[Ll]oss)", r"[\1, \2]"),  # PyTorch's tutorial, where it is no thousand.
         (r"\bTrain: (\d+) \[ {0,9}(?=\d+/)", r"epoch \1, batch "),  # timm
         (r"\b(\d+)epoch:(\w{1,9}):\d+-(\d+)batch:", r"\2 epoch \1, batch \3,"),  # ESPnet
+        (r"\b(TRAIN|CV) Batch (\d+)/(?=\d)", r"\1 epoch \2, batch "),  # WeNet
+        (r"\bCV (?=epoch|\|)", r"valid "),
+        (r"\bloss\[(loss=[^\]]{0,400})\], tot_loss\[[^\]]{0,400}\]", r"\1"),  # icefall, beside a running mean
+        (r"\bEp\. (\d+) : Up\. (?=\d)", r"epoch \1, update "),  # Marian
+        (r'"step": \[(\d+), (\d+)\]', r'"epoch": \1, "step": \2'),  # NVIDIA's DLLogger
         (r"^(\d+) (train|val) (?=\S+$)", r"step \1, \2 loss "),  # build-nanogpt
         (r"^s:(\d+) trl:", r"step \1, loss "),  # llm.c's main.log
         (r'"key": "([\w/ ]{1,60})", "value": (?=[-\dNI"])', r'"\1": '),  # MLPerf's mllog
@@ -121,11 +136,16 @@ UNDECODED_JOINT = _any(r"(?<=[A-Za-z])[\ufffd\x1a]{1,4}(?= ?(?:[-\d\[]|nan|inf))
 NOT_A_COUNTER = _any(r"(?:per|max|min|num|of|save|warmup|decay|every|last|skipped|micro|sub|accumulation|lora)$")
 UNIT = _any(r"(?:m?s|secs?|seconds?|min|[KMG]i?B|BPC|tokens|samples|images|\w{1,20}/(?:s|sec|it|step))$")
 # A word that, in front of a line's fields or of its loss, makes it no training row.
-OTHER_LABEL = _any(rf"(?<![\w./-])(?:{_EVALUATION}|{_SUMMARY})(?![\w/-]|\.\w)", flags=re.IGNORECASE)
+_LABEL_END = r"(?![\w/-]|\.\w| ?[:=] ?(?:n/a|none|null|false)\b)"
+OTHER_LABEL = _any(rf"(?<![\w./-])(?:{_EVALUATION}|{_SUMMARY}){_LABEL_END}", flags=re.IGNORECASE)
+# The same for a word between the fields in front of the loss, as in `epoch 1 | validation | step 3 | loss 2.5`.
+EVALUATION_LABEL = _any(rf"(?<![\w./=-])(?:{_EVALUATION}){_LABEL_END}", flags=re.IGNORECASE)
 NOT_TRAINING = _any(
     rf"(?i:[\[(] {{0,9}}(?:{_EVALUATION}) ?[\])])",
     rf"(?i:\b(?:{'|'.join(LABEL_COLUMNS)})['\"]? ?[:=] ?['\"]?(?:{_EVALUATION})\b)",
-    r"\]\[Avg\]",  # PaddleClas: the mean of an epoch
+    rf"\.(?:{_EVALUATION}) @",  # Fast-LLM
+    r"\bAveraged stats:",  # DETR and its heirs: the mean of an epoch
+    r"\]\[Avg\]",  # PaddleClas: the same
     r"\bEND epoch",  # PaddleVideo: the same
     r"\b(?:Namespace|Arguments|Config)\(",
 )
@@ -135,6 +155,7 @@ ESTIMATE = _any(r"\bstep \d+: train loss \S{1,30}, val loss")
 SECONDARY = _any(
     r"\bepoch \d+ \| loss .*\| num_updates \d",  # fairseq
     r'"train_num_updates"',
+    r"\depoch results:",  # ESPnet
     r"(?i:\bepoch[ :\[]{0,3}[\d/\]]{0,20}[ ,:_]{0,3}(?:ended|finished|done|completed?|results|summary)\b)",
     r"(?i:\b(?:end of|finished|completed) epoch\b)",
     r":::MLL",
@@ -163,11 +184,20 @@ MARKERS = {
         r"(?i:\bresum(?:ed|ing) (?:training )?from\b(?! ?[:=]))",
     ),
 }
-# A line with none of these, in any letter case, is not looked at.
-KEYWORDS = (
+# A line with none of these, in any letter case, is not looked at. The names above need no entry of their own.
+_PHRASE_WORDS = (
     *("loss", "cost", "step", "iter", "batch", "epoch", "fact ", "env ", "flag ", "error", "exception", "interrupt"),
     *("terminate", "fatal", "train", "arguments", "starting job", "eval ", "predict ", "checkpoint", "resum", "trl:"),
     *("损失", "步", "迭代", "轮"),
+)
+_KEY_NAMES = [*LOSSES, *LAST_RESORTS, *(spelling for spelling, name in NAMES.items() if name in STEPS)]
+KEYWORDS = (
+    *_PHRASE_WORDS,
+    *(
+        max(name.split("_"), key=len)
+        for name in _KEY_NAMES
+        if name != "value" and not any(word in name for word in _PHRASE_WORDS)
+    ),
 )
 
 STATEMENT = _any(r"(?:^|\] - |\]: ?|\dZ |\| |\d: )(fact|env|flag) ([\w.]{1,200})=(.*)")
@@ -200,6 +230,7 @@ KERAS_BAR = _any(
 PREFIX = _any(
     r"\d\d[-/]\d{2,4}(?:[-/]\d{2,4})?[T _]\d{2,4}:\d{2,4}:\d{2,4}(?:[.,]\d{1,9})?Z?",
     r"^\[?\d{2,4}:\d{2,4}:\d{2,4}(?:[.,]\d{1,9})?",
+    r"^[IWEF]\d{4,8} \d{2,4}:\d{2,4}:\d{2,4}(?:\.\d{1,9})? {1,9}\d{1,20}",  # glog, with the thread
     r"\b(?:INFO|DEBUG|WARNING|TRAIN(?=\]))\b",
     r"\.py(?::| line | {0,2}\[line:)\d{1,6}",
     r"\b(?:stdout|stderr) [FP] ",
