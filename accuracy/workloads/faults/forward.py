@@ -3,7 +3,10 @@
 from typing import Any
 
 import paddle
+from paddle.distributed.fleet.layers.mpu import mp_layers
+from paddle.distributed.fleet.layers.mpu import random as mp_random
 from paddlenlp.transformers.gpt import modeling
+from paddlenlp.transformers.llama import modeling as llama
 
 from accuracy.workloads.faults.planting import fault, force, replace, skip
 from accuracy.workloads.models import gpt
@@ -57,3 +60,68 @@ def layer_norm_epsilon() -> None:
         norm._epsilon = 1e-6
 
     replace(modeling.GPTLayerNorm, "__init__", smaller)
+
+
+@fault
+def vocabulary_offset() -> None:
+    def one_short(stock: Any, embedding: Any, *args: Any, **kwargs: Any) -> None:
+        stock(embedding, *args, **kwargs)
+        embedding.vocab_start_index -= embedding.rank
+
+    replace(mp_layers.VocabParallelEmbedding, "__init__", one_short)
+
+
+@fault
+def rope_turns_backwards() -> None:
+    replace(llama, "rotate_half", lambda stock, heads: -stock(heads))
+
+
+@fault
+def kv_heads_tiled() -> None:
+    replace(llama, "repeat_kv", lambda _, heads, times: heads.tile([1, 1, times, 1]))
+
+
+@fault
+def padding_attended() -> None:
+    force(llama.LlamaForCausalLM, "forward", attention_mask=None)
+
+
+@fault
+def epochs_not_reshuffled() -> None:
+    def same_epoch_again(stock: Any, sampler: Any) -> Any:
+        epoch = sampler.epoch
+        yield from stock(sampler)
+        sampler.epoch = epoch
+
+    replace(paddle.io.DistributedBatchSampler, "__iter__", same_epoch_again)
+
+
+@fault
+def ring_blocks_weigh_the_same() -> None:
+    from paddlenlp.transformers import ring_flash_attention
+
+    def unweighted(stock: Any, output: Any, log_sum: Any, block: Any, _: Any, *args: Any, **kwargs: Any) -> Any:
+        return stock(output, log_sum, block, log_sum[:, -block.shape[1] :], *args, **kwargs)
+
+    replace(ring_flash_attention, "update_out_and_lse", unweighted)
+
+
+@fault
+def lora_scale_dropped() -> None:
+    from paddlenlp.peft.lora.lora_layers import RowParallelLoRALinear  # It takes seconds to import.
+
+    def unscaled(stock: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
+        stock(layer, *args, **kwargs)
+        layer.scaling = 1.0
+
+    replace(RowParallelLoRALinear, "__init__", unscaled)
+
+
+@fault
+def mp_ranks_share_masks() -> None:
+    replace(mp_random.RNGStatesTracker, "add", lambda stock, tracker, name, _: stock(tracker, name, 0))
+
+
+@fault
+def generator_lost() -> None:
+    replace(paddle, "set_rng_state", skip)

@@ -5,9 +5,11 @@ from typing import Any
 import paddle
 from paddle.distributed.fleet.meta_optimizers.dygraph_optimizer.hybrid_parallel_optimizer import HybridParallelClipGrad
 from paddle.distributed.fleet.meta_optimizers.raw_program_optimizer import RawProgramOptimizer
+from paddle.distributed.fleet.meta_parallel import PipelineParallel
 from paddle.distributed.fleet.utils import sequence_parallel_utils
+from paddlenlp.transformers.gpt import modeling
 
-from accuracy.workloads.faults.planting import fault, replace, skip
+from accuracy.workloads.faults.planting import fault, force, replace, skip
 from accuracy.workloads.modes.dygraph import DygraphTrainer
 
 
@@ -22,9 +24,9 @@ def all_reduce_missing() -> None:
 
 @fault
 def all_reduce_misses_one() -> None:
-    def without_one(stock: Any, wrapper: Any, model: Any) -> None:
+    def without_one(stock: Any, wrapper: Any, model: Any, **options: Any) -> None:
         model.gpt.decoder.layers[1].linear1.weight.no_sync = True
-        stock(wrapper, model)
+        stock(wrapper, model, **options)
 
     replace(paddle.DataParallel, "__init__", without_one)
 
@@ -71,3 +73,18 @@ def sequence_sync_missing() -> None:
 @fault
 def gradients_not_cleared() -> None:
     replace(paddle.optimizer.AdamW, "clear_grad", skip)
+
+
+@fault
+def recompute_draws_new_masks() -> None:
+    force(modeling, "recompute", preserve_rng_state=False)
+
+
+@fault
+def chunk_gradient_lost() -> None:
+    def zero_for_one(stock: Any, pipeline: Any, inputs: Any, outputs: Any, upstream: Any, **place: Any) -> Any:
+        if (pipeline.stage_id, place["chunk_id"], place["step_id"]) == (0, 0, 3):
+            upstream = [gradient * 0 for gradient in upstream]
+        return stock(pipeline, inputs, outputs, upstream, **place)
+
+    replace(PipelineParallel, "_backward_step", zero_for_one)

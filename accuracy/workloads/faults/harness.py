@@ -11,7 +11,7 @@ import paddle
 
 from accuracy.workloads import log
 from accuracy.workloads.faults.planting import fault, force, replace
-from accuracy.workloads.models import gpt
+from accuracy.workloads.models import gpt, llama
 
 BAD_STEP = 12
 
@@ -24,6 +24,11 @@ def sharding_silently_off() -> None:
 @fault
 def recompute_silently_off() -> None:
     force(gpt, "GPTConfig", recompute_granularity="none")
+
+
+@fault
+def interleaving_silently_off() -> None:
+    force(llama, "LlamaConfig", virtual_pp_degree=1)
 
 
 @fault

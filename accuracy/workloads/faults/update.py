@@ -78,3 +78,26 @@ def moments_lost() -> None:
 @fault
 def moments_lost_static() -> None:
     replace(paddle.static, "load", skip)
+
+
+@fault
+def moments_lost_in_reshard() -> None:
+    def without_first_moments(stock: Any, state: dict[str, Any], *args: Any) -> None:
+        stock(state, *args)
+        for name in state:
+            if "moment1" in name:
+                state[name].local_tensor.zero_()
+
+    replace(paddle.distributed, "load_state_dict", without_first_moments)
+
+
+@fault
+def frozen_weights_train() -> None:
+    from paddlenlp.peft import LoRAModel  # It takes seconds to import.
+
+    replace(LoRAModel, "mark_only_lora_as_trainable", skip)
+
+
+@fault
+def amsgrad_ignored() -> None:
+    force(AdamW, "__init__", amsgrad=False)
