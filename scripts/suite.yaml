@@ -116,6 +116,7 @@ tasks:
       - acc_defect_pipeline_tied_norm
       - acc_defect_segment_exchange
       - acc_defect_sharding_v2_gradients
+      - acc_defect_llama_kv_repeat
       - acc_defect_llama_kv_gradients
       - acc_defect_llama_head_shards
       - acc_defect_warm_restart_state
@@ -870,6 +871,13 @@ runs:
       first_bad_step: 2
       max_abs_diff: 0.902
       sizes: {grad_norm: 2.78, param_norm: 2.18e-2}
+
+  acc_defect_llama_kv_repeat:
+    <<: *llama_tied_tp
+    known_defect:
+      reason: Llama repeats a key/value head that tp ranks share for all ranks' queries
+      findings: [crash]
+      error: Input(X) and Input(Y) has error dim
 
   acc_defect_llama_kv_gradients:
     <<: *llama_tied_tp
