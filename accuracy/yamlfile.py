@@ -185,7 +185,7 @@ def parse_document(path: Path, content: bytes, newest_schema: int) -> Document:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    names = list(choices)
+    names = list(dict.fromkeys(choices))
     nearest = difflib.get_close_matches(word, names, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names) or '(there is none)'}."
 

@@ -194,6 +194,10 @@ def _absences(
     if declared is not None and len(missing := without(declared, steps)):
         message = f"rank {rank}: {name_steps(missing)} missing{'' if len(steps) else '; the log has no training line'}"
         yield Finding(kind=Kind.MISSING_STEP, message=message, rank=rank, steps=missing, file=log.path)
+    if declared is None and not len(steps):
+        where = " at these steps. Widen --steps" if len(log.rows) else ""
+        message = f"rank {rank}: the log has no training line{where}"
+        yield Finding(kind=Kind.MISSING_STEP, message=message, rank=rank, file=log.path)
     if len(steps) and metrics:
         nearest = suggestion(metrics[0], [*log.printed.columns, *log.unconverted])
         message = f"rank {rank} does not log {', '.join(metrics)}, which is checked. {nearest}"

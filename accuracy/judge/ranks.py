@@ -8,6 +8,7 @@ import numpy as np
 
 from accuracy.judge.curve import Column, Curve
 from accuracy.judge.values import compare_values
+from accuracy.parsing.resolution import FLOAT64_DIGITS
 from accuracy.results.findings import Finding, Kind, name_steps
 from accuracy.results.trace import Floats, Integers
 from accuracy.suite.model import Run, shard_column
@@ -45,7 +46,10 @@ def combined_column(run: Run, curves: Sequence[Curve], metric: str) -> Column | 
             total = values[0] + ((values - values[0]) * weights).sum(axis=0) / weights.sum(axis=0)
     first = columns[0]
     lines = None if first.lines is None else first.lines[np.searchsorted(first.steps, steps)]
-    return replace(first, steps=steps, values=total, rank=None, lines=lines)
+    resolution = first.resolution
+    if resolution and metric == "tokens":
+        resolution = replace(resolution, digits=FLOAT64_DIGITS)  # A sum is longer than its parts, and as fine.
+    return replace(first, steps=steps, values=total, rank=None, lines=lines, resolution=resolution)
 
 
 def weight_findings(run: Run, curves: Sequence[Curve]) -> Iterator[Finding]:

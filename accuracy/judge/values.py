@@ -92,7 +92,7 @@ def _too_few_digits(column: Column, wanted: Floats, allowed: Floats) -> Mask:
     """Mark where a run prints more coarsely than both its limit and its truth."""
     if column.resolution is None:
         return np.zeros(len(wanted), bool)
-    unit = column.resolution.unit(wanted)
+    unit = np.fmin(column.resolution.unit(wanted), column.resolution.unit(column.values))
     coarse = unit > allowed
     if coarse.any():
         coarse &= unit > Resolution.of_values(wanted).unit(wanted)

@@ -14,7 +14,7 @@ from accuracy.results.model import Result, RunResult
 
 # How each of our reports begins.
 OUR_REPORT = re.compile(
-    rb'\{\s*"schema": \d+,\s*"verdict"|## accuracy: |<!DOCTYPE html>.*<title>accuracy |<\?xml.*name="accuracy\.',
+    rb'\{\s*"schema": \d+,\s*"verdict"|## accuracy: |<!DOCTYPE html>.*<title>accuracy |<.*<testsuite name="accuracy\.',
     re.DOTALL,
 )
 INPUTS = ("logs", "against", "folders", "expected", "actual")
