@@ -26,4 +26,4 @@ if ! bash "$root/scripts/setup.sh"; then
   exit 3
 fi
 trap - EXIT
-exec "$root/.venv/bin/python" -m accuracy.check --reports --log-root "$root/logs" "$@"
+exec "$root/.venv/bin/python" -m accuracy.check --reports --locate --log-root "$root/logs" "$@"

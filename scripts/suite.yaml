@@ -4,7 +4,7 @@ groundtruth: ../groundtruth
 scripts: .
 default: [single, dp, sharding, mp]
 jobs: auto
-defaults: {logs: log_dir, cwd: null, timeout: 600, stall_timeout: 120, private_network: true}
+defaults: {logs: log_dir, cwd: null, timeout: 600, stall_timeout: 120, private_network: true, fingerprints: true}
 
 tasks:
   single:

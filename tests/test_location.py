@@ -6,13 +6,14 @@ import math
 import numpy as np
 import pytest
 from fingerprinting import numbers_of
-from support import DATA
+from support import DATA, ROOT
 
 from accuracy.errors import UsageError
 from accuracy.judge.location.layouts import match
 from accuracy.judge.location.pieces import Piece, distance
 from accuracy.judge.location.search import search
 from accuracy.truth.fingerprints import StepPrints, load_fingerprints, save_fingerprints
+from accuracy.truth.schema import StepTable
 from accuracy.truth.store import load_truth
 
 LAYERS = ("first", "second", "third")
@@ -132,7 +133,7 @@ def test_another_batch_is_a_change_of_input():
 
 def test_a_tensor_that_is_not_finite_is_named():
     location = located(damaging("out", "second", lambda x: x * math.nan))
-    assert (location.name, location.size) == ("second", math.inf)
+    assert (location.name, location.size) == ("second", None)
     assert "not finite" in location.detail
 
 
@@ -189,7 +190,9 @@ def test_stored_fingerprints_locate_in_their_last_step(tmp_path, truth):
 
 def test_fingerprints_of_another_curve_are_not_used(tmp_path, truth):
     save_fingerprints(tmp_path, truth, {1: {0: train_step()}})
-    assert load_fingerprints(tmp_path, truth.model_copy(update={"steps": {1: {"loss": 1.0}}})) is None
+    assert (
+        load_fingerprints(tmp_path, truth.model_copy(update={"table": StepTable.of_rows({1: {"loss": 1.0}})})) is None
+    )
 
 
 def test_damaged_fingerprints_are_refused_with_the_remedy(tmp_path, truth):
@@ -197,3 +200,10 @@ def test_damaged_fingerprints_are_refused_with_the_remedy(tmp_path, truth):
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(UsageError, match="accuracy update"):
         load_fingerprints(tmp_path, truth)
+
+
+def test_every_built_in_curve_has_small_fingerprints():
+    folder = ROOT / "groundtruth"
+    truths = [load_truth(folder, *path.name.split(".")[:2]) for path in folder.glob("*.cpu.yaml")]
+    assert [truth.recipe for truth in truths if len(truth.table.steps) and not load_fingerprints(folder, truth)] == []
+    assert max(path.stat().st_size for path in folder.glob("*.json.gz")) < 200_000

@@ -55,6 +55,7 @@ def _check(parser: Parser) -> None:
     add("--against", type=Path, metavar="DIR", help="judge against that invocation's logs, not the stored truth")
     add("--failed", action="store_true", help="only the runs that failed in the last check")
     add("--fail-fast", action="store_true", help="stop each run at its first bad step")
+    add("--locate", action="store_true", help="train each regression again, and name its first wrong tensor")
     add("--bisect", action="store_true", help="exit as `git bisect run` wants: 125 for broken, 128 for wrong usage")
     _add_launch_options(parser)
     _add_output_options(parser)
@@ -129,6 +130,8 @@ def _init(parser: Parser) -> None:
     add("--steps", type=_count, metavar="N", help="it logs steps 1 to N; do not run it")
     add("--builtin", action="store_true", help="copy out the built-in suite, with its scripts and truth")
     add("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
+    about = "take the metrics from inside a PyTorch or Paddle trainer, which then need print nothing"
+    parser.add_argument("--probe", action="store_true", help=about)
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for the trial run")
     _add_reading_options(parser)
 
@@ -138,6 +141,7 @@ def _faults(parser: Parser) -> None:
     add = parser.add_argument
     add("--fault", action="append", default=[], metavar="NAME", help="only this fault or control; may be repeated")
     add("--list", action="store_true", help="name the faults and controls, and launch nothing")
+    add("--no-locate", dest="locate", action="store_false", help="do not search for the first wrong tensors")
     add("--gate-2021", action="store_true", help="also try each fault on the gate of 2021; takes twice as long")
     _add_suite_option(parser)
     _add_launch_options(parser)

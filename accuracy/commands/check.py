@@ -11,14 +11,17 @@ from accuracy.judge.validate import ValidatedRun, validate
 from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
 from accuracy.launch.process import Launch
-from accuracy.report.outputs import Output, deliver
+from accuracy.report.outputs import Output, deliver, write_outputs
+from accuracy.results.findings import Verdict
 from accuracy.results.model import Judgement, Result, RunResult
 from accuracy.runs.execute import execute, plan_launch
 from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth
 from accuracy.runs.invocation import Workspace, as_launched, new_invocation, open_workspace
 from accuracy.runs.leads import with_leads
+from accuracy.runs.locate import with_locations
 from accuracy.runs.read import find_runs
 from accuracy.runs.select import Request, as_last_launched, requested_suite, select_runs
+from accuracy.suite.model import Suite
 
 
 def run(args: argparse.Namespace) -> int:
@@ -57,7 +60,19 @@ def check(request: Request) -> tuple[Result, Sequence[Output]]:
 
     judged = with_leads(_judge(runs, expectations), runs, suite, request)
     result = invocation.result(runs=judged, seconds=seconds, finished=not stopped_by, stopped_by_signal=stopped_by)
+    if request.locate and not stopped_by and (wanted := _to_locate(judged, suite, request)):
+        # The search takes a while, and a checker that is killed during it must leave the verdicts behind.
+        write_outputs(result, [output for output in outputs if not output.is_stream])
+        judged = with_locations(judged, wanted, suite, request, None if request.logs else invocation.log_dir)
+        result = invocation.result(runs=judged, seconds=seconds)
     return result, outputs
+
+
+def _to_locate(judged: Sequence[RunResult], suite: Suite, request: Request) -> list[RunResult]:
+    """A known defect is the same every night, so it is located only if --task names it."""
+    named = suite.named(request.tasks)
+    defects = [run for run in judged if run.known_defect and run.name in named and run.first_bad_step is not None]
+    return [run for run in judged if run.verdict is Verdict.REGRESSION] + defects
 
 
 def _train(

@@ -16,8 +16,9 @@ from accuracy.judge.validate import validate
 from accuracy.launch.process import Job
 from accuracy.parsing.model import Options
 from accuracy.report.terminal import print_lines
+from accuracy.report.text import wrap
 from accuracy.results.findings import Finding, name_steps
-from accuracy.runs.describe import LIMITS, lone_run, outline, reading_keys
+from accuracy.runs.describe import LIMITS, lone_run, outline, probed_outline, reading_keys
 from accuracy.runs.execute import execute_all, plan_launch
 from accuracy.runs.read import read_run
 from accuracy.runs.select import Request
@@ -30,6 +31,9 @@ from accuracy.yamlfile import parse_document
 
 NAME = "train"
 WAY_OUT = "Nothing was written. Mend that, or skip the trial with `accuracy init --steps N -- ...` and edit the suite."
+TRY_THE_PROBE = "For PyTorch or Paddle, `accuracy init --probe -- ...` takes the metrics from inside the trainer."
+# With fewer significant digits of the loss, a small bug hides in the rounding.
+ENOUGH_DIGITS = 7
 
 
 def run(args: argparse.Namespace) -> int:
@@ -37,23 +41,27 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(
             "give either your command, as in `accuracy init -- python train.py`, or --builtin or --schema."
         )
+    if args.probe and (not args.trainer_flags or reading_keys(reading_options(args))):
+        raise UsageError("--probe reads no log. Give it only your command: `accuracy init --probe -- python train.py`.")
     if args.schema:
         print(json_schema(), end="")
     elif args.builtin:
         count = len(_copy_built_in())
         print_lines([f"Wrote accuracy.yaml, scripts/ and groundtruth/: {count} files.", "Next: accuracy check"])
     else:
-        suite = _write_suite(args.trainer_flags, args.steps, reading_options(args), Request.of(args))
+        suite = _write_suite(args.trainer_flags, args.steps, args.probe, reading_options(args), Request.of(args))
         (trained,) = suite.runs.values()
         checked = f"{', '.join(trained.recipe.limits)} at {name_steps(trained.step_array)}"
         print_lines([f"Wrote {suite.path}, which checks {checked}.", 'Next: accuracy update --reason "first baseline"'])
     return 0
 
 
-def _write_suite(command: Sequence[str], steps: int | None, reading: Options, request: Request) -> Suite:
+def _write_suite(command: Sequence[str], steps: int | None, probe: bool, reading: Options, request: Request) -> Suite:
     """Without `steps`, run the command once to see what it logs."""
     _refuse_existing([OWN_SUITE])
     given: dict[str, Any] = {"command": list(command)}
+    if probe:
+        given["probe"] = True
     if read := reading_keys(reading):
         given["read"] = read
     keys = given | {"steps": steps or 1, "limits": {"loss": LIMITS["loss"]}}
@@ -86,11 +94,18 @@ def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str
         (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], request))
         _refuse_findings(list(ending_findings(logs)))
         try:
-            found = outline(read_source(folder / "workerlog.0", reading))
+            source = read_source(folder if trial.spec.probe else folder / "workerlog.0", reading)
+            found = probed_outline(source) if trial.spec.probe else outline(source)
         except LogError as error:
             problem = str(error).replace(str(folder / "workerlog.0"), "the command's output")
-            raise RefusedError(f"{problem}\n{WAY_OUT}") from error
+            advice = WAY_OUT if trial.spec.probe else f"{TRY_THE_PROBE}\n{WAY_OUT}"
+            raise RefusedError(f"{problem}\n{advice}") from error
         _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings)
+    digits = max(log.resolution["loss"].digits for log in source.logs.values() if len(log.rows))
+    if digits < ENOUGH_DIGITS:
+        print_lines(
+            wrap(f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}")
+        )
     return found
 
 

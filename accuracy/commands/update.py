@@ -23,6 +23,7 @@ from accuracy.results.model import Result, RunResult
 from accuracy.runs.execute import execute, plan_launch
 from accuracy.runs.expectations import StoredTruth
 from accuracy.runs.invocation import as_launched, new_invocation, open_workspace
+from accuracy.runs.locate import store_fingerprints
 from accuracy.runs.read import find_runs
 from accuracy.runs.select import Request, Selection, requested_suite, select_runs
 from accuracy.suite.limit import Limit
@@ -68,8 +69,12 @@ def run(args: argparse.Namespace) -> int:
         raise RefusedError(f"update refused, and the ground truth is untouched: {objection}")
 
     lines, outcome = [], "Dry run: would write" if args.dry_run else "Wrote"
-    for revision in _record(suite, runs, old_truth.folder, args.reason, args.dry_run):
+    revisions = _record(suite, runs, old_truth.folder, args.reason, args.dry_run)
+    for revision in revisions:
         lines += ["", *_describe(revision.old, revision.new), "", f"{outcome} {revision.path}"]
+    if not args.dry_run:
+        truths = [revision.new for revision in revisions]
+        lines += store_fingerprints(truths, suite, request, invocation.log_dir)
     if unverified := [name for name in suite.tasks if name in (*result.tasks_not_run, *result.tasks_partly_run)]:
         lines += wrap(f"Not verified against the new truth: {', '.join(unverified)}")
     print_lines(lines)

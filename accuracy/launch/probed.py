@@ -10,15 +10,17 @@ import math
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from accuracy.errors import AccuracyError
 from accuracy.files import write_atomically
-from accuracy.probe import UNSUPPORTED_FILE, rank_files
+from accuracy.probe import UNSUPPORTED_FILE, done_file, rank_files
 
-# Inside a run's folder.
-PROBE_FOLDER = "probe"
+# Inside a run's folder: what the probe recorded, and the logs that the trainer wrote to ACCURACY_LOG_DIR.
+PROBE_FOLDER, TRAINER_FOLDER = "probe", "trainer"
 NORMS = {"grad_norm": "gradient", "clipped_grad_norm": "clipped", "param_norm": "weights"}
 WAY_OUT = "Without `probe: true` the trainer's own log is read"
 
@@ -51,6 +53,31 @@ def read_records(probe_folder: Path) -> dict[int, RankRecords]:
 def recorded_size(folder: Path) -> int:
     """It grows with every step, which shows that a silent trainer is alive."""
     return sum(path.stat().st_size for path in rank_files(folder / PROBE_FOLDER).values())
+
+
+def has_all_fingerprints(folder: Path) -> bool:
+    """Rank 0's file holds the number of ranks."""
+    try:
+        ranks = int(done_file(folder / PROBE_FOLDER, 0).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return False
+    return all(done_file(folder / PROBE_FOLDER, rank).exists() for rank in range(ranks))
+
+
+class GrowingLogs:
+    """The worker logs of a running trainer. Writing them reads every record, so it waits for a twentieth more."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._size = folder, 0
+
+    def refresh(self) -> None:
+        with suppress(OSError, AccuracyError):
+            if (size := recorded_size(self._folder)) > 1.05 * self._size:
+                self._size = size
+                write_worker_logs(self._folder)
+
+    def finish(self) -> str | None:
+        return write_worker_logs(self._folder)
 
 
 def write_worker_logs(folder: Path) -> str | None:

@@ -8,14 +8,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from accuracy import probe
 from accuracy.errors import AccuracyError
 from accuracy.launch.collect import Collector
 from accuracy.launch.guard import guard_command, remove_environment_dumps
+from accuracy.launch.probed import PROBE_FOLDER, TRAINER_FOLDER, GrowingLogs, has_all_fingerprints, recorded_size
 from accuracy.launch.status import OUTPUT_FILE, Layout, State, Status, write_status
 from accuracy.launch.tree import Descendants
 from accuracy.redaction import redact_arguments, redact_value
 from accuracy.suite.load import PACKAGE
 from accuracy.suite.model import Run
+from accuracy.suite.schema import LOG_DIR
 
 LOOK_SECONDS = 0.25
 # Inherited variables that choose the build under test, or its behaviour. A run cannot be reproduced without them.
@@ -46,7 +49,14 @@ class Job:
     folder: Path
     label: str
     flags: Sequence[str] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
+    # None takes a variable away.
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    # The probe takes the fingerprints of these steps, and the run is stopped after the last.
+    fingerprint_steps: Sequence[int] = ()
+
+    @property
+    def logs_through_probe(self) -> bool:
+        return self.run.spec.probe and not self.fingerprint_steps
 
 
 class Process:
@@ -56,6 +66,7 @@ class Process:
         self._status = _first_status(job, launch)
         write_status(job.folder, self._status)
         self._collector = Collector(job.run, job.folder.parent) if job.run.globs else None
+        self._probed = GrowingLogs(job.folder) if job.logs_through_probe else None
         self._stopped: State | None = None
         self._launched = self._looked = self._heard = time.monotonic()
         self._began = None if job.run.spec.queue_timeout else self._launched
@@ -78,6 +89,8 @@ class Process:
         """Return each rank's growing log, with the offset at which this launch began."""
         if self._collector:
             return {rank: (path, self._collector.start_of(path)) for rank, path in self._collector.fresh().items()}
+        if self._probed:
+            self._probed.refresh()
         paths = {rank: self.job.folder / f"workerlog.{rank}" for rank in range(self.job.run.spec.ranks)}
         return {rank: (path, 0) for rank, path in paths.items() if path.exists()}
 
@@ -89,6 +102,8 @@ class Process:
             self._descendants.look()
             if state := self._overdue(now):
                 self.stop(state)
+            elif self.job.fingerprint_steps and has_all_fingerprints(self.job.folder):
+                self.stop("interrupted")
         return False
 
     def stop(self, state: State) -> None:
@@ -112,6 +127,9 @@ class Process:
             if self._collector:
                 stale, unproved = self._collector.copy_into(self.job.folder)
                 status = status.model_copy(update={"stale": stale, "unproved": unproved})
+            # After a crash, that the probe saw too little is only the aftermath.
+            if self._probed and (problem := self._probed.finish()) and status.ended_well:
+                status = status.model_copy(update={"problem": problem})
             write_status(self.job.folder, status)
         except (OSError, AccuracyError) as error:
             return status.model_copy(update={"problem": f"its logs could not be saved: {error}"})
@@ -131,7 +149,12 @@ class Process:
     def _bytes_written(self) -> int:
         """Until the workers write, what the launcher prints shows life. In a queue it does not: that is waiting."""
         try:
-            by_workers = sum(path.stat().st_size for path, _ in self.logs().values())
+            if self.job.run.spec.probe:
+                # A trainer that evaluates takes no step, and may show life by printing.
+                by_workers = recorded_size(self.job.folder)
+                by_workers += (self.job.folder / OUTPUT_FILE).stat().st_size if by_workers else 0
+            else:
+                by_workers = sum(path.stat().st_size for path, _ in self.logs().values())
             is_queued = self._began is None
             if by_workers or is_queued:
                 return by_workers
@@ -161,7 +184,17 @@ class Process:
             # Our ids are nvidia-smi's, which counts by bus. Inherited ones must keep the order that they came with.
             if "CUDA_VISIBLE_DEVICES" not in os.environ:
                 ours["CUDA_DEVICE_ORDER"] = os.environ.get("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
-        return {**os.environ, **ours, **self.job.run.spec.env, **self.job.env}
+        if self.job.run.spec.probe:
+            # The worker logs in the run's own folder are the probe's.
+            own_logs = self.job.folder.absolute() / TRAINER_FOLDER
+            ours["ACCURACY_LOG_DIR"] = str(own_logs)
+            if self.job.run.spec.logs == [LOG_DIR]:
+                own_logs.mkdir(exist_ok=True)
+        merged = {**os.environ, **ours, **self.job.run.spec.env, **self.job.env}
+        variables = {name: value for name, value in merged.items() if value is not None}
+        if self.job.run.spec.probe or self.job.fingerprint_steps:
+            variables |= probe.environment(self.job.folder / PROBE_FOLDER, variables, self.job.fingerprint_steps)
+        return variables
 
 
 def _first_status(job: Job, launch: Launch) -> Status:

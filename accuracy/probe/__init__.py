@@ -40,5 +40,5 @@ def rank_files(folder: Path) -> dict[int, Path]:
 
 
 def done_file(folder: Path, rank: int) -> Path:
-    """A rank makes this file once it has written the last fingerprints that were asked for."""
+    """A rank writes the number of ranks into this file, after the last fingerprints that were asked for."""
     return folder / f"done.{rank}"

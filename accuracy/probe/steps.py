@@ -244,7 +244,8 @@ class Probe:
             self._write({"launch": self._describe_launch()})
         self._write(record)
         if self._fingerprint_steps and self._step == max(self._fingerprint_steps):
-            done_file(self._folder, self.framework.place()[0]).touch()
+            rank, ranks = self.framework.place()
+            done_file(self._folder, rank).write_text(str(ranks), encoding="utf-8")
         self._updated_last_step, self._updated = self._updated, set()
         self._recorder, self._step_is_open, self.loss_scale = None, False, None
 

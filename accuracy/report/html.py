@@ -33,6 +33,7 @@ def render_html(result: Result, preface: Sequence[str] = ()) -> bytes:
     sections = sorted(numbered, key=lambda entry: not entry[1].verdict.is_red)
     # The page is written again after each run, and what takes a while waits for the last time.
     pictured = [number for number, run in sections if run.curves][:PICTURES] if result.finished else []
+    located = [number for number, run in sections if run.location and run.location.profile]
     earlier = nights_before(result, STRIP_NIGHTS) if result.finished else []
     results = [*earlier, result] if earlier else []
     page = environment.get_template(TEMPLATE.name).render(
@@ -44,6 +45,7 @@ def render_html(result: Result, preface: Sequence[str] = ()) -> bytes:
         timelines=[line for line in timelines(results) if any(run.name == line.name for run in result.runs)],
         nights=[night for night in results if night.is_night],
         sections=sections,
+        layers={number: _layers(result.runs[number - 1]) for number in located[:PICTURES]},
         pictures={number: _picture(result.runs[number - 1]) for number in pictured},
     )
     return page.encode()
@@ -54,5 +56,14 @@ def _picture(run: RunResult) -> str | None:
 
     loss = leading(run.curves, "loss")
     marked = run.first_bad_step if run.findings else loss.first_bad_step if loss else None  # As after an update.
-    picture = run_picture(run.curves, marked)
+    return _embedded(run_picture(run.curves, marked))
+
+
+def _layers(run: RunResult) -> str | None:
+    from accuracy.report.plots import location_picture
+
+    return _embedded(location_picture(run.location) if run.location else None)
+
+
+def _embedded(picture: bytes | None) -> str | None:
     return f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}" if picture else None

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from accuracy.errors import printable
+from accuracy.results.location import Location
 from accuracy.results.trace import Floats, Trace, leading
 
 # About one for each pixel of a panel.
@@ -17,6 +20,8 @@ BUCKETS = 400
 MARKED_POINTS = 60
 # Matplotlib overflows near the largest float.
 LARGEST = 1e150
+# The picture of a step shows relative errors between these.
+SMALLEST_ERROR, LARGEST_ERROR = 1e-10, 1e3
 EXPECTED, ACTUAL, LIMIT = "#b4bac2", "#0b5cad", "#c4261d"
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -48,8 +53,62 @@ def run_picture(traces: Sequence[Trace], first_bad_step: int | None) -> bytes | 
             _curves(panels[2], gradient, "Gradient norm")
         for panel in panels:
             _finish(panel, first_bad_step, is_named=panel is panels[0])
-        picture = io.BytesIO()
-        figure.savefig(picture, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        return _svg(figure)
+
+
+def location_picture(location: Location) -> bytes:
+    """Return an SVG of the error of each tensor of the step, in the order of execution."""
+    floor = SMALLEST_ERROR
+    sizes = np.clip(
+        [LARGEST_ERROR if point.size is None else point.size for point in location.profile], floor, LARGEST_ERROR
+    )
+    first = next((index for index, point in enumerate(location.profile) if point.first), 0)
+    with rc_context(STYLE):
+        figure = Figure(figsize=(11, 2.9))
+        figure.subplots_adjust(left=0.055, right=0.985, top=0.88, bottom=0.12)
+        panel = figure.subplots()
+        panel.set_title(f"Relative error of each tensor of step {location.step}, in the order of execution")
+        panel.set_yscale("log")
+        panel.set_ylim(floor / 3, max(sizes.max(), location.noise) * 300)
+        panel.set_xlim(-1, len(sizes))
+        _name_phases(panel, [point.phase.value for point in location.profile])
+        panel.axhline(location.noise, color=LIMIT, lw=1, ls="--", label="noise")
+        panel.plot(range(first), sizes[:first], ".", color="#7b848e", ms=4, label="before it")
+        panel.plot(range(first + 1, len(sizes)), sizes[first + 1 :], ".", color=ACTUAL, ms=4, label="after it")
+        panel.plot(first, sizes[first], "o", color=LIMIT, ms=8)
+        panel.axvline(first, color=LIMIT, lw=1.2, ls=":", zorder=1)
+        is_late = first > len(sizes) / 2
+        panel.annotate(
+            printable(f"first wrong: {location.phase.value}, {location.name}")[:90],
+            (first, 0.93),
+            (-6 if is_late else 6, 0),
+            xycoords=panel.get_xaxis_transform(),
+            textcoords="offset points",
+            ha="right" if is_late else "left",
+            color=LIMIT,
+            weight="bold",
+            parse_math=False,
+        )
+        _zero_at(panel, floor)
+        figure.legend(loc="upper right", ncols=3)
+        return _svg(figure)
+
+
+def _name_phases(panel: Axes, phases: Sequence[str]) -> None:
+    start, middles = 0, {}
+    for number, (phase, run) in enumerate(groupby(phases)):
+        count = len(list(run))
+        if number % 2:
+            panel.axvspan(start - 0.5, start + count - 0.5, color="#f0f2f5", lw=0, zorder=0)
+        middles[start + (count - 1) / 2] = phase
+        start += count
+    panel.set_xticks(list(middles), list(middles.values()))
+    panel.tick_params(axis="x", length=0)
+
+
+def _svg(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     return picture.getvalue()
 
 
@@ -78,6 +137,10 @@ def _difference(panel: Axes, trace: Trace) -> None:
     panel.plot(trace.steps, np.maximum(diff, floor), _line(trace), color=ACTUAL, lw=1.1, ms=4)
     limit = "--" if len(diff) > 1 and not np.isnan(allowed).any() else "_"
     panel.plot(trace.steps, np.maximum(allowed, floor), limit, color=LIMIT, lw=1, drawstyle="steps-post", label="limit")
+    _zero_at(panel, floor)
+
+
+def _zero_at(panel: Axes, floor: float) -> None:
     panel.yaxis.set_major_locator(LogLocator(numticks=7))
     panel.yaxis.set_major_formatter(FuncFormatter(lambda size, _: "0" if size < 2 * floor else f"{size:.0e}"))
     panel.yaxis.set_minor_locator(NullLocator())

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from accuracy.errors import printable as printable
+from accuracy.report.location import location_sentences
 from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
 SHOWN_ROWS = 8
+MAIN_PACKAGES = ("device", "python", "torch", "paddle", "paddlenlp", "transformers", "accelerate", "lightning")
 
 
 def word(verdict: Verdict) -> str:
@@ -47,7 +49,11 @@ def coverage(result: Result) -> list[str]:
 def _trainer(run: RunResult) -> tuple[str, ...]:
     stated = run.environment
     if "paddlepaddle" not in stated:
-        return tuple(wrap(f"Trained with {', '.join(f'{name} {stated[name]}' for name in stated)}")) if stated else ()
+        # The probe names every package that the trainer imported.
+        shown = [name for name in stated if len(stated) <= SHOWN_ROWS or name in MAIN_PACKAGES]
+        others = [f"{len(stated) - len(shown)} other packages"] if len(shown) < len(stated) else []
+        parts = [*(f"{name} {stated[name]}" for name in shown), *others]
+        return tuple(wrap(f"Trained with {', '.join(parts)}")) if stated else ()
     return (
         f"Trained on {stated.get('device', run.platform)} with Paddle {stated['paddlepaddle']} "
         f"(commit {stated.get('paddle_commit', 'unknown')[:12]})",
@@ -75,11 +81,11 @@ def explained(runs: Sequence[RunResult]) -> list[tuple[RunResult, list[str]]]:
         return [(run, []) for run in runs]
     groups: dict[object, list[RunResult]] = {}
     for run in runs:
-        if run.verdict.is_red:
+        if run.verdict.is_red or run.location:
             groups.setdefault(_shared_error(run) or id(run), []).append(run)
     chosen, sorts = [], set()
     for number, (first, *others) in enumerate(groups.values()):
-        sort = first.stage, first.moved, first.leading_finding.kind
+        sort = first.stage, first.moved, first.leading_finding.kind, first.location and first.location.name
         if number < SHOWN_ROWS or sort not in sorts:
             chosen.append((first, [other.name for other in others]))
         sorts.add(sort)
@@ -113,6 +119,7 @@ def finding_lines(run: RunResult) -> list[str]:
 
 def lead(run: RunResult) -> Iterator[str]:
     """The sentences that say where to look."""
+    yield from location_sentences(run)
     if run.evidence:
         yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
     if run.moved:
@@ -126,6 +133,8 @@ def lead(run: RunResult) -> Iterator[str]:
 def pointers(run: RunResult) -> Iterator[tuple[str, str]]:
     leading = run.leading_finding
     yield "Log:", f"{leading.file or run.log_dir}{f':{leading.line}' if leading.line else ''}"
+    if run.location and run.location.source:
+        yield "Code:", run.location.source
     if run.reproduce:
         yield "Reproduce:", run.reproduce
     if run.update:

@@ -2,7 +2,9 @@
 
 from enum import Enum
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import Field, computed_field
+
+from accuracy.results.findings import Record, Size, finite
 
 # Below this multiple of the noise, a location is called unsure.
 SURE_MARGIN = 10
@@ -18,30 +20,26 @@ class Phase(str, Enum):
     UPDATE = "update"
 
 
-class Point(BaseModel):
+class Point(Record):
     """One tensor in the picture of the step."""
-
-    model_config = ConfigDict(frozen=True)
 
     phase: Phase
     tensor: str
     name: str
-    size: float
+    size: Size
     # Whether this is the first wrong one.
     first: bool = False
 
 
-class Location(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Location(Record):
     step: int
     phase: Phase
     # The module or parameter, as the expected side names it.
     name: str
     ranks: tuple[int, ...]
-    # About ||got - expected|| / ||expected||, and what noise makes of the same.
-    size: float
-    noise: float
+    # About ||got - expected|| / ||expected||, and the same of noise. A tensor that is not finite has no size.
+    size: Size
+    noise: float = Field(gt=0)
     # Which of its tensors is wrong, and how.
     detail: str
     # The other parameters that are wrong in the same way.
@@ -59,10 +57,10 @@ class Location(BaseModel):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def margin(self) -> float:
-        return self.size / self.noise
+    def margin(self) -> float | None:
+        return None if self.size is None else finite(self.size / self.noise)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def sure(self) -> bool:
-        return self.margin >= SURE_MARGIN and not self.doubt
+        return (self.margin is None or self.margin >= SURE_MARGIN) and not self.doubt

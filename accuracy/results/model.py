@@ -8,6 +8,7 @@ from typing import Annotated, Any, Final
 from pydantic import AfterValidator, Field, PlainSerializer, computed_field, field_serializer
 
 from accuracy.results.findings import Finding, Kind, Quoted, Record, Size, Verdict, first_bad_step, worst
+from accuracy.results.location import Location
 from accuracy.results.trace import Trace, leading
 from accuracy.suite.limit import Limit
 from accuracy.truth.changes import Change
@@ -115,6 +116,9 @@ class RunResult(Judgement):
     update: str | None = None
     # The numbered lines of the log around the leading finding.
     context: tuple[tuple[int, Quoted], ...] = ()
+    # After --locate: the first wrong tensor, or why none was found.
+    location: Location | None = None
+    not_located: Quoted | None = None
 
     @classmethod
     def of(cls, judgement: Judgement, **leads: Any) -> "RunResult":

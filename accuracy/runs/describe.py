@@ -16,6 +16,12 @@ from accuracy.suite.schema import Reading, RecipeSpec, RunSpec
 MAX_RANKS = 2**16
 # As the built-in single-card runs have them.
 LIMITS = {"loss": {"atol": 1e-6}, "lr": {"rtol": 1e-5}, "grad_norm": {"rtol": 1e-4}, "param_norm": {"rtol": 1e-4}}
+# The checksum is a sum of terms of about 1, one for each sample. Inputs that are floats round.
+PROBE_LIMITS = LIMITS | {
+    "clipped_grad_norm": {"rtol": 1e-4},
+    "input_count": {"atol": 0},
+    "input_checksum": {"atol": 1e-4},
+}
 
 
 def lone_run(name: str, keys: dict[str, Any], task: str | None = None) -> Run:
@@ -42,6 +48,20 @@ def outline(source: Source) -> dict[str, Any]:
     printed = [log.printed.loc[log.rows.index] for log in working.values()]
     always = [name for name in LIMITS if all(name in table and table[name].all() for table in printed)]
     return keys | {"limits": {name: LIMITS[name] for name in always}}
+
+
+def probed_outline(source: Source) -> dict[str, Any]:
+    """Return the same for the logs that the probe made, with the facts that prove the run's mode."""
+    keys, first = outline(source), source.logs[0]
+    logged = [name for name in PROBE_LIMITS if name in first.rows and first.rows[name].notna().any()]
+    if "loss_scale" in first.rows:
+        # An overflow leaves this one without a value, and only `grad_norm` is forgiven for that.
+        logged = [name for name in logged if name != "clipped_grad_norm"]
+    keys["limits"] = {name: PROBE_LIMITS[name] for name in logged}
+    if len(source.logs) > 1:
+        keys["replicas"] = ["weights_crc"] if "weights_crc" in first.rows else []
+        keys["facts"] = {line.name: {"equals": line.value} for line in first.statements if line.name == "parallel"}
+    return keys
 
 
 def reading_keys(options: Options) -> dict[str, Any]:

@@ -25,7 +25,7 @@ TAIL_BYTES = 2**16
 
 
 def options_of(run: Run) -> Options:
-    return Options(**run.spec.read.model_dump())
+    return Options() if run.spec.probe else Options(**run.spec.read.model_dump())
 
 
 def worker_logs(folder: Path) -> dict[int, Path]:

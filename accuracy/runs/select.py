@@ -45,6 +45,7 @@ class Request:
     failed: bool = False
     bisect: bool = False
     fail_fast: bool = False
+    locate: bool = False
     reports: bool = False
     outputs: Sequence[Output] = ()
     # The command and its options as they were typed, for an error that offers a corrected command.

@@ -62,11 +62,15 @@ class Run:
 
     @property
     def logs_to_stdout(self) -> bool:
-        return self.spec.logs == [STDOUT]
+        return self.spec.logs == [STDOUT] and not self.spec.probe
 
     @property
     def globs(self) -> list[str]:
-        return [] if self.spec.logs in ([STDOUT], [LOG_DIR]) else self.spec.logs
+        return [] if self.spec.probe or self.spec.logs in ([STDOUT], [LOG_DIR]) else self.spec.logs
+
+    @property
+    def stores_fingerprints(self) -> bool:
+        return self.spec.probe if self.spec.fingerprints is None else self.spec.fingerprints
 
     @property
     def reporters(self) -> list[int]:

@@ -148,6 +148,8 @@ class Settings(Model):
     cwd: Text | None = Field(default=".", description="From the suite's folder; null: where the check was started")
     logs: Texts = Field(default=[STDOUT], min_length=1, description="stdout, log_dir, or globs that start at cwd")
     read: Reading = Reading()
+    probe: bool = Field(default=False, description="The probe supplies the metrics; `logs` and `read` are not used")
+    fingerprints: bool | None = Field(default=None, description="`update` stores them. Default: as `probe`")
     timeout: Seconds = 3600.0
     stall_timeout: Seconds = Field(default=600.0, description="Stop the run after this many seconds of silence")
     queue_timeout: Seconds | None = Field(default=None, description="The other clocks wait this long for a first log")

@@ -16,7 +16,10 @@ schema: {SCHEMA}
 runs:
 """
 COMMENTS = {
-    "command": "An argument list; no shell reads it. Its standard output is the log.",
+    "command": "An argument list; no shell reads it. Its standard output is the log, unless there is a probe.",
+    "probe": "The probe reads the metrics inside the trainer, whose own output is not judged.",
+    "replicas": "All ranks must agree in these at every step.",
+    "facts": "What proves that the intended mode ran.",
     "steps": "Exactly these steps must be logged, once each.",
     "combine": "equal: every rank logs the same loss. mean: each logs its own shard's.",
     "reports": "The ranks that log the metrics.",
@@ -49,7 +52,7 @@ def built_in_files() -> dict[Path, bytes]:
     """The built-in suite as it lies in a user's folder, with the suite file last."""
     scripts, truths = BUILT_IN.parent, BUILT_IN.parents[1] / "groundtruth"
     sources = [scripts / "common.sh", *sorted(scripts.glob("recipes*.sh")), *sorted(scripts.glob("acc_*.sh"))]
-    sources += sorted(truths.glob("*.yaml"))
+    sources += sorted([*truths.glob("*.yaml"), *truths.glob("*.json.gz")])
     suite = (
         BUILT_IN.read_text(encoding="utf-8")
         .replace("\nscripts: .\n", "\nscripts: scripts\n")

@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import math
 import zlib
 from collections import defaultdict
 from pathlib import Path
@@ -18,10 +17,11 @@ from accuracy.truth.schema import Truth
 
 SCHEMA: Final = 1
 SUFFIX = ".fingerprints.json.gz"
-STORED_STEPS = 20
+STORED_STEPS = 50
 # The first steps are stored whole. Later ones keep only the norm and one wave of each tensor, while there is room.
 WHOLE_STEPS, BRIEF_NUMBERS = 2, 3
-ROOM_BYTES = 190_000
+# The bytes that a file may take. Someone's own model, under the probe, has more layers than a built-in one.
+ROOM, OWN_ROOM = 195_000, 2_000_000
 MAX_UNPACKED_BYTES = 2**28
 
 Shape = tuple[Annotated[int, Field(ge=0)], ...]
@@ -51,7 +51,7 @@ class StoredFingerprints(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
     schema_version: Literal[1] = Field(alias="schema")
-    # A digest of the truth's losses. Fingerprints of another curve would point at changes that were long accepted.
+    # A digest of the truth's first losses. Those of another curve would point at changes long accepted.
     curve: str
     steps: Fingerprints
 
@@ -87,14 +87,22 @@ def load_fingerprints(folder: Path, truth: Truth) -> Fingerprints | None:
     return stored.steps if stored.curve == _curve_digest(truth) else None
 
 
-def save_fingerprints(folder: Path, truth: Truth, fingerprints: Fingerprints) -> Path:
+def has_fingerprints(folder: Path, truth: Truth) -> bool:
+    try:
+        return load_fingerprints(folder, truth) is not None
+    except UsageError:
+        return False
+
+
+def save_fingerprints(folder: Path, truth: Truth, fingerprints: Fingerprints, room: int = ROOM) -> Path:
     steps = {
         step: {rank: _for_storage(prints, is_whole=index < WHOLE_STEPS) for rank, prints in ranks.items()}
         for index, (step, ranks) in enumerate(sorted(fingerprints.items())[:STORED_STEPS])
     }
     content = _packed(truth, steps)
-    while len(content) > ROOM_BYTES and len(steps) > WHOLE_STEPS:
-        del steps[max(steps)]
+    while len(content) > room and len(steps) > WHOLE_STEPS:
+        # The whole steps take more than their share, so this never drops too many.
+        steps = dict(list(steps.items())[: max(WHOLE_STEPS, len(steps) * room // len(content))])
         content = _packed(truth, steps)
     path = fingerprints_path(folder, truth.recipe, truth.platform)
     write_atomically(path, content)
@@ -115,5 +123,5 @@ def _packed(truth: Truth, steps: Fingerprints) -> bytes:
 
 
 def _curve_digest(truth: Truth) -> str:
-    losses = [(step, row.get("loss", math.nan)) for step, row in sorted(truth.steps.items())]
+    losses = [(step, truth.table.value("loss", step)) for step in truth.table.steps[:STORED_STEPS].tolist()]
     return hashlib.sha256(repr(losses).encode()).hexdigest()[:16]

@@ -11,6 +11,13 @@ STAGES = {
     "wrong_beta2": "optimizer",
     "worker_dies": None,
 }
+# The first of them is planted in a static graph, which shows no activation.
+PHASES = {
+    "causal_mask_leaks": "gradient",
+    "sum_for_mean": "gradient",
+    "schedule_off_by_one": "update",
+    "wrong_beta2": "update",
+}
 
 
 def chosen(*names):
@@ -23,6 +30,7 @@ def test_each_stage_is_caught_and_named_from_the_logs_alone(cli):
     faults = outcome.report["faults"]
     assert {fault["name"]: fault["stage"] for fault in faults if fault["caught"]} == STAGES
     assert all(fault["margin"] >= 10 for fault in faults if fault["stage"])
+    assert {fault["name"]: fault["location"]["phase"] for fault in faults if fault["stage"]} == PHASES
     for fault in faults:
         again = cli("check", "--logs", fault["log_dir"])
         assert (again.code, again.run(fault["run"])["stage"]) == (1 if fault["stage"] else 3, fault["stage"])

@@ -16,10 +16,11 @@ from accuracy.launch.process import Job
 from accuracy.report.terminal import print_lines
 from accuracy.report.text import columns
 from accuracy.results.findings import Kind, Verdict
-from accuracy.results.model import RunResult
+from accuracy.results.model import RunResult, Stage
 from accuracy.runs.execute import execute_all, plan_launch
 from accuracy.runs.expectations import StoredTruth
 from accuracy.runs.invocation import new_invocation, open_workspace
+from accuracy.runs.locate import STORED, Case, Rerun, Standard, locate
 from accuracy.runs.select import Request, Selection, requested_suite
 from accuracy.suite.model import Suite
 from accuracy.yamlfile import suggestion
@@ -79,6 +80,8 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
             trial = replace(trial, shows_as=case.shows_as, passes_unplanted=passes, caught_in_2021=in_2021)
         trials[case.name] = trial
 
+    if request.locate:
+        trials |= _located([trials[fault.name] for fault in faults], suite, replace(request, words=()), folder)
     harmless = [*(trials[control.name] for control in controls), *plain.values()]
     proof = Proof(folder, [trials[fault.name] for fault in faults], harmless, workspace.seconds)
     results = [trial.result for trial in plain.values()]
@@ -87,6 +90,20 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
         results.append(RunResult.broken("faults", "faults", folder, Kind.GATE_UNPROVEN, why))
     workspace.save(results)
     return proof
+
+
+def _located(trials: Sequence[Trial], suite: Suite, request: Request, folder: Path) -> dict[str, Trial]:
+    """Search each numeric fault that was caught, against the stored fingerprints or else the unchanged reference."""
+    numeric = [trial for trial in trials if isinstance(trial.shows_as, Stage) and trial.caught]
+    cases = []
+    for trial in numeric:
+        run = suite.runs[trial.result.name]
+        reference = suite.runs[run.recipe.reference]
+        unchanged = Standard(f"{reference.name} without the fault", Rerun(reference, reference.name, request, {}))
+        rerun = Rerun(run, f"{trial.name}/{run.name}", request, {"ACCURACY_FAULT": trial.name})
+        cases.append(Case(trial.result, rerun, [STORED, unchanged]))
+    located = zip(numeric, locate(cases, suite, request, folder), strict=True)
+    return {trial.name: replace(trial, result=result) for trial, result in located}
 
 
 def _select(names: Sequence[str]) -> tuple[list[Fault], list[Control]]:

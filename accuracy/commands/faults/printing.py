@@ -5,6 +5,7 @@ from typing import Any
 
 from accuracy.commands.faults.trials import Proof, Trial
 from accuracy.report import text
+from accuracy.report.location import short_form
 from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import Stage
 from accuracy.results.store import strict_json
@@ -15,6 +16,8 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     header = ("fault", "run", "caught", "step", "margin", "stage named", "2021")
     rows = [row[: len(header) - (not with_2021)] for row in [header, *map(_fault_row, proof.faults)]]
     yield from [*text.columns(rows), ""] if proof.faults else []
+    searched = [trial for trial in proof.faults if trial.result.location or trial.result.not_located]
+    yield from [*text.columns([("fault", "first wrong"), *map(_location_row, searched)]), ""] if searched else []
     controls = [(one.name, one.result.name, text.word(one.result.verdict), _size(one)) for one in proof.controls]
     yield from [*text.columns([("control", "run", "verdict", "max diff"), *controls]), ""]
     for trial in [*(one for one in proof.faults if not one.caught), *proof.controls]:
@@ -32,6 +35,7 @@ def proof_json(proof: Proof) -> bytes:
     faults = [
         _entry(trial)
         | {"caught": trial.caught, "caught_in_2021": trial.caught_in_2021}
+        | {"location": trial.result.location and trial.result.location.model_dump(mode="json", exclude={"profile"})}
         | {"expected_stage": trial.shows_as.value if isinstance(trial.shows_as, Stage) else None}
         for trial in proof.faults
     ]
@@ -66,6 +70,12 @@ def _fault_row(trial: Trial) -> tuple[str, ...]:
     old = {True: "yes", False: "no", None: "-"}[trial.caught_in_2021]
     step = "-" if run.first_bad_step is None else str(run.first_bad_step)
     return trial.name, run.name, "yes" if trial.caught else "NO", step, margin, named, old
+
+
+def _location_row(trial: Trial) -> tuple[str, str]:
+    if not (location := trial.result.location):
+        return trial.name, f"not located: {trial.result.not_located}"
+    return trial.name, short_form(location) + ("" if location.sure else " (unsure)")
 
 
 def _size(trial: Trial) -> str:

@@ -33,7 +33,7 @@ PHASES = {
     **dict.fromkeys(("grad", "used"), Phase.GRADIENT),
     **dict.fromkeys(("m", "v", "update"), Phase.UPDATE),
 }
-MAX_POINTS = 1000
+MAX_POINTS = 500
 
 
 @dataclass(frozen=True)
@@ -161,6 +161,6 @@ def _profile(suspect: Suspect) -> tuple[Point, ...]:
     for start in range(0, len(tensors), stride):
         stretch = tensors[start : start + stride]
         one = max(stretch, key=lambda one: (one is suspect.tensor, one.distance))
-        size, is_first = one.distance or 0.0, one is suspect.tensor
+        size, is_first = float(f"{one.distance:.3g}"), one is suspect.tensor
         points.append(Point(phase=PHASES[one.kind], tensor=one.kind, name=one.name, size=size, first=is_first))
     return tuple(points)

@@ -1,0 +1,46 @@
+"""The first wrong tensor, in words."""
+
+from collections.abc import Iterator
+
+from accuracy.results.location import Location
+from accuracy.results.model import RunResult
+
+SHOWN_RANKS, SHOWN_OTHERS = 8, 3
+
+
+def location_sentences(run: RunResult) -> Iterator[str]:
+    if run.not_located:
+        yield f"Not located: {run.not_located}."
+    if not (location := run.location):
+        return
+    size = "not finite" if location.size is None else f"off by {_percent(location.size)}"
+    label = "First wrong" if location.sure else "First wrong (unsure)"
+    yield f"{label}: {short_form(location)}{_on_ranks(location)}: {size} (noise {_percent(location.noise)})"
+    words = f"What is wrong is {location.detail}."
+    if 0 < len(location.others) <= SHOWN_OTHERS:
+        words += f" Also wrong: {', '.join(location.others)}."
+    if location.margin is not None:
+        words += f" That is {location.margin:,.0f} times the noise."
+    share = location.compared / max(1, location.tensors)
+    yield f"{words} {share:.0%} of the step's tensors were compared with {location.against}."
+    if not location.sure:
+        doubt = location.doubt or "so small a margin may be noise, or the effect of an earlier error"
+        yield f"Unsure, because {doubt}."
+
+
+def short_form(location: Location) -> str:
+    others = f" and {len(location.others)} more" if location.others else ""
+    return f"step {location.step}, {location.phase.value}, {location.name}{others}"
+
+
+def _on_ranks(location: Location) -> str:
+    ranks = location.ranks
+    if len(ranks) > SHOWN_RANKS:
+        return f" on {len(ranks)} ranks"
+    return f" on rank{'s' if len(ranks) > 1 else ''} {', '.join(map(str, ranks))}" if ranks else ""
+
+
+def _percent(share: float) -> str:
+    if share >= 0.1:
+        return f"{share:,.0%}" if share < 1e4 else f"{share:.1e} times its size"
+    return f"{share:.1%}" if share >= 0.001 else f"{share * 100:.1g}%" if share >= 1e-6 else f"{share:.0e}"
