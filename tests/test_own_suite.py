@@ -184,3 +184,15 @@ def test_a_new_device_adds_a_file_and_changes_none(cli):
     assert cli("check").code == 0
     assert {path.name for path in Path("groundtruth").glob("*.yaml")} == {"train.cpu.yaml", "train.nvidia-h100.yaml"}
     assert Path("groundtruth/train.cpu.yaml").read_bytes() == before
+
+
+@pytest.mark.parametrize(("second", "code"), [(93, 0), (94, 1)])
+def test_the_ranks_tokens_may_add_up_to_more_digits_than_any_prints(cli, second, code):
+    limits = {"loss": {"atol": 1e-6}, "tokens": {"atol": 0}}
+    own_suite(ranks((500000, 162)), limits=limits)
+    assert cli("update", "--reason", "First").code == 0
+    suite = yaml.safe_load(Path("accuracy.yaml").read_text())
+    command = ["bash", "-c", ranks((500000, 69), (500000, second))]
+    suite["runs"]["two"] = {"command": command, "reference": "train", "ranks": 2, "combine": "mean", "limits": limits}
+    Path("accuracy.yaml").write_text(yaml.safe_dump(suite))
+    assert cli("check").code == code
