@@ -27,6 +27,50 @@ def test_labels_are_the_next_tokens_and_end_of_text_inputs_are_masked(tmp_path):
     assert batch.tokens == 3
 
 
+def test_the_single_archive_of_2021_gives_the_same_batches(tmp_path):
+    ids, lens = np.arange(400) % 100, [100] * 4
+    write_tokens(tmp_path, ids, lens)
+    (tmp_path / "old").mkdir()
+    np.savez(tmp_path / "old" / "train.data.json_ids.npz", ids=ids.astype("uint16"), lens=lens)
+    old, new = corpus("--input_dir", tmp_path / "old"), corpus("--input_dir", tmp_path)
+    assert (old.digest(), old.end_of_text) == (new.digest(), 99)
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"a_ids.npz": b""}, "cannot read"),
+        ({"a_ids.npz": b"PK\x03\x04 cut short"}, "cannot read"),
+        ({"a.idx": b"", "a.bin": b"12"}, "cannot read"),
+        ({"a.idx": b"TNTIDX" + bytes(60), "a.bin": b"12"}, "--data_impl mmap"),
+        ({"a.bin": b"12"}, "found none"),
+        ({"a_ids.npz": b"", "b_ids.npz": b""}, "found a_ids.npz, b_ids.npz"),
+    ],
+)
+def test_a_damaged_or_ambiguous_corpus_is_an_error(tmp_path, files, said):
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=said):
+        corpus("--input_dir", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("argv", "ranks", "route", "idle"),
+    [
+        ("--micro_batch_size 4", 2, "dygraph", []),
+        ("--graph static --sharding_degree 1 --dp_degree 1 --use_sharding false", 1, "static_single", []),
+        ("--graph static --mp_degree 2 --use_sharding true --sharding_degree 1", 2, "static_auto", ["use_sharding"]),
+        ("--graph static --sharding_degree 2 --use_sharding false", 2, "static_auto", ["sharding_degree"]),
+        ("--sharding_stage 3", 1, "dygraph", ["sharding_stage"]),
+        ("--sharding_stage 3 --sharding_degree 2 --use_sharding true", 2, "group_sharded", []),
+    ],
+)
+def test_the_flags_of_2021_are_taken_and_idle_ones_named(monkeypatch, argv, ranks, route, idle):
+    monkeypatch.setenv("PADDLE_TRAINERS_NUM", str(ranks))
+    mode = parse_flags(argv.split()).mode
+    assert (mode.ranks, mode.route, list(dict(mode.idle_flags()))) == (ranks, route, idle)
+
+
 def test_uneven_masks_give_every_split_unequal_shares():
     batches = [corpus("--uneven_masks").training_batch(step) for step in range(1, 21)]
     counts = np.array([[micro.tokens for micro in batch.split(4)] for batch in batches])

@@ -10,6 +10,7 @@ import pytest
 from support import ROOT
 
 from accuracy.parsing.log import read_log
+from accuracy.workloads.token_files import read_token_files
 
 SAVE_STATIC_VARIABLES = """
 import paddle
@@ -23,6 +24,27 @@ for name, parameter in model.named_parameters():
     paddle.static.global_scope().find_var(parameter.name).get_tensor().set(weights[name], paddle.CPUPlace())
 paddle.static.save(paddle.static.default_main_program(), "saved/model_1/static_vars")
 """
+
+
+WRITE_INDEXED_CORPUS = """
+import numpy as np
+from paddlenlp.data.indexed_dataset import make_builder
+builder = make_builder("indexed/text.bin", "mmap", np.uint16)
+for document in np.split(np.load("text_ids.npy"), np.cumsum(np.load("text_idx.npz")["lens"])[:-1]):
+    for sentence in np.array_split(document, 2):
+        builder.add_item(sentence)
+    builder.end_document()
+builder.finalize("indexed/text.idx")
+"""
+# The suite of 2021 passes these to every run, but for the sizes and the device.
+FLAGS_OF_2021 = (
+    "--model_type gpt --input_dir data --output_dir output --max_seq_len 16 --max_lr 0.00015 --min_lr 0.00001 "
+    "--max_steps 3 --save_steps 10000 --decay_steps 320000 --weight_decay 0.01 --warmup_rate 0.01 --grad_clip 1.0 "
+    "--logging_freq 1 --eval_freq 500 --check_accuracy true --device cpu"
+)
+STATIC_OF_2021 = (
+    "--graph static --global_batch_size 8 --dp_degree 1 --pp_degree 1 --use_amp false --use_recompute false"
+)
 
 
 def by_hand(run, *flags):
@@ -47,6 +69,34 @@ def test_every_mode_agrees_on_uneven_masks_with_per_tensor_clipping(cli, token_f
     assert "grad_norm is the trainer's own" in outcome.text
     first, second = (read_log(path).table for path in sorted(Path("logs/latest/acc_dp_dygraph").glob("workerlog.*")))
     assert (first["tokens"] != second["tokens"]).any()
+
+
+def test_a_corpus_that_paddlenlp_indexed_is_read_whole(token_files):
+    Path("indexed").mkdir()
+    subprocess.run([sys.executable, "-c", WRITE_INDEXED_CORPUS], check=True)
+    for indexed, plain in zip(read_token_files(Path("indexed")), read_token_files(token_files), strict=True):
+        np.testing.assert_array_equal(indexed, plain)
+
+
+def test_the_command_lines_of_2021_train_alike_on_its_archive(token_files):
+    Path("data").mkdir()
+    np.savez("data/train.data.json_ids.npz", ids=np.load("text_ids.npy"), lens=np.load("text_idx.npz")["lens"])
+
+    def train(ranks, flags):
+        script = f'source "$1"; launch {ranks} pretrain {FLAGS_OF_2021} {flags}'
+        subprocess.run(["bash", "-c", script, "old", ROOT / "scripts" / "common.sh"], check=True)
+        return read_log(Path("logs/manual/old/workerlog.0")).table["grad_norm"].tolist()
+
+    single = pytest.approx(train(1, "--micro_batch_size 8"), rel=1e-5)
+    assert train(2, "--micro_batch_size 4") == single
+    assert train(2, f"{STATIC_OF_2021} --micro_batch_size 4 --sharding_degree 2 --use_sharding false") == single
+    assert train(2, f"{STATIC_OF_2021} --mp_degree 2 --sharding_degree 1 --use_sharding true") == single
+
+
+def test_a_flag_with_no_effect_is_named_in_the_report(cli):
+    outcome = cli("check", "--task", "acc_single_dygraph", "--", "--sharding_stage", "3")
+    assert outcome.code == 0
+    assert "--sharding_stage has no effect" in outcome.text
 
 
 def test_no_clipping_and_a_constant_rate(cli):
