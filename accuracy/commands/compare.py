@@ -82,7 +82,7 @@ def compare(expected: Path, actual: Path, rules: Rules, options: Options) -> Res
         result = RunResult(name=name, task="compare", log_dir=actual, findings=findings, loss_limit=limits["loss"])
     else:
         (judged,) = judge([judged_run], [wanted])
-        result = RunResult.of(judged, context=context_of(judged))
+        result = RunResult.of(judged, context=context_of(judged, options.encoding))
     return Result(command="compare", log_dir=actual, runs=(result,))
 
 
@@ -91,7 +91,9 @@ def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> 
     limits, name = rules.limits(options), actual.absolute().name
     options = replace(options, metrics=(*limits, *ALWAYS_READ))
     if is_truth(expected):
-        wanted = Expected.of_truth(read_truth(expected), rules.window)
+        truth = read_truth(expected)
+        options = replace(options, declared_steps=truth.table.steps.tolist())
+        wanted = Expected.of_truth(truth, rules.window)
         wanted = replace(wanted, name=str(expected), since=str(expected), truth=None)
         ours = _narrowed(read_source(actual, options), rules)
         ours = replace(ours, logs={rank: log.numbered_through() for rank, log in ours.logs.items()})
@@ -170,7 +172,7 @@ def _by_running_index(sources: Sequence[Source]) -> Iterator[Source]:
         yield from sources
         return
     numbered = {log: log.numbered_through() for log in logs}
-    if all("epoch" in log.table for log in logs):
+    if all("epoch" in log.table and "phase" not in log.counters for log in logs):
         keys = pd.concat([log.table[["epoch", "step"]] for log in logs])
         groups = keys.assign(epoch=np.floor(keys["epoch"])).groupby(["epoch", "step"], dropna=False)
         parts = np.split(groups.ngroup().to_numpy() + 1, np.cumsum([len(log.table) for log in logs])[:-1])

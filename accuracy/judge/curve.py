@@ -98,7 +98,7 @@ class Curve:
     log: Log
     columns: Mapping[str, Column]
     statements: tuple[Statement, ...]
-    # The first step of each stitched segment but the first.
+    # The first step of each stitched segment but the first, and after each checkpoint that the log says was loaded.
     resumed_at: tuple[int, ...] = ()
 
     def stated(self, kind: str) -> dict[str, str]:
@@ -167,7 +167,8 @@ def read_curve(
     columns = {name: _column(name, rank, log, trusted & printed[name], segments, policy.window) for name in logged}
     statements = tuple(statement for statement in log.statements if statement.segment in segments)
     resumed = np.flatnonzero(np.diff(log.table["segment"].to_numpy()[chosen])) + 1
-    return Curve(rank, log, columns, statements, tuple(steps[chosen][resumed].tolist())), findings
+    resumed_at = sorted({*steps[chosen][resumed].tolist(), *log.resumed_at})
+    return Curve(rank, log, columns, statements, tuple(resumed_at)), findings
 
 
 def _column(name: str, rank: int, log: Log, rows: Mask, segments: Sequence[int], window: Window) -> Column:

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -33,12 +33,31 @@ def matching_files(globs: Sequence[str], start: Path) -> list[Path]:
 
 def by_rank(run: Run, files: Sequence[Path]) -> dict[int, Path]:
     """A file that is named for a rank is that rank's, and stands in for no other. The rest go by their order."""
+    if are_one_event_log(run, files):
+        return {run.reporters[0]: files[0]}
     named = [int(found[1]) for path in files if (found := RANK_IN_NAME.search(path.name))]
     # One stream of all ranks may well be called `lora_rank8.log`.
     is_one_stream = len(files) == 1 and any(rank >= run.spec.ranks for rank in named)
     if run.spec.ranks > 1 and len(set(named)) == len(files) and not is_one_stream:
         return dict(zip(named, files, strict=True))
     return dict(zip(run.reporters, files, strict=True) if len(files) == len(run.reporters) else enumerate(files))
+
+
+def are_one_event_log(run: Run, files: Sequence[Path]) -> bool:
+    """Each TensorBoard writer of a process starts a file of its own. Those of one folder are one log."""
+    in_one_folder = len(files) > 1 and len({path.parent for path in files}) == 1
+    return in_one_folder and len(run.reporters) == 1 and all(".tfevents." in path.name for path in files)
+
+
+def copy_logs(run: Run, starts: Mapping[Path, int], folder: Path) -> None:
+    """Copy each of these files, from its offset on, to its rank's `workerlog.N`."""
+    files = list(starts)
+    for rank, first in by_rank(run, files).items():
+        with (folder / f"workerlog.{rank}").open("wb") as copy:
+            for path in files if are_one_event_log(run, files) else [first]:
+                with path.open("rb") as source:
+                    source.seek(starts[path])
+                    shutil.copyfileobj(source, copy)
 
 
 def may_share_files(run: Run, other: Run) -> bool:
@@ -93,10 +112,8 @@ class Collector:
         """Copy what the run wrote, once it has ended. Return the stale files, and those that may be stale."""
         fates = {path: self._fate(path, has_ended=True) for path in self._files()}
         fresh = [path for path, fate in fates.items() if fate is not Fate.UNTOUCHED]
-        for rank, path in by_rank(self._run, fresh).items():
-            with path.open("rb") as source, (folder / f"workerlog.{rank}").open("wb") as copy:
-                source.seek(self._old[path].size if fates[path] is Fate.APPENDED else 0)
-                shutil.copyfileobj(source, copy)
+        starts = {path: self._old[path].size if fates[path] is Fate.APPENDED else 0 for path in fresh}
+        copy_logs(self._run, starts, folder)
         stale = [os.path.relpath(path) for path, fate in fates.items() if fate is Fate.UNTOUCHED]
         unproved = [os.path.relpath(path) for path in fresh if path in self._old and self._old[path].is_in_doubt]
         for old in self._old.values():

@@ -40,7 +40,7 @@ def assemble(path: Path, sheet: Sheet) -> Log:
     after_resumes = np.unique(np.searchsorted(rows.lines, sheet.marked("resume")))
     return Log(
         path=path,
-        table=_table(rows, steps, cells, launches),
+        table=_table(rows, steps, cells, launches, sheet),
         cells=cells,
         statements=tuple(replace(stated, segment=at) for stated, at in zip(sheet.statements, segments, strict=True)),
         damaged=tuple(sorted(_damaged_lines(found[damaged], step, launches, sheet), key=lambda bad: bad.line)),
@@ -198,10 +198,12 @@ def _metrics(rows: Rows, step: str | None, loss: str | None, sheet: Sheet) -> di
     return metrics
 
 
-def _table(rows: Rows, steps: Floats, cells: Mapping[str, Cells], launches: Launches) -> pd.DataFrame:
+def _table(rows: Rows, steps: Floats, cells: Mapping[str, Cells], launches: Launches, sheet: Sheet) -> pd.DataFrame:
     places = {"step": steps.astype(np.int64), "segment": launches.segment(rows.lines), "line": rows.lines}
     if (ranks := rows.column("rank")).printed.any():
         places["rank"] = np.clip(np.nan_to_num(ranks.values, nan=-1), -1, LARGEST_STEP).astype(np.int64)
+    if sheet.phase_lines and launches.by_epoch:
+        places["phase"] = np.searchsorted(sheet.phase_lines, rows.lines, side="right") + 1
     return pd.DataFrame({**places, **{name: column.values for name, column in cells.items()}}, copy=False)
 
 

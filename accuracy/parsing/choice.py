@@ -99,6 +99,9 @@ def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
     nothing = np.zeros(len(rows), bool)
     if (ours & theirs).any():
         return nothing
+    is_broken = not np.isfinite(rows.columns[name].values[theirs]).all()
+    if sheet.options.literal and not is_broken:
+        return nothing
     is_theirs = theirs[ours | theirs]
     starts = np.flatnonzero(np.diff(is_theirs, prepend=False) & is_theirs)
     steps = _first_steps(rows, sheet)
@@ -109,7 +112,6 @@ def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
     if len(starts) <= 2 and is_several:
         return theirs
     # Even a phase of one step counts if it is where training broke.
-    is_broken = not np.isfinite(rows.columns[name].values[theirs]).all()
     if len(starts) == 1 and is_broken and name in LOSSES and not np.isin(steps[theirs], steps[ours]).any():
         return theirs
     return nothing
@@ -119,6 +121,8 @@ def _with_phase(rows: Rows, name: str, chosen: str, phase: Mask, sheet: Sheet) -
     sheet.choices.append(
         f"the loss is the field {chosen}, and {name} from line {rows.lines[phase][0]}; --loss-field takes one alone"
     )
+    with_loss = phase | rows.columns[chosen].present
+    sheet.phase_lines = sorted([*sheet.phase_lines, *rows.lines[with_loss][1:][np.diff(phase[with_loss])].tolist()])
     # The phase may have another name for its step, too.
     own_steps = [step for step in STEPS if (rows.column(step).printed & rows.columns[chosen].present).any()]
     if own_steps and not (rows.columns[own_steps[0]].present & phase).any():

@@ -42,7 +42,7 @@ def read_console(blocks: Iterable[bytes], sheet: Sheet) -> None:
 
 
 def _keywords(options: Options) -> list[str]:
-    asked = " ".join(filter(None, [options.step_field, options.loss_field, *(options.columns or ())]))
+    asked = " ".join(filter(None, [options.step_field, options.loss_field, *options.columns]))
     return [*KEYWORDS, *re.findall("[a-z]+", asked.lower())]
 
 

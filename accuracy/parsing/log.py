@@ -110,19 +110,28 @@ def _as_declared(read: Callable[[Options], Log], options: Options, can_read_agai
         return log
     with suppress(LogError):
         literal = read(replace(options, literal=True))
-        # It must not be a way to lose a row.
-        loses_nothing = len(literal.rows) >= len(log.rows) and len(literal.damaged) >= len(log.damaged)
-        if loses_nothing and _steps_found(literal, options) > _steps_found(log, options):
+        found = _steps_found(literal, options)
+        # It must not be a way to lose damage or a NaN. It may have fewer rows only if they are all that is declared.
+        hides_nothing = _bad_rows(literal) >= _bad_rows(log)
+        is_enough = len(literal.rows) >= len(log.rows) or found == len(declared)
+        if hides_nothing and is_enough and found > _steps_found(log, options):
             choices = [choice for choice in literal.choices if "are numbered" not in choice]
-            choice = "the declared steps count the rows, so the rows are counted too, whatever step they print"
+            choice = (
+                "the declared steps fit only the way that version 0.1 read this log, so it is read that way; "
+                "`accuracy parse` shows its printed steps"
+            )
             return replace(literal, choices=(*choices, choice))
     return log
+
+
+def _bad_rows(log: Log) -> int:
+    return len(log.damaged) + int((~np.isfinite(log.rows["loss"])).sum())
 
 
 def _steps_found(log: Log, options: Options) -> int:
     """Return how many of the declared steps a log has, or 0 if it has any other."""
     steps = np.unique(log.numbered_through().table["step"].to_numpy())
-    declared = options.declared_steps or ()
+    declared = options.declared_steps
     if isinstance(declared, range):  # It may be too long to list.
         return len(steps) if all(step in declared for step in steps.tolist()) else 0
     return len(steps) if np.isin(steps, declared).all() else 0

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,11 +31,12 @@ class Options:
     # The name of one of Python's codecs. None: UTF-8.
     encoding: str | None = None
     # The log's name for a column, and ours: `{"optim/gnorm_before_clip": "grad_norm"}`.
-    columns: Mapping[str, str] | None = None
-    # The steps that a suite or a truth expects. They are never forced on a log; see `log.read_log`.
-    declared_steps: Sequence[int] | None = None
-    # Take only what a line names in the usual words: no phrase is respelt, no count guessed, no redraw dropped.
-    literal: bool | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    # The steps that a suite or a truth expects. They are never forced on a log; see `log._as_declared`.
+    declared_steps: Sequence[int] = ()
+    # Take only what a line names in the usual words: no phrase is respelt, no count guessed, no redraw dropped,
+    # and no sound phase under another name added.
+    literal: bool = False
 
     def __post_init__(self) -> None:
         try:
@@ -61,7 +62,7 @@ class Options:
 
     @cached_property
     def renamed(self) -> dict[str, str]:
-        return {column_name(theirs): column_name(ours) for theirs, ours in (self.columns or {}).items()}
+        return {column_name(theirs): column_name(ours) for theirs, ours in self.columns.items()}
 
     def may_be_step(self, name: str) -> bool:
         name = self.renamed.get(name, name)
@@ -153,7 +154,7 @@ class Log:
     warnings: tuple[str, ...] = ()
     # The fields that were seen, and not asked for.
     unconverted: tuple[str, ...] = ()
-    # The step starts again in each epoch.
+    # The step starts again in each epoch, or in each `phase` with its own name for the loss.
     by_epoch: bool = False
     # For each metric, the steps at which a golden file, a truth or a table has a placeholder for a value.
     gaps: Mapping[str, tuple[int, ...]] | None = None
@@ -178,6 +179,11 @@ class Log:
         """The table without the rows of damaged lines, which it keeps for their step."""
         return self.table[~self.table["line"].isin([one.line for one in self.damaged])] if self.damaged else self.table
 
+    @property
+    def counters(self) -> list[str]:
+        """The columns that tell one rank's rows apart within a segment, the slowest first."""
+        return [name for name in ("phase", "epoch") if self.by_epoch and name in self.table] + ["step"]
+
     def of_rank(self, rank: int) -> "Log":
         own = (self.table["rank"] == rank).to_numpy()
         return replace(
@@ -189,11 +195,12 @@ class Log:
 
     def with_steps(self, steps: ArrayLike) -> "Log":
         """Return the same rows with other steps, one for each row of `table`."""
-        return replace(self, table=self.table.assign(step=np.asarray(steps, np.int64)), by_epoch=False)
+        table = self.table.assign(step=np.asarray(steps, np.int64))
+        return replace(self, table=table, by_epoch=False, resumed_at=())
 
     def numbered_through(self) -> "Log":
         """Where the step starts again in each epoch, count each segment's rows from 1 instead."""
         if not self.by_epoch:
             return self
-        choice = "the step starts again in each epoch, so the rows are counted from 1 instead"
+        choice = f"the step starts again in each {self.counters[0]}, so the rows are counted from 1 instead"
         return replace(self.with_steps(self.table.groupby("segment").cumcount() + 1), choices=(*self.choices, choice))

@@ -49,7 +49,8 @@ def describe(log: Log) -> Iterator[str]:
             content = f"{len(steps)} rows, steps {steps.iloc[0]} to {steps.iloc[-1]}" if len(steps) else "no rows"
             yield f"segment {number}, from line {line}: {content}"
     if log.by_epoch:
-        yield "the step starts again in each epoch: every row is kept, and is known by its epoch and step"
+        known_by = " and ".join(log.counters)
+        yield f"the step starts again in each {log.counters[0]}: every row is kept, and is known by its {known_by}"
     if gaps := (log.gaps or {}).get("loss"):
         yield f'{len(gaps)} steps from {gaps[0]} to {gaps[-1]} hold the placeholder "nan", and have no row'
     yield from (*log.choices, *log.notes)
@@ -89,7 +90,7 @@ def _row_warnings(log: Log) -> Iterator[str]:
         printed = log.cells["grad_norm"].printed[rows.index]
         if len(bad := rows["line"][~np.isfinite(rows["grad_norm"]) & printed]):
             yield f"grad_norm is not finite: {Tally().add(bad.to_numpy())}"
-    place = [*curve, "step", "epoch"] if log.by_epoch else [*curve, "step"]
+    place = [*curve, *log.counters]
     # Steps that only rise need no search for repeats, which is slow in a long log.
     if not (np.diff(rows["step"].to_numpy()) > 0).all() and len(repeats := rows["line"][rows.duplicated(place)]):
         yield f"a step comes again, as when unnamed ranks share a file: {Tally().add(repeats.to_numpy())}"

@@ -34,6 +34,8 @@ def find_launches(rows: Rows, steps: Floats | None, may_reset: bool, sheet: Shee
         if sheet.is_table and steps is not None and (moves < 0).any() and len(np.unique(steps[own])) == len(own):
             continue  # Sorted by something else.
         new_epoch = (moves <= 0) & (epochs > 0) & may_reset
+        # A phase with its own name for the loss may count its own steps, and repeats nothing by that.
+        new_epoch |= (moves <= 0) & _between(lines, sheet.phase_lines) & (steps is not None)
         banner = _between(lines, sheet.marked("launch"))
         if steps is None:
             again = (moves < 0) | banner

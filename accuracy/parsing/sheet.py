@@ -141,6 +141,22 @@ class Tally:
         return f"lines {named}, ... ({self.count} in all)" if self.count > len(self.first) else f"lines {named}"
 
 
+class _GrowingColumn:
+    def __init__(self) -> None:
+        self._values, self._styles, self._size = bytearray(), bytearray(), 0
+
+    def put(self, start: int, cells: Cells) -> None:
+        """Add cells from this row on. The rows since the last ones lack the field."""
+        for piece in Cells.absent(start - self._size), cells:
+            self._values += piece.values.tobytes()
+            self._styles += piece.styles.tobytes()
+            self._size += len(piece.values)
+
+    def cells(self, size: int) -> Cells:
+        self.put(size, Cells.absent(0))
+        return Cells(np.frombuffer(self._values, np.float64), np.frombuffer(self._styles, np.int16))
+
+
 class Sheet:
     """A reader fills it, and `assemble` turns it into a log."""
 
@@ -158,6 +174,8 @@ class Sheet:
         self.open_line: int | None = None
         self.statements: list[Statement] = []
         self.markers: dict[str, list[tuple[int, str]]] = {}
+        # The lines at which the loss changes its name.
+        self.phase_lines: list[int] = []
         self.tail: list[tuple[int, str]] = []
         self.gaps: dict[str, tuple[int, ...]] = {}
         # What the user is told.
@@ -168,10 +186,9 @@ class Sheet:
 
         self.layouts: dict[Layout, int] = {Layout(): 0}
         self._size = 0
-        self._lines: list[Integers] = []
-        self._layout_codes: list[Integers] = []
-        # Each column in pieces, by the row at which a piece starts.
-        self._pieces: dict[str, dict[int, Cells]] = {}
+        # These grow in place. Small pieces that outlive each block's large arrays would fragment the heap.
+        self._lines, self._layout_codes = bytearray(), bytearray()
+        self._columns: dict[str, _GrowingColumn] = {}
 
     def register(self, names: Iterable[str]) -> list[str]:
         """Note the fields' names, and return those whose values are needed."""
@@ -188,10 +205,10 @@ class Sheet:
 
     def add(self, lines: Integers, columns: Mapping[str, Cells], layout_codes: Integers) -> None:
         for name, cells in columns.items():
-            self._pieces.setdefault(name, {})[self._size] = cells
+            self._columns.setdefault(name, _GrowingColumn()).put(self._size, cells)
         self._size += len(lines)
-        self._lines.append(lines)
-        self._layout_codes.append(layout_codes)
+        self._lines += lines.astype(np.int64).tobytes()
+        self._layout_codes += layout_codes.astype(np.int64).tobytes()
         if self._size + len(self.statements) + len(self.unreadable) > limits.ROWS:
             raise LogError(f"it has more than the limit of {limits.ROWS:,} rows. Split it, or thin it out")
 
@@ -225,15 +242,10 @@ class Sheet:
             self.doubts.setdefault(what, Tally()).add(lines)
 
     def take(self) -> Rows:
-        """Return all that was added. The pieces are freed as they are joined."""
-        columns = {}
-        for name in filter(self._pieces.__contains__, [*self.names, *self._pieces]):
-            whole = columns[name] = Cells.absent(self._size)
-            for start, piece in self._pieces.pop(name).items():
-                whole.values[start : start + len(piece.values)] = piece.values
-                whole.styles[start : start + len(piece.values)] = piece.styles
-        empty = np.zeros(0, np.int64)
-        lines, codes = np.concatenate([empty, *self._lines]), np.concatenate([empty, *self._layout_codes])
+        """Return all that was added, once. The sheet keeps no copy."""
+        names = [name for name in dict.fromkeys([*self.names, *self._columns]) if name in self._columns]
+        columns = {name: self._columns.pop(name).cells(self._size) for name in names}
+        lines, codes = np.frombuffer(self._lines, np.int64), np.frombuffer(self._layout_codes, np.int64)
         return Rows(lines, codes, list(self.layouts), columns)
 
     def _has_room_for(self, name: str) -> bool:

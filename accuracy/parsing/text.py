@@ -16,7 +16,7 @@ from accuracy.errors import LogError
 from accuracy.parsing import limits
 
 STDIN = Path("-")
-BLOCK_BYTES = 2 * limits.MIB
+BLOCK_BYTES = limits.MIB
 GZIP = b"\x1f\x8b"
 ARCHIVES = {b"PK\x03\x04": "zip or Excel", b"\xfd7zXZ": "xz", b"BZh91AY": "bzip2", b"\x28\xb5\x2f\xfd": "zstd"}
 # What word processors, web pages and Chinese keyboards put in place of plain characters.

@@ -29,16 +29,18 @@ def with_leads(
     for judged, run, may_be_intended in zip(judgements, runs, intended, strict=True):
         reproduce = None if judged.verdict is Verdict.PASS else _reproduce(run, request)
         update = _update(run, runs, refused, suite, request) if may_be_intended else None
-        results.append(RunResult.of(judged, reproduce=reproduce, update=update, context=context_of(judged)))
+        context = context_of(judged, run.run.spec.read.encoding)
+        results.append(RunResult.of(judged, reproduce=reproduce, update=update, context=context))
     return results
 
 
-def context_of(judged: Judgement) -> list[tuple[int, str]]:
+def context_of(judged: Judgement, encoding: str | None) -> list[tuple[int, str]]:
     """Return the numbered lines of the log around what went wrong."""
     finding = judged.leading_finding if judged.findings else None
     if not (finding and finding.file and finding.line):
         return []
-    return [(number, line[:EXCERPT_WIDTH]) for number, line in lines_around(finding.file, finding.line, CONTEXT_LINES)]
+    lines = lines_around(finding.file, finding.line, CONTEXT_LINES, encoding)
+    return [(number, line[:EXCERPT_WIDTH]) for number, line in lines]
 
 
 def _reproduce(run: ValidatedRun, request: Request) -> str:

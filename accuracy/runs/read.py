@@ -10,9 +10,10 @@ import numpy as np
 
 from accuracy.errors import LogError
 from accuracy.judge.ending import RunLogs
-from accuracy.launch.collect import by_rank, matching_files
+from accuracy.launch.collect import are_one_event_log, by_rank, matching_files
 from accuracy.launch.process import Process
 from accuracy.launch.status import OUTPUT_FILE, Status, read_status
+from accuracy.parsing.folders import read_folder
 from accuracy.parsing.log import Log, Options, read_growing, read_log
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.store import RESULT_FILE
@@ -25,7 +26,7 @@ TAIL_BYTES = 2**16
 
 
 def options_of(run: Run) -> Options:
-    return Options() if run.spec.probe else Options(**run.spec.read.model_dump())
+    return Options() if run.spec.probe else Options(**run.spec.read.model_dump(), declared_steps=run.steps)
 
 
 def worker_logs(folder: Path) -> dict[int, Path]:
@@ -76,7 +77,7 @@ def read_files(run: Run, folder: Path, paths: Mapping[int, Path]) -> RunLogs:
     logs, unreadable = dict[int, Log](), {}
     for rank, path in paths.items():
         try:
-            logs[rank] = read_log(path, options_of(run))
+            logs[rank] = read_folder(path, options_of(run)) if path.is_dir() else read_log(path, options_of(run))
         except LogError as error:
             unreadable[rank] = str(error)
     return RunLogs(run, folder, ranks=_of_each_rank(run, logs), unreadable=unreadable, findings=shared_files(paths))
@@ -123,7 +124,8 @@ def _find_run(run: Run, roots: Sequence[Path]) -> RunLogs:
         return read_run(run, [_run_folder(root, run.name) for root in roots])
     inside = [glob for glob in run.globs if not PurePath(glob).anchor and ".." not in PurePath(glob).parts]
     files = [path for root in roots for path in matching_files(inside, root)]
-    return read_files(run, roots[0] / run.name, by_rank(run, files))
+    paths = {run.reporters[0]: files[0].parent} if are_one_event_log(run, files) else by_rank(run, files)
+    return read_files(run, roots[0] / run.name, paths)
 
 
 def _run_folder(root: Path, run: str) -> Path:

@@ -11,6 +11,7 @@ import numpy as np
 from accuracy.errors import LogError
 from accuracy.judge.ending import RunLogs
 from accuracy.launch.status import Layout, Status, read_status
+from accuracy.parsing.folders import read_folder
 from accuracy.parsing.log import Log, Options, log_of_curves, read_log
 from accuracy.parsing.notices import require_rows
 from accuracy.results.findings import Finding
@@ -47,8 +48,9 @@ def reading_options(args: argparse.Namespace) -> Options:
 
 def read_file(path: Path, options: Options) -> Log:
     if path.is_dir():
-        inside = ", ".join(map(str, list(worker_logs(path).values())[:4]))
-        raise LogError(f"{path} is a folder. Name one file{f', such as {inside}' if inside else ''}.")
+        if inside := ", ".join(map(str, list(worker_logs(path).values())[:4])):
+            raise LogError(f"{path} is a folder. Name one file, such as {inside}.")
+        return read_folder(path, options)
     return _log_of_truth(path, read_truth(path), options) if is_truth(path) else read_log(path, options)
 
 
@@ -81,12 +83,10 @@ def _read_folder(path: Path, options: Options) -> Source:
             if list(logs) == [0]:
                 logs = _split(logs[0], layout)
             return Source(path, logs, False, status, read_output(folder, status), shared_files(paths))
-    found = [*path.glob("trainer_state.json"), *path.glob("metrics.csv")] or list(path.glob("*.tfevents.*"))
-    if len(found) == 1:
-        return _read_stream(found[0], options)
-    runs = sorted({str(file) for file in found} or {str(file.parent) for file in path.glob("*/workerlog.0")})
-    remedy = f"Name one of: {', '.join(runs[:8])}" if runs else "Name a log file, or the folder of one run"
-    raise LogError(f"{path} holds no workerlog.N, nor one trainer_state.json, metrics.csv or event file. {remedy}.")
+    if runs := sorted(str(file.parent) for file in path.glob("*/workerlog.0")):
+        raise LogError(f"{path} holds no workerlog.N itself. Name one of: {', '.join(runs[:8])}.")
+    log = read_folder(path, options)
+    return Source(log.path, _split(log))
 
 
 def _split(log: Log, layout: Layout | None = None) -> dict[int, Log]:
