@@ -5,7 +5,7 @@ platform: cpu
 revision: 1
 reason: First baseline
 date: 2026-12-26
-commit: bf171fa05cfa-dirty
+commit: b074a01f1d56-dirty
 reference: acc_components
 environment:
   device: cpu
@@ -63,3 +63,6 @@ facts:
   sampler.loader_concatenated: '3: 0+1+2+0 1+2+3+0 1; 0+1+2+0 1+2+3+0 1'
   sampler.loader_workers: '9: 0+1 2+3 4+5 6+7 8+9 10+11 12+13 14+15 16; 0+1 2+3 4+5 6+7 8+9 10+11 12+13 14+15 16'
   sampler.loader_stream: 0+1+2+3 4+5+6+7 8+9+10+11 12+13+14+15 16
+  layout.six_kv_heads_on_two_ranks: '[[0, 1, 2], [3, 4, 5]]'
+  layout.three_kv_heads_on_six_ranks: '[[0], [0], [1], [1], [2], [2]]'
+  layout.eleven_layers_on_four_stages: '[0, 2, 5, 8, 11]'

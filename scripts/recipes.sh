@@ -26,6 +26,8 @@ llama_tied=(
     "factor": 4, "low_freq_factor": 1.5, "high_freq_factor": 5, "original_max_position_embeddings": 48}}'
 )
 
+qwen2=("${llama[@]}" --model_type qwen2 --num_hidden_layers 2 --grad_clip 1.6)
+
 # Neither way of splitting a sequence takes a mask.
 context=(
   "${llama[@]}" --num_hidden_layers 2 --max_seq_len 24 --padded_rows false --uneven_masks true

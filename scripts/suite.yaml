@@ -76,15 +76,19 @@ tasks:
       - acc_llama_pp
       - acc_llama_tp_pp_sp
       - acc_llama_dp_pp
-      - acc_llama_tp_sharding
-      - acc_llama_dp_sharding
-      - acc_llama_pp_sharding
       - acc_llama_sharding_v2
-      - acc_llama_sharding2
-      - acc_llama_sharding3
       - acc_llama_tied_single
       - acc_llama_tied_tp
       - acc_llama_tied_pp
+  qwen2:
+    about: Qwen2 under each sharding stage, alone and beside another kind of parallelism
+    runs:
+      - acc_qwen2_single
+      - acc_qwen2_tp_sharding
+      - acc_qwen2_dp_sharding
+      - acc_qwen2_pp_sharding
+      - acc_qwen2_sharding2
+      - acc_qwen2_sharding3
   interleaved:
     about: The interleaved pipeline, in both schedules
     runs: [acc_interleaved_1f1b, acc_interleaved_overlap, acc_interleaved_fthenb, acc_interleaved_balanced]
@@ -153,6 +157,7 @@ recipes:
     reference: acc_vha_single
     limits: {<<: *limits, vha_grad_norm: {rtol: 1e-4}}
   llama: {<<: *training, reference: acc_llama_single, steps: 12}
+  qwen2: {<<: *training, reference: acc_qwen2_single, steps: 12}
   context: {<<: *training, reference: acc_context_single, steps: 12}
   # No run of these splits the data.
   vocabulary: {<<: *training, reference: acc_vocabulary_single, steps: 12, shard_counts: []}
@@ -162,7 +167,7 @@ recipes:
   # Ranks that hold parts of a tensor draw other masks than one card, so each layout has a curve of its own.
   dropout_mp: {<<: *training, reference: acc_dropout_mp, steps: 12, shard_counts: []}
   dropout_sp: {<<: *training, reference: acc_dropout_sp, steps: 12, shard_counts: []}
-  components: {reference: acc_components, steps: 0, facts: [schedule.*, sampler.*]}
+  components: {reference: acc_components, steps: 0, facts: [schedule.*, sampler.*, layout.*]}
   # This limit is too tight to hold between CPUs, so the runs answer to a single model of the same night.
   eval: &evaluation
     reference: acc_eval_single
@@ -606,38 +611,6 @@ runs:
       stage_layers: {by_rank: [0+1+2, 3+4+5, 0+1+2, 3+4+5]}
       switches: {equals: use_batch_p2p_comm+delay_scale_loss}
 
-  acc_llama_tp_sharding:
-    recipe: llama
-    ranks: 4
-    combine: mean
-    shards: [0, 0, 1, 1]
-    rank_limit: {atol: 1e-7}
-    proves: [dygraph, half_model]
-    facts:
-      data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
-      optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
-
-  acc_llama_dp_sharding:
-    recipe: llama
-    ranks: 4
-    rank_limit: {atol: 1e-7}
-    proves: [dygraph, dealt_moments]
-    facts:
-      data_shard: {by_rank: [0/4, 1/4, 2/4, 3/4]}
-      switches: {equals: tensor_fusion}
-
-  acc_llama_pp_sharding:
-    recipe: llama
-    ranks: 4
-    combine: mean
-    shards: [0, 1, 0, 1]
-    rank_limit: {atol: 1e-7}
-    proves: [dygraph, half_model]
-    facts:
-      data_shard: {by_rank: [0/2, 1/2, 0/2, 1/2]}
-      optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
-      switches: {equals: sharding_comm_overlap}
-
   acc_llama_sharding_v2:
     recipe: llama
     ranks: 3
@@ -645,22 +618,6 @@ runs:
     proves: [dygraph, third_of_data, third_of_moments]
     facts:
       optimizer_class: {equals: DygraphShardingOptimizerV2}
-
-  acc_llama_sharding2:
-    recipe: llama
-    ranks: 2
-    combine: mean
-    proves: [dygraph, half_data, dealt_moments]
-    facts:
-      model_class: {equals: GroupShardedStage2}
-
-  acc_llama_sharding3:
-    recipe: llama
-    ranks: 3
-    rank_limit: {atol: 1e-7}
-    proves: [dygraph, third_of_data, third_of_model]
-    facts:
-      model_class: {equals: GroupShardedStage3}
 
   acc_llama_tied_single:
     recipe: llama_tied
@@ -681,6 +638,58 @@ runs:
     proves: [dygraph, all_data, one_of_two_stages]
     facts:
       stage_layers: {by_rank: [0, 1]}
+
+  acc_qwen2_single:
+    recipe: qwen2
+    proves: [dygraph, all_data, whole_model]
+
+  acc_qwen2_tp_sharding:
+    recipe: qwen2
+    ranks: 4
+    combine: mean
+    shards: [0, 0, 1, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_model, half_sequence]
+    facts:
+      data_shard: {by_rank: [0/2, 0/2, 1/2, 1/2]}
+      optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
+
+  acc_qwen2_dp_sharding:
+    recipe: qwen2
+    ranks: 4
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, dealt_moments]
+    facts:
+      data_shard: {by_rank: [0/4, 1/4, 2/4, 3/4]}
+      switches: {equals: tensor_fusion}
+
+  acc_qwen2_pp_sharding:
+    recipe: qwen2
+    ranks: 4
+    combine: mean
+    shards: [0, 1, 0, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, half_model]
+    facts:
+      data_shard: {by_rank: [0/2, 1/2, 0/2, 1/2]}
+      optimizer_moments: {of: model_parameters, min: 0.2, max: 0.3}
+      switches: {equals: sharding_comm_overlap}
+
+  acc_qwen2_sharding2:
+    recipe: qwen2
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments]
+    facts:
+      model_class: {equals: GroupShardedStage2}
+
+  acc_qwen2_sharding3:
+    recipe: qwen2
+    ranks: 3
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, third_of_data, third_of_model]
+    facts:
+      model_class: {equals: GroupShardedStage3}
 
   acc_interleaved_1f1b: &interleaved_1f1b
     recipe: llama
@@ -832,6 +841,13 @@ runs:
       clip_global_error: *rounding
       clip_global_skipping_error: *rounding
       recompute_segments_error: *rounding
+      adam_l2_error: *rounding
+      clip_in_place_error: *rounding
+      alibi_error: *rounding
+      dynamic_rope_error: *rounding
+      lora_error: *rounding
+      lora_rank_stabilized_error: *rounding
+      lora_mixer_error: *rounding
 
   # docs/defects.md explains these. Each is one of the runs above, without its correction.
   acc_defect_pipeline_tied_norm:

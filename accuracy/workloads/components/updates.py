@@ -1,4 +1,4 @@
-"""AdamW's options and the three clips against their formulas, and recompute by segments against none."""
+"""Adam's options and the clips against their formulas, and recompute by segments against none."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -28,25 +28,36 @@ class Adam:
     epsilon: float = 0.01
     weight_decay: float = 0.3
     amsgrad: bool = False
+    # Plain Adam adds the decay to the gradient, where AdamW keeps it apart.
+    l2: float = 0.0
+
+
+SETTINGS = {name: value for name, value in vars(Adam()).items() if name != "l2"}
 
 
 def facts() -> dict[str, object]:
     errors = {
         "adamw": _error(_adamw, [Adam()] * 3),
         "amsgrad": _error(lambda held: _adamw(held, amsgrad=True), [Adam(amsgrad=True)] * 3),
+        "adam_l2": _error(_adam, [Adam(weight_decay=0, l2=0.3)] * 3),
         "groups": _error(_grouped, [Adam(), Adam(0.05, 0.6, 0.9, 0.02, 0.1), Adam(weight_decay=0)]),
         "rate_ratio": _error(_with_rate_ratios, [Adam(), Adam(0.025), Adam(0.3)]),
         "clip_value": _clip_error(nn.ClipGradByValue(0.9, -0.4), lambda every: [one.clip(-0.4, 0.9) for one in every]),
         "clip_tensor": _clip_error(nn.ClipGradByNorm(1.3), lambda every: [_by_norm([one])[0] for one in every]),
         "clip_global": _clip_error(nn.ClipGradByGlobalNorm(1.3), _by_norm),
         "clip_global_skipping": _clip_error(nn.ClipGradByGlobalNorm(1.3, auto_skip_clip=True), _by_norm),
+        "clip_in_place": _in_place_clip_error(),
         "recompute_segments": _recompute_error(),
     }
     return {f"{name}_error": f"{error:.3e}" for name, error in errors.items()}
 
 
 def _adamw(parameters: Any, **options: Any) -> Any:
-    return paddle.optimizer.AdamW(parameters=parameters, **vars(Adam()) | options)
+    return paddle.optimizer.AdamW(parameters=parameters, **SETTINGS | options)
+
+
+def _adam(parameters: Any) -> Any:
+    return paddle.optimizer.Adam(parameters=parameters, **SETTINGS)
 
 
 def _grouped(held: list[Any]) -> Any:
@@ -75,6 +86,24 @@ def _clip_error(clip: Any, formula: Callable[[Arrays], Arrays]) -> float:
     return _error(build, [Adam()] * 3, lambda gradients: [*formula(gradients[:-1]), gradients[-1]])
 
 
+def _in_place_clip_error() -> float:
+    """`clip_grad_norm_` must shorten long gradients, and leave short ones as they are."""
+    random, differences = np.random.RandomState(0), []
+    for size in GRADIENT_SIZES:
+        gradients = [random.uniform(-size, size, shape) for shape in SHAPES]
+        held = [paddle.create_parameter(shape, "float32") for shape in SHAPES]
+        _give_gradients(held, gradients)
+        nn.utils.clip_grad_norm_(held, 1.3)
+        for parameter, expected in zip(held, _by_norm(gradients), strict=True):
+            differences.append(np.abs(parameter.grad.numpy() - expected).max())
+    return float(np.max(differences))
+
+
+def _give_gradients(held: list[Any], gradients: Arrays) -> None:
+    for parameter, gradient in zip(held, gradients, strict=True):
+        (parameter * paddle.to_tensor(gradient, "float32")).sum().backward()
+
+
 def _error(build: Callable[[list[Any]], Any], settings: list[Adam], clip: Callable[[Arrays], Arrays] = list) -> float:
     """Return the largest difference from the formula. On the way, a new optimizer takes over the saved state."""
     random = np.random.RandomState(0)
@@ -88,8 +117,7 @@ def _error(build: Callable[[list[Any]], Any], settings: list[Adam], clip: Callab
     for index, gradients in enumerate(steps):
         if index == RESUME_AFTER:
             optimizer = _resumed(optimizer, build(held))
-        for parameter, gradient in zip(held, gradients, strict=True):
-            (parameter * paddle.to_tensor(gradient, "float32")).sum().backward()
+        _give_gradients(held, gradients)
         with paddle.utils.unique_name.guard():  # The state is saved by name, so both optimizers need the same names.
             optimizer.step()
         optimizer.clear_grad()
@@ -108,7 +136,8 @@ def _by_formula(
     weight: NDArray[np.float64], gradients: Iterable[NDArray[np.float64]], adam: Adam
 ) -> NDArray[np.float64]:
     first = second = largest = np.zeros_like(weight)
-    for step, gradient in enumerate(gradients, 1):
+    for step, from_loss in enumerate(gradients, 1):
+        gradient = from_loss + adam.l2 * weight
         first = adam.beta1 * first + (1 - adam.beta1) * gradient
         second = adam.beta2 * second + (1 - adam.beta2) * gradient**2
         largest = np.maximum(largest, second)

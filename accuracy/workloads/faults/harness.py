@@ -28,7 +28,7 @@ def recompute_silently_off() -> None:
 
 @fault
 def interleaving_silently_off() -> None:
-    force(llama, "LlamaConfig", virtual_pp_degree=1)
+    force(llama.Llama, "config", virtual_pp_degree=1)
 
 
 @fault

@@ -7,19 +7,21 @@ from paddlenlp.transformers import LlamaConfig, LlamaForCausalLM, LlamaForCausal
 from accuracy.workloads.errors import require
 from accuracy.workloads.models.family import Family
 
-EMBEDDING, OUTPUT_LAYER = "llama.embed_tokens.weight", "lm_head.weight"
+OUTPUT_LAYER = "lm_head.weight"
 
 
 class Llama(Family):
     routes: tuple[str, ...] = ("dygraph", "dygraph_fleet", "group_sharded", "pipeline", "context")
     attention_core = "attn_func"
+    config_class, model_class, pipeline_class = LlamaConfig, LlamaForCausalLM, LlamaForCausalLMPipe
+    embedding = "llama.embed_tokens.weight"
 
     def check(self) -> None:
         super().check()
         shape, mode = self.flags.shape, self.flags.mode
         require(
             shape.num_attention_heads % 2 == 0 and shape.hidden_size // shape.num_attention_heads % 2 == 0,
-            "Llama needs an even number of heads, each of even width",
+            f"{type(self).__name__} needs an even number of heads, each of even width",
         )
         require(
             shape.num_attention_heads % mode.mp_degree == 0 and shape.intermediate_size % mode.mp_degree == 0,
@@ -36,18 +38,18 @@ class Llama(Family):
             "use_cache": False,
             "recompute_use_reentrant": True,
         }
-        return LlamaConfig(**self.with_options(settings | parallel))
+        return self.config_class(**self.with_options(settings | parallel))
 
     def build(self, **parallel: Any) -> Any:
-        return LlamaForCausalLM(self.config(**parallel))
+        return self.model_class(self.config(**parallel))
 
     def build_pipeline(self, **parallel: Any) -> Any:
-        return LlamaForCausalLMPipe(self.config(**parallel))
+        return self.pipeline_class(self.config(**parallel))
 
     def stage_parameters(self, pipeline: Any) -> dict[str, Any]:
         parameters = super().stage_parameters(pipeline)
         if pipeline.config.tie_word_embeddings and OUTPUT_LAYER in parameters:
-            parameters[EMBEDDING] = parameters.pop(OUTPUT_LAYER)
+            parameters[self.embedding] = parameters.pop(OUTPUT_LAYER)
         return parameters
 
 
