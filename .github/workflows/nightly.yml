@@ -15,13 +15,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
 
       # The earlier nights, for the history strip. Saved after a red night too.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: logs
           key: nights-${{ github.run_id }}-${{ github.run_attempt }}
@@ -34,12 +34,12 @@ jobs:
       - run: scripts/nightly.sh --all --keep 30
 
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: logs
           key: nights-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: night-${{ github.run_number }}-${{ github.run_attempt }}
           path: logs/latest/

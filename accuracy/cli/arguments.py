@@ -53,6 +53,8 @@ def _check(parser: Parser) -> None:
     _add_logs_options(parser)
     add = parser.add_argument
     add("--against", type=Path, metavar="DIR", help="judge against that invocation's logs, not the stored truth")
+    add("--base", type=_ref, metavar="REF", help="train this git ref too, and judge against it under its limits")
+    add("--accept-new-truth", action="store_true", help="with --base: pass a move that the change's own truth matches")
     add("--failed", action="store_true", help="only the runs that failed in the last check")
     add("--fail-fast", action="store_true", help="stop each run at its first bad step")
     add("--locate", action="store_true", help="train each regression again, and name its first wrong tensor")
@@ -232,6 +234,12 @@ def _reason(text: str) -> str:
         raise argparse.ArgumentTypeError("say in words why")
     if re.search("[\ud800-\udfff]", text):
         raise argparse.ArgumentTypeError("it is not UTF-8, and could not be stored. Set the terminal to UTF-8")
+    return text.strip()
+
+
+def _ref(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty, as an unset variable would be. Name a branch, tag or commit")
     return text.strip()
 
 

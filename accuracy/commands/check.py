@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from accuracy.base.standard import open_base
 from accuracy.commands.history import prune
 from accuracy.errors import AccuracyError, UsageError
 from accuracy.judge.validate import ValidatedRun, validate
@@ -18,9 +19,9 @@ from accuracy.runs.execute import execute, plan_launch
 from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth
 from accuracy.runs.invocation import Workspace, as_launched, new_invocation, open_workspace
 from accuracy.runs.leads import with_leads
-from accuracy.runs.locate import with_locations
+from accuracy.runs.locate import locate, with_locations
 from accuracy.runs.read import find_runs
-from accuracy.runs.select import Request, as_last_launched, requested_suite, select_runs
+from accuracy.runs.select import Request, Selection, as_last_launched, requested_suite, select_runs
 from accuracy.suite.model import Suite
 
 
@@ -39,6 +40,8 @@ def check(request: Request) -> tuple[Result, Sequence[Output]]:
     selection = select_runs(suite, request)
     if request.failed:
         request = as_last_launched(request, selection.runs)
+    if request.base:
+        return _check_against_base(request.base, suite, selection, request)
     expectations: Expectations
     if request.against:
         expectations = OtherInvocation(suite, selection.runs, request, request.against)
@@ -66,6 +69,27 @@ def check(request: Request) -> tuple[Result, Sequence[Output]]:
         judged = with_locations(judged, wanted, suite, request, None if request.logs else invocation.log_dir)
         result = invocation.result(runs=judged, seconds=seconds)
     return result, outputs
+
+
+def _check_against_base(
+    ref: str, suite: Suite, selection: Selection, request: Request
+) -> tuple[Result, Sequence[Output]]:
+    launch = plan_launch(suite, selection.runs, request)
+    with open_base(ref, suite, selection, request) as base:
+        request = replace(request, base=base.checkout.commit[:12])
+        with open_workspace(new_invocation("check", suite, selection, request), base.runs, request) as workspace:
+            base.train(workspace.folder)
+            runs, stopped_by = _train(workspace, launch, base, request)
+        outcome = base.judge(runs)
+        judged = with_leads(outcome.judgements, runs, suite, request, outcome.acceptable)
+        frame = {"notices": outcome.notices, "seconds": workspace.seconds, "finished": not stopped_by}
+        result = workspace.invocation.result(runs=judged, stopped_by_signal=stopped_by, **frame)
+        if request.locate and not stopped_by and (wanted := _to_locate(judged, suite, request)):
+            write_outputs(result, [output for output in workspace.outputs if not output.is_stream])
+            cases = [base.case_of(run, judged) for run in wanted]
+            located = {run.name: run for run in locate(cases, suite, request, workspace.folder)}
+            result = workspace.invocation.result(runs=[located.get(run.name, run) for run in judged], **frame)
+    return result, workspace.outputs
 
 
 def _to_locate(judged: Sequence[RunResult], suite: Suite, request: Request) -> list[RunResult]:

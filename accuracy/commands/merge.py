@@ -65,7 +65,8 @@ def _read_parts(folders: Sequence[Path]) -> tuple[list[Result], list[Finding]]:
             problems.append(Finding(kind=Kind.UNREADABLE_LOG, message=message, file=folder))
             continue
         if not part.answers_to_truth:
-            command = "check --against" if part.command == "check" else part.command
+            option = "--base" if part.base else "--against"
+            command = f"check {option}" if part.command == "check" else part.command
             message = f"{part.log_dir} is the result of `{command}`, which no truth judged. Merge those of `check`"
             problems.append(Finding(kind=Kind.MISSING_TRUTH, message=message, file=part.log_dir))
             continue

@@ -18,6 +18,7 @@ KNOCK_ON = 100
 LARGEST_FACTOR = 10
 # With one of these, the run never showed whether its defect is there.
 NO_NUMBERS = (*ENDED_BADLY, Kind.MISSING_RANK, Kind.UNREADABLE_LOG, Kind.FOREIGN_LOG, Kind.MISSING_STEP)
+NO_STANDARD = (Kind.MISSING_TRUTH, Kind.BROKEN_BASE)
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ def apply_marker(run: Run, findings: Sequence[Finding], comparison: Comparison) 
     if marker is None:
         return Marked(findings)
     place = f"runs.{run.name}.known_defect"
-    lacks = [finding for finding in findings if finding.kind is Kind.MISSING_TRUTH]
-    own = [finding for finding in findings if finding.kind is not Kind.MISSING_TRUTH]
+    lacks = [finding for finding in findings if finding.kind in NO_STANDARD]
+    own = [finding for finding in findings if finding.kind not in NO_STANDARD]
     gave_no_numbers = any(finding.kind in NO_NUMBERS and finding.kind.value not in marker.findings for finding in own)
     # A run that is known to crash lacks its steps as a matter of course.
     crashed_as_known = marker.error is not None and any(finding.kind is Kind.CRASH for finding in own)

@@ -167,7 +167,7 @@ class Process:
         command = run.spec.command or ["bash", str(run.home / str(run.spec.script))]
         if self._launch.python and command[0] in ("python", "python3"):
             command = [self._launch.python, *command[1:]]
-        return [*command, *self.job.flags, *self._launch.trainer_flags]
+        return [*run.prefix, *command, *self.job.flags, *self._launch.trainer_flags]
 
     def _environment(self) -> dict[str, str]:
         ours = {

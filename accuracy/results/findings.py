@@ -67,6 +67,7 @@ class Kind(str, Enum):
     MISSING_FACT = "missing_fact"
     MODE_NOT_PROVEN = "mode_not_proven"
     MISSING_TRUTH = "missing_truth"
+    BROKEN_BASE = "broken_base"
     PLACEHOLDER = "placeholder"
     STALE_LOG = "stale_log"
     WRONG_DEVICE = "wrong_device"

@@ -140,6 +140,8 @@ class Invocation(Record):
     partial: bool = False
     # The other invocation, if the runs were judged against one.
     against: str | None = None
+    # The commit, if they were judged against that.
+    base: str | None = None
     tasks_not_run: tuple[str, ...] = ()
     tasks_partly_run: tuple[str, ...] = ()
     # The runs that --skip left out.
@@ -166,8 +168,8 @@ class Result(Invocation):
     @property
     def answers_to_truth(self) -> bool:
         """Whether the stored truth was the standard. A file without `against` shows it in each run's `since`."""
-        against_another = self.against or any(run.since and run.truth_revision is None for run in self.runs)
-        return self.command in ("check", "merge") and not against_another
+        shows_another = any(run.since and run.truth_revision is None for run in self.runs)
+        return self.command in ("check", "merge") and not (self.against or self.base or shows_another)
 
     @property
     def could_not_start(self) -> bool:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from accuracy.judge.expected import NOTHING
@@ -21,14 +22,21 @@ NO_STATUS = Status(state="unreadable")
 
 
 def with_leads(
-    judgements: Sequence[Judgement], runs: Sequence[ValidatedRun], suite: Suite, request: Request
+    judgements: Sequence[Judgement],
+    runs: Sequence[ValidatedRun],
+    suite: Suite,
+    request: Request,
+    acceptable: Sequence[str] = (),
 ) -> list[RunResult]:
+    """The acceptable runs left the base, and their truth is recorded already."""
     intended = [_may_be_intended(judged, run, request) for judged, run in zip(judgements, runs, strict=True)]
     refused = _refused_by_update(runs) if any(intended) else []
     results = []
     for judged, run, may_be_intended in zip(judgements, runs, intended, strict=True):
         reproduce = None if judged.verdict is Verdict.PASS else _reproduce(run, request)
         update = _update(run, runs, refused, suite, request) if may_be_intended else None
+        if judged.name in acceptable and judged.verdict is Verdict.REGRESSION:
+            update = _reproduce(run, replace(request, accept_new_truth=True))
         context = context_of(judged, run.run.spec.read.encoding)
         results.append(RunResult.of(judged, reproduce=reproduce, update=update, context=context))
     return results
@@ -44,7 +52,8 @@ def context_of(judged: Judgement, encoding: str | None) -> list[tuple[int, str]]
 
 
 def _reproduce(run: ValidatedRun, request: Request) -> str:
-    standard = _options(groundtruth=request.groundtruth, against=request.against)
+    standard = _options(groundtruth=request.groundtruth, against=request.against, base=request.base)
+    standard += ["--accept-new-truth"] if request.accept_new_truth else []
     words = [*_tasks([run]), *_shared(request), *standard, *_launching(run, request), *_flags(run)]
     return f"{_variables(run)}python -m accuracy.check {shlex.join(words)}"
 

@@ -42,6 +42,8 @@ class Request:
     trainer_flags: Sequence[str] = ()
 
     against: Path | None = None
+    base: str | None = None
+    accept_new_truth: bool = False
     failed: bool = False
     bisect: bool = False
     fail_fast: bool = False
@@ -59,6 +61,12 @@ class Request:
             raise UsageError(
                 "--logs launches nothing, so the flags after -- would have no effect. Leave one of them out."
             )
+        if request.base and (request.logs or request.against):
+            raise UsageError("--base trains both sides itself. To judge existing logs, use --logs and --against alone.")
+        if request.accept_new_truth and not request.base:
+            raise UsageError("--accept-new-truth needs --base. Without that, the truth is the standard anyway.")
+        if request.accept_new_truth and request.fail_fast:
+            raise UsageError("--fail-fast would stop the runs that --accept-new-truth must see whole. Leave it out.")
         return request
 
     @property

@@ -40,6 +40,8 @@ class Run:
     recipe: RecipeSpec
     # By platform.
     calibrated: Mapping[str, Mapping[str, Limit]] = field(default_factory=dict)
+    # A command that starts the run's own, as `env` or `nice` would.
+    prefix: Sequence[str] = ()
 
     @property
     def is_reference(self) -> bool:

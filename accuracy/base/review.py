@@ -1,0 +1,165 @@
+"""What a change does to the gate itself. No verdict shows that, so a reviewer is told in words."""
+
+import filecmp
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from accuracy.base.checkout import Checkout
+from accuracy.base.rules import platforms
+from accuracy.errors import UsageError
+from accuracy.results.findings import name_steps
+from accuracy.suite.model import Run, Suite
+from accuracy.truth.changes import Origin, movements
+from accuracy.truth.schema import Truth
+from accuracy.truth.store import read_truth
+
+SHOWN_NAMES = 8
+# Files that take effect only through a build or an install.
+BUILT = re.compile(
+    r".*\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|pyx|rs|lock)|(?:requirements|constraints).*\.txt|environment\.ya?ml"
+    r"|CMakeLists\.txt|setup\.py|setup\.cfg|pyproject\.toml"
+)
+
+
+def some(names: Iterable[object]) -> str:
+    listed = list(map(str, names))
+    more = f" and {len(listed) - SHOWN_NAMES} more" if len(listed) > SHOWN_NAMES else ""
+    return ", ".join(listed[:SHOWN_NAMES]) + more
+
+
+def truth_files(folder: Path) -> dict[str, Path]:
+    return {path.name: path for path in folder.glob("[!.]*.*.yaml") if path.is_file()}
+
+
+def truth_notices(old_files: Mapping[str, Path], new_files: Mapping[str, Path]) -> Iterator[str]:
+    for name in sorted({*old_files, *new_files}):
+        old, new = old_files.get(name), new_files.get(name)
+        if new is None:
+            yield f"The change removes the truth {name}."
+        elif not (old and filecmp.cmp(old, new, shallow=False)):
+            try:
+                yield from _rewritten(read_truth(old) if old else None, read_truth(new))
+            except UsageError as error:
+                yield f"The change rewrites the truth {name}, and one of its versions cannot be read: {error}"
+
+
+def suite_notices(suite: Suite, base: Suite, pairs: Mapping[str, Run], unselected: Sequence[str]) -> Iterator[str]:
+    """`pairs` has the base's run for each of the change's. `unselected` are those that only the base would run now."""
+    kept = {run.name for run in pairs.values()}
+    if dropped := [name for name in base.runs if name not in kept]:
+        yield f"The change drops {_runs(dropped)}: removed from the suite, and not judged."
+    if unselected:
+        yield f"The change drops {_runs(unselected)} from this check: still in the suite, but no longer selected."
+    concerned = defaultdict(list)
+    for run in suite.runs.values():
+        for weakening in _weakenings(pairs[run.name], run) if run.name in pairs else []:
+            concerned[weakening].append(run.name)
+    for weakening, names in concerned.items():
+        yield f"The change {weakening} ({some(names)})."
+
+
+def checkout_notices(
+    checkout: Checkout, changed: Sequence[Path], has_suite: bool, ours: Sequence[Path]
+) -> Iterator[str]:
+    """Say what was compared, and what both sides had in common. `ours` are the checker's own files and folders."""
+    limits = ", under the base's limits" if has_suite else ""
+    same = "" if changed else " No tracked file differs from it."
+    yield f"The working tree was judged against the base, {checkout.name}{limits}.{same}"
+    if count := checkout.commits_missing_here():
+        yield (
+            f"The base has {count} commit{'s' if count > 1 else ''} that the working tree lacks, and any "
+            "difference may come from there. Merge the base, or name the commit that `git merge-base` prints."
+        )
+    if built := [path for path in changed if BUILT.fullmatch(path.name)]:
+        yield (
+            f"The change edits {some(built)}. Both sides trained with the same installed packages and, unless the "
+            "runs build them, the same compiled files, so what these edits do to those was not compared."
+        )
+    shared = [
+        name
+        for name in checkout.not_ignored()
+        if (checkout.tree / name).exists()
+        and not checkout.has(checkout.tree / name)
+        and not any((checkout.root / name).is_relative_to(path.resolve()) for path in ours)
+    ]
+    if shared and has_suite:
+        yield f"Both sides had these untracked files: {some(shared)}. `git add` those that belong to the change."
+
+
+def _runs(names: Sequence[str]) -> str:
+    return f"the run{'s' if len(names) > 1 else ''} {some(names)}"
+
+
+def _rewritten(old: Truth | None, new: Truth) -> Iterator[str]:
+    subject, reason = f"the truth of {new.recipe} on {new.platform}", f'Reason given: "{new.reason}".'
+    if old is None:
+        yield f"The change adds {subject}. {reason}"
+    elif old != new:
+        if old.revision == new.revision and old.reason == new.reason:
+            how = f"without `update`: it is still revision {old.revision}, and no new reason is given."
+        else:
+            how = f"(revision {old.revision} -> {new.revision}). {reason}"
+        yield f"The change rewrites {subject} {how} {' '.join(_sizes(old, new)) or 'No recorded value changed.'}"
+
+
+def _sizes(old: Truth, new: Truth) -> Iterator[str]:
+    moved = [move for move in movements(old, new) if move.new != move.old and "_shard" not in move.metric]
+    for move in moved:
+        yield (
+            f"Largest change of {move.metric}: {abs(move.new - move.old):.3g} at step {move.step} "
+            f"({move.old:.10g} -> {move.new:.10g})."
+        )
+    if len(lost := np.setdiff1d(old.table.steps, new.table.steps)):
+        yield f"It no longer has {name_steps(lost)}."
+    if len(gained := np.setdiff1d(new.table.steps, old.table.steps)):
+        yield f"It gains {name_steps(gained)}."
+    if columns := [name for name in old.table.columns if name not in new.table.columns]:
+        yield f"It no longer has {some(columns)}."
+    if not (moved or len(lost) or len(gained) or columns) and old.table != new.table:
+        yield "It differs in its gaps, its shards' values or a new column."
+    if changes := [change for change in Origin.of(old).changes_to(Origin.of(new)) if change.name != "commit"]:
+        yield f"Changed: {some(changes)}."
+
+
+def _weakenings(old: Run, new: Run) -> Iterator[str]:
+    """Each completes the sentence `The change ...`."""
+    yield from _loosened_limits(old, new)
+    if old.name != new.name:
+        yield f"renames the run {old.name}"
+    if new.spec.known_defect and new.spec.known_defect != old.spec.known_defect:
+        verb = "edits the marker of" if old.spec.known_defect else "marks"
+        yield f'{verb} a known defect: "{new.spec.known_defect.reason}"'
+    if len(steps := np.setdiff1d(old.step_array, new.step_array)):
+        yield f"stops checking {name_steps(steps)}"
+    if len(new.reporters) < len(old.reporters):
+        yield f"checks fewer ranks: {len(old.reporters)} -> {len(new.reporters)}"
+    elif columns := [name for name in old.replicas if name not in new.replicas]:
+        yield f"stops checking that the ranks agree in {some(columns)}"
+    if old.recipe.stored_truth and not new.recipe.stored_truth:
+        yield "stops checking against a stored truth"
+    unchecked = [name for name in old.spec.facts if name not in new.spec.facts]
+    if unchecked := [*unchecked, *(name for name in old.recipe.facts if name not in new.recipe.facts)]:
+        yield f"stops checking the facts {some(unchecked)}"
+    for name, rule in old.spec.facts.items():
+        if new.spec.facts.get(name, rule) != rule:
+            before, after = (run.spec.facts[name].model_dump(exclude_defaults=True) for run in (old, new))
+            yield f"edits the rule for the fact {name}: {before} -> {after}"
+
+
+def _loosened_limits(old: Run, new: Run) -> Iterator[str]:
+    said = set()
+    for platform in ["", *platforms(old, new)]:
+        limits, where = new.limits_in_force(platform), f" on {platform}" if platform else ""
+        for metric, before in old.limits_in_force(platform).items():
+            after = limits.get(metric)
+            if (metric, before, after) in said:
+                continue
+            said.add((metric, before, after))
+            if after is None:
+                yield f"stops checking {metric}{where}"
+            elif after.is_looser_than(before):
+                yield f"loosens the limit of {metric}{where}: {before} -> {after}"
