@@ -8,7 +8,7 @@ from dataclasses import replace
 from accuracy.base.standard import open_base
 from accuracy.commands.history import prune
 from accuracy.errors import AccuracyError, UsageError
-from accuracy.judge.validate import ValidatedRun, validate
+from accuracy.judge.validate import ValidatedRun
 from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
 from accuracy.launch.process import Launch
@@ -16,7 +16,7 @@ from accuracy.report.outputs import Output, deliver, write_outputs
 from accuracy.results.findings import Verdict
 from accuracy.results.model import Judgement, Result, RunResult
 from accuracy.runs.execute import execute, plan_launch
-from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth
+from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth, validate_for_check
 from accuracy.runs.invocation import Workspace, as_launched, new_invocation, open_workspace
 from accuracy.runs.leads import with_leads
 from accuracy.runs.locate import locate, with_locations
@@ -53,12 +53,12 @@ def check(request: Request) -> tuple[Result, Sequence[Output]]:
     stopped_by, outputs = None, request.outputs
     if request.logs:
         found = find_runs(selection.runs, list(map(lasting_name, request.logs)))
-        runs = [validate(logs, request.policy) for logs in found]
+        runs = [validate_for_check(logs, suite, request) for logs in found]
         invocation, seconds = as_launched(invocation, found)
     else:
         launch = plan_launch(suite, selection.runs, request)
         with open_workspace(invocation, selection.runs, request) as workspace:
-            runs, stopped_by = _train(workspace, launch, expectations, request)
+            runs, stopped_by = _train(workspace, launch, expectations, suite, request)
         invocation, seconds, outputs = workspace.invocation, workspace.seconds, workspace.outputs
 
     judged = with_leads(_judge(runs, expectations), runs, suite, request)
@@ -100,13 +100,13 @@ def _to_locate(judged: Sequence[RunResult], suite: Suite, request: Request) -> l
 
 
 def _train(
-    workspace: Workspace, launch: Launch, expectations: Expectations, request: Request
+    workspace: Workspace, launch: Launch, expectations: Expectations, suite: Suite, request: Request
 ) -> tuple[list[ValidatedRun], int | None]:
     """Return the runs in the suite's order, and the signal that stopped them."""
     ended, drafted = dict[str, ValidatedRun](), dict[str, RunResult]()
     with execute(workspace.jobs, launch, while_running=request.fail_fast) as execution:
         for news in execution.news:
-            run = validate(news.logs, request.policy)
+            run = validate_for_check(news.logs, suite, request)
             if news.running:
                 if _has_a_bad_step(run, expectations):
                     news.running.stop("failed_fast")

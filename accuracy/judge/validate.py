@@ -13,6 +13,7 @@ from accuracy.judge.facts import fact_notes, proof_findings
 from accuracy.judge.overflow import LOSS_SCALE, recovered_rows
 from accuracy.judge.ranks import agreement_findings, named_columns, weight_findings
 from accuracy.launch.machine import is_gpu
+from accuracy.launch.trainer import NO_GPU
 from accuracy.parsing.notices import is_placeholder
 from accuracy.results.findings import ENDED_BADLY, Finding, Kind, name_steps
 from accuracy.suite.limit import Limit
@@ -60,15 +61,23 @@ class ValidatedRun:
         return self.curves[0].stated(kind) if self.curves else {}
 
     @property
+    def environment(self) -> dict[str, str]:
+        """What the run was seen to have, unless its log says otherwise."""
+        seen, stated = dict(self.logs.status.trainer if self.logs.status else {}), self.stated("env")
+        if "device" in stated:
+            seen.pop("gpu", None)
+        return stated | {name: value for name, value in seen.items() if name not in stated}
+
+    @property
     def origin(self) -> Origin:
-        return Origin(self.stated("flag"), self.run.recorded(self.stated("fact")), self.stated("env"), self.commit)
+        return Origin(self.stated("flag"), self.run.recorded(self.stated("fact")), self.environment, self.commit)
 
 
 def validate(logs: RunLogs, policy: Policy) -> ValidatedRun:
     run = logs.run
     policy = replace(policy, segments=policy.segments or run.spec.segments)
     devices = _devices(logs)
-    platform = policy.platform or next(iter(devices), run.default_platform)
+    platform = policy.platform or next(iter(devices), unlogged_gpu(logs) or run.default_platform)
     checked = list(dict.fromkeys([*run.column_limits(platform), *run.replicas]))
     findings = [*logs.findings, *ending_findings(logs), *_rank_findings(logs), *_device_findings(logs, devices, policy)]
     has_crashed = any(finding.kind is Kind.CRASH for finding in findings)
@@ -86,13 +95,20 @@ def validate(logs: RunLogs, policy: Policy) -> ValidatedRun:
     findings += weight_findings(run, curves)
     silent_findings, warnings = _silent_ranks(logs, policy)
 
-    notes = [*([] if has_crashed else ending_notes(logs)), *_launch_notes(logs, devices), *warnings]
+    notes = [*([] if has_crashed else ending_notes(logs)), *_launch_notes(logs, devices, platform), *warnings]
     for curve in curves:
         notes += fact_notes(curve)
         name = curve.log.path if logs.is_file else curve.log.path.name
         notes += [f"{name}: {note}" for note in (*curve.log.choices, *curve.log.warnings)]
     findings = _without_aftermath([*findings, *silent_findings], logs)
     return ValidatedRun(logs, policy, platform, tuple(curves), tuple(findings), tuple(dict.fromkeys(notes)))
+
+
+def unlogged_gpu(logs: RunLogs) -> str | None:
+    """Return the model of the GPU that a run was given, if neither its log nor the suite names one."""
+    gpu = logs.status.trainer.get("gpu", NO_GPU) if logs.status else NO_GPU
+    is_open = slug(logs.run.spec.device or "gpu") == "gpu" and not _devices(logs)
+    return gpu if is_open and gpu != NO_GPU else None
 
 
 def _rank_findings(logs: RunLogs) -> list[Finding]:
@@ -186,7 +202,7 @@ def _silent_ranks(logs: RunLogs, policy: Policy) -> tuple[list[Finding], list[st
     return findings, warnings
 
 
-def _launch_notes(logs: RunLogs, devices: Sequence[str]) -> Iterator[str]:
+def _launch_notes(logs: RunLogs, devices: Sequence[str], platform: str) -> Iterator[str]:
     status = logs.status
     if status and status.stale and logs.ranks:
         yield f"files that this launch did not write were passed over: {len(status.stale)}, such as {status.stale[0]}"
@@ -195,6 +211,8 @@ def _launch_notes(logs: RunLogs, devices: Sequence[str]) -> Iterator[str]:
             f"Warning: {', '.join(status.unproved[:4])} still holds all that it held before the launch, and this file "
             "system cannot prove whether the run wrote that again. Let the run's script remove its old logs first"
         )
+    if (gpu := unlogged_gpu(logs)) and platform == logs.run.default_platform:
+        yield f"it was given {gpu}, and answers to the truth stored for {platform}. `update` records one for the GPU"
     if logs.run.spec.device and logs.ranks and not devices:
         yield "the logs have no `env device=` line, so the declared device is not verified"
 

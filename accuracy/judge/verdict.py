@@ -90,7 +90,7 @@ def _judgement(compared: _Compared, family: _Family) -> Judgement:
         log_dir=run.logs.folder,
         platform=run.platform,
         commit=run.commit,
-        environment=run.stated("env"),
+        environment=run.environment,
         corrections=corrections(run.stated("fact")),
         seconds=run.logs.status.seconds if run.logs.status else 0.0,
         steps=len(run.run.steps) or _steps_seen(expected, shown),

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from accuracy.launch.network import enter_private_network
+from accuracy.launch.network import enter_private_network, reason_for_host_network
 from accuracy.launch.tree import Descendants
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -30,8 +30,9 @@ def guard_command(command: Sequence[str], folder: Path, private_network: bool) -
 
 
 def main(folder: str, network: str, *command: str) -> None:
-    if network == "private" and not enter_private_network():
-        print("This system allows no private network namespace; the run uses the host's loopback.", flush=True)
+    if network == "private" and ((reason := reason_for_host_network()) or not enter_private_network()):
+        reason = reason or "This system allows no private network namespace"
+        print(f"{reason}; the run uses the host's loopback.", flush=True)
     # Orphans become our children. Where they cannot, they must be seen before they are orphaned.
     adopts = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
     stop_signals: list[int] = []

@@ -13,6 +13,19 @@ from pathlib import Path
 
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
 SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
+# It is absent after a reboot, until the first CUDA program calls nvidia-modprobe.
+CUDA_DEVICE_FILE = Path("/dev/nvidia-uvm")
+
+
+def reason_for_host_network() -> str | None:
+    """Say why this run should not enter a namespace, even if it can."""
+    if os.environ.get("ACCURACY_HOST_NETWORK"):
+        return "ACCURACY_HOST_NETWORK is set"
+    # Only root gets a network namespace without a user namespace, in which nvidia-modprobe loses its setuid rights.
+    is_on_gpu = os.environ.get("ACCURACY_DEVICE", "cpu").lower() not in ("cpu", "xpu")
+    if is_on_gpu and os.geteuid() != 0 and not CUDA_DEVICE_FILE.exists():
+        return f"CUDA has yet to create {CUDA_DEVICE_FILE}, and could not in a private network namespace"
+    return None
 
 
 def enter_private_network() -> bool:

@@ -14,9 +14,10 @@ from accuracy.launch.collect import Collector
 from accuracy.launch.guard import guard_command, remove_environment_dumps
 from accuracy.launch.probed import PROBE_FOLDER, TRAINER_FOLDER, GrowingLogs, has_all_fingerprints, recorded_size
 from accuracy.launch.status import OUTPUT_FILE, Layout, State, Status, write_status
+from accuracy.launch.trainer import Trainer
 from accuracy.launch.tree import Descendants
 from accuracy.redaction import redact_arguments, redact_value
-from accuracy.suite.load import PACKAGE
+from accuracy.suite.load import BUILT_IN, PACKAGE
 from accuracy.suite.model import Run
 from accuracy.suite.schema import LOG_DIR
 
@@ -72,12 +73,16 @@ class Process:
         self._began = None if job.run.spec.queue_timeout else self._launched
         # The size of the logs, which tells a watcher when there is more to read.
         self.written = 0
+        command, variables = self._command(), self._environment()
+        # The built-in workers and the probe say themselves what they train with.
+        says_itself = job.run.home == BUILT_IN.parent or job.run.spec.probe
+        self.trainer = None if says_itself else Trainer(command, job.run.cwd, variables, self._status.device)
         with (job.folder / ("workerlog.0" if job.run.logs_to_stdout else OUTPUT_FILE)).open("wb") as output:
             # In a session of its own, so that Ctrl-C reaches us alone and we stop the run in order.
             self._guard = subprocess.Popen(
-                guard_command(self._command(), job.folder.absolute(), job.run.spec.private_network),
+                guard_command(command, job.folder.absolute(), job.run.spec.private_network),
                 cwd=job.run.cwd,
-                env=self._environment(),
+                env=variables,
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
@@ -99,7 +104,9 @@ class Process:
             return True
         if (now := time.monotonic()) - self._looked > LOOK_SECONDS:
             self._looked = now
-            self._descendants.look()
+            processes = self._descendants.look()
+            if self.trainer:
+                self.trainer.watch(processes)
             if state := self._overdue(now):
                 self.stop(state)
             elif self.job.fingerprint_steps and has_all_fingerprints(self.job.folder):
@@ -119,8 +126,9 @@ class Process:
         code = self._guard.wait()
         self._descendants.end()  # The guard has done this and the next, unless it was killed itself.
         seconds = round(time.monotonic() - (self._began or self._launched), 2)
+        trainer = self.trainer.environment() if self.trainer else {}
         status = self._status.model_copy(
-            update={"state": self._stopped or "exited", "exit_code": code, "seconds": seconds}
+            update={"state": self._stopped or "exited", "exit_code": code, "seconds": seconds, "trainer": trainer}
         )
         try:
             remove_environment_dumps(self.job.folder)

@@ -56,6 +56,8 @@ class Status(BaseModel):
     trainer_flags: list[str] = []
     # The device that was asked for.
     device: str | None = None
+    # The Python, the packages and the GPU that the run was seen to have, under the names of `env` lines.
+    trainer: dict[str, str] = {}
     # What went wrong on our side of the launch.
     problem: str | None = None
     # Files that match the run's globs, and that it did not write.

@@ -12,7 +12,7 @@ from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
 SHOWN_ROWS = 8
-MAIN_PACKAGES = ("device", "python", "torch", "paddle", "paddlenlp", "transformers", "accelerate", "lightning")
+MAIN_PACKAGES = ("device", "gpu", "python", "torch", "paddle", "paddlenlp", "transformers", "accelerate", "lightning")
 
 
 def word(verdict: Verdict) -> str:
@@ -48,7 +48,7 @@ def coverage(result: Result) -> list[str]:
 
 def _trainer(run: RunResult) -> tuple[str, ...]:
     stated = run.environment
-    if "paddlepaddle" not in stated:
+    if not {"paddlepaddle", "paddle_path"} <= stated.keys():
         # The probe names every package that the trainer imported.
         shown = [name for name in stated if len(stated) <= SHOWN_ROWS or name in MAIN_PACKAGES]
         others = [f"{len(stated) - len(shown)} other packages"] if len(shown) < len(stated) else []
@@ -57,7 +57,7 @@ def _trainer(run: RunResult) -> tuple[str, ...]:
     return (
         f"Trained on {stated.get('device', run.platform)} with Paddle {stated['paddlepaddle']} "
         f"(commit {stated.get('paddle_commit', 'unknown')[:12]})",
-        f"  from {stated.get('paddle_path', 'unknown')}",
+        f"  from {stated['paddle_path']}",
     )
 
 

@@ -1,21 +1,35 @@
 """What each run answers to: the stored truth, or the same run of another invocation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from accuracy.errors import UsageError
+from accuracy.judge.ending import RunLogs
 from accuracy.judge.expected import NOTHING, Expected
-from accuracy.judge.validate import ValidatedRun, validate
+from accuracy.judge.validate import ValidatedRun, unlogged_gpu, validate
 from accuracy.launch.folder import lasting_name
+from accuracy.launch.trainer import NO_GPU
 from accuracy.runs.read import find_runs
 from accuracy.runs.select import Request
 from accuracy.suite.model import Run, Suite
-from accuracy.truth.store import load_truth, refuse_other_than_folder
+from accuracy.truth.store import load_truth, refuse_other_than_folder, truth_path
 
 
 class Expectations(Protocol):
     def of(self, run: ValidatedRun) -> Expected: ...
+
+
+def validate_for_check(logs: RunLogs, suite: Suite, request: Request) -> ValidatedRun:
+    """A truth may stand under `cpu` only because its run named no device. It holds until the GPU has its own."""
+    run, folder, policy = logs.run, request.groundtruth or suite.groundtruth, request.policy
+    gpu = None if policy.platform else unlogged_gpu(logs)
+    if gpu and not truth_path(folder, run.recipe_name, gpu).exists():
+        truth = load_truth(folder, run.recipe_name, run.default_platform)
+        if truth and "device" not in truth.environment and truth.environment.get("gpu") != NO_GPU:
+            policy = replace(policy, platform=run.default_platform)
+    return validate(logs, policy)
 
 
 class StoredTruth:

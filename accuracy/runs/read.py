@@ -88,7 +88,8 @@ def read_growing_run(process: Process) -> RunLogs:
     for rank, (path, start) in process.logs().items():
         with suppress(LogError, OSError):
             logs[rank] = read_growing(path, start, options_of(run))
-    return RunLogs(run, process.job.folder, Status(state="running"), _of_each_rank(run, logs))
+    status = Status(state="running", trainer=process.trainer.gpu() if process.trainer else {})
+    return RunLogs(run, process.job.folder, status, _of_each_rank(run, logs))
 
 
 def read_output(folder: Path, status: Status | None) -> Log | None:

@@ -53,7 +53,7 @@ class Origin:
         kinds = {
             "flag": self.flags.keys() & later.flags.keys(),
             "digest": self.facts.keys() & later.facts.keys(),
-            "version": (self.environment.keys() & later.environment.keys()) - {"device", "processor"},
+            "version": (self.environment.keys() & later.environment.keys()) - {"device", "gpu", "processor"},
         }
         return [kind for kind, names in kinds.items() if names]
 

@@ -14,8 +14,8 @@ from accuracy.suite.schema import Text
 from accuracy.yamlfile import Model
 
 SCHEMA: Final = 1
-# It would differ on every machine, and says nothing about the numbers.
-UNRECORDED_ENVIRONMENT = ("paddle_path",)
+# These would differ on every machine, and say nothing about the numbers.
+UNRECORDED_ENVIRONMENT = ("paddle_path", "python_path")
 # The words for a value that was not recorded, and for a gradient norm at a step that loss scaling skipped.
 GAP, OVERFLOW = "nan", "overflow"
 
