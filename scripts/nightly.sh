@@ -18,12 +18,16 @@ void_earlier_night() {
   [[ ! -L $log_root/latest ]] || rm -- "$log_root/latest"
 }
 
+is_bisecting=false locate=(--locate)
+# git bisect reads only the exit code, so the search for the first wrong tensor would be wasted.
+[[ " $* " == *" --bisect "* ]] && is_bisecting=true locate=()
+
 # As a trap, it also runs when a signal ends the job during set-up.
 trap 'void_earlier_night "$@"' EXIT
 if ! bash "$root/scripts/setup.sh"; then
   # Exit code 1 would read as a regression, and so would 3 to git bisect.
-  [[ " $* " == *" --bisect "* ]] && exit 125
+  $is_bisecting && exit 125
   exit 3
 fi
 trap - EXIT
-exec "$root/.venv/bin/python" -m accuracy.check --reports --locate --log-root "$root/logs" "$@"
+exec "$root/.venv/bin/python" -m accuracy.check --reports "${locate[@]}" --log-root "$root/logs" "$@"

@@ -115,6 +115,17 @@ def test_a_failed_set_up_leaves_no_earlier_night_as_the_latest(clone, monkeypatc
     assert [path.name for path in logs.iterdir()] == ["earlier"]
 
 
+def test_a_night_locates_its_regressions_unless_it_is_bisecting(clone):
+    (clone / "scripts" / "setup.sh").write_text("")
+    (clone / ".venv" / "bin").mkdir(parents=True)
+    (clone / ".venv" / "bin" / "python").symlink_to(shutil.which("echo"))
+    assert (
+        run(clone, "nightly.sh", "--all").stdout
+        == f"-m accuracy.check --reports --locate --log-root {clone}/logs --all\n"
+    )
+    assert "--locate" not in run(clone, "nightly.sh", "--bisect").stdout
+
+
 def test_a_night_that_is_stopped_in_set_up_leaves_no_earlier_report(clone):
     (clone / "scripts" / "setup.sh").write_text('kill -TERM "$PPID"')
     for name in "my night.xml", "night.json", "weights.json":
