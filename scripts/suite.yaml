@@ -114,6 +114,35 @@ tasks:
   components:
     about: Schedules, samplers, clips and AdamW's options, each by itself
     runs: [acc_components]
+  gradients:
+    about: Every model family on one card, against finite differences and its routing formulas
+    runs: [acc_gradients]
+  moe:
+    about: Qwen2-MoE and DeepSeek-V2 with expert parallel, and Mixtral with dp
+    runs: [acc_qwen_single, acc_qwen_ep, acc_deepseek_single, acc_deepseek_ep, acc_mixtral_single, acc_mixtral_dp]
+  amp:
+    about: Loss scaling through overflows; bfloat16 and float16 with master weights, emulated on a CPU
+    runs:
+      - acc_scaler_single
+      - acc_scaler_mp
+      - acc_scaler_pp
+      - acc_scaler_sharding2
+      - acc_bfloat16_single
+      - acc_bfloat16_mp
+      - acc_bfloat16_sharding
+      - acc_float16_single
+      - acc_float16_mp
+  trainer:
+    about: PaddleNLP's own Trainer, with its sampler, evaluation and checkpoints
+    runs:
+      - acc_trainer_single
+      - acc_trainer_dp
+      - acc_trainer_mp
+      - acc_trainer_reshard
+      - acc_trainer_float16
+      - acc_trainer_float16_resume
+      - acc_trainer_qwen_single
+      - acc_trainer_qwen_ep
   known-defects:
     about: Paddle's own defects, uncorrected
     runs:
@@ -128,6 +157,16 @@ tasks:
       - acc_defect_tensor_parallel_norm
       - acc_defect_stage3_weight_decay
       - acc_defect_recompute_full
+      - acc_defect_dispatch_mask
+      - acc_defect_routed_scaling
+      - acc_defect_sequence_loss
+      - acc_defect_topk_norm
+      - acc_defect_aux_loss_accumulation
+      - acc_defect_expert_gradients
+      - acc_defect_mixtral_where
+      - acc_defect_moe_cumsum
+      - acc_defect_router_logits
+      - acc_defect_deepseek_rope
   gpt2:
     about: The hybrid evaluation on pretrained GPT-2, which it downloads
     runs: [acc_gpt2_single, acc_gpt2_tp_pp_sp]
@@ -135,6 +174,10 @@ tasks:
   full-size:
     about: The model of the 2021 suite, on two GPUs
     runs: [acc_full_single, acc_full_dp, acc_full_sharding, acc_full_mp]
+    opt_in: true
+  full-size-amp:
+    about: The same in float16, as in 2021, on two GPUs
+    runs: [acc_full_amp_single, acc_full_amp_dp, acc_full_amp_fleet_dp, acc_full_amp_sharding]
     opt_in: true
 
 recipes:
@@ -180,6 +223,76 @@ recipes:
   gpt2: {<<: *evaluation, reference: acc_gpt2_single}
   embedding: {reference: acc_embedding_data, steps: 0, facts: [data_digest]}
   tuner: {reference: acc_tuner_plan, steps: 0, facts: [meshes, cost, plan.*]}
+
+  # docs/experts.md, docs/amp.md and docs/trainer.md explain these.
+  gradients: {reference: acc_gradients, steps: 0, facts: [data_digest]}
+  mixtral:
+    <<: *training
+    reference: acc_mixtral_single
+    steps: 12
+    limits: &routing
+      <<: *limits
+      aux_loss: {atol: 5e-6}
+      expert0_tokens: {atol: 0}
+      expert1_tokens: {atol: 0}
+      expert2_tokens: {atol: 0}
+      expert3_tokens: {atol: 0}
+      expert4_tokens: {atol: 0}
+      expert5_tokens: {atol: 0}
+      expert6_tokens: {atol: 0}
+      expert7_tokens: {atol: 0}
+  qwen:
+    <<: *training
+    reference: acc_qwen_single
+    steps: 12
+    limits: {<<: *routing, gate_aux_loss: {atol: 5e-6}, gate_z_loss: {atol: 5e-6}}
+  deepseek:
+    <<: *training
+    reference: acc_deepseek_single
+    steps: 12
+    limits: {<<: *routing, gate_z_loss: {atol: 5e-6}}
+  scaler:
+    <<: *training
+    reference: acc_scaler_single
+    steps: 18
+    limits: {<<: *limits, loss_scale: {atol: 0}, skipped: {atol: 0}}
+  bfloat16:
+    <<: *training
+    reference: acc_bfloat16_single
+    steps: 12
+    limits: {<<: *limits, loss: {atol: 4e-3}, grad_norm: {rtol: 1.2e-2}, param_norm: {rtol: 1e-4}}
+  float16:
+    <<: *training
+    reference: acc_float16_single
+    steps: 12
+    shard_counts: []
+    limits: &float16
+      <<: *limits
+      loss: {atol: 8e-4}
+      grad_norm: {rtol: 1.5e-3}
+      param_norm: {rtol: 2e-5}
+      loss_scale: {atol: 0}
+      skipped: {atol: 0}
+  # These limits are those of the emulation. On GPUs, measure them with `accuracy calibrate`.
+  full_amp:
+    <<: *training
+    reference: acc_full_amp_single
+    limits: {<<: *limits, loss: {atol: 8e-4}, grad_norm: {rtol: 1.5e-3}}
+  trainer: &trainer
+    <<: *training
+    reference: acc_trainer_single
+    steps: 14
+    shard_counts: []
+    limits: &held_out {<<: *limits, held_out_loss: {atol: 5e-6}}
+  trainer_float16:
+    <<: *trainer
+    reference: acc_trainer_float16
+    limits: {<<: *float16, held_out_loss: {atol: 8e-4}}
+  trainer_qwen:
+    <<: *trainer
+    reference: acc_trainer_qwen_single
+    steps: 6
+    limits: {<<: *held_out, gate_aux_loss: {atol: 5e-6}}
 
 # What each rank must log to prove its mode. docs/runs.md explains the facts.
 fact_sets:
@@ -269,6 +382,72 @@ fact_sets:
     vha_premix_weight_moved: {min: 1e-4, otherwise: regression}
     vha_postmix_U_moved: {min: 1e-4, otherwise: regression}
     vha_postmix_V_moved: {min: 1e-4, otherwise: regression}
+
+  all_experts:
+    experts_held: {equals: 8}
+  half_experts:
+    experts_held: {equals: 4}
+    parameters: {of: model_parameters, max: 0.9}
+    optimizer_moments: {of: parameters, min: 1, max: 1}
+  master_weights:
+    master_weights: {of: optimizer_moments, min: 1, max: 1, otherwise: regression}
+    stale_weights: {max: 0, otherwise: regression}
+  fine_masters:
+    finer_masters: {min: 0.99, otherwise: regression}
+  in_bfloat16:
+    matmul_dtype: {equals: bfloat16}
+    weight_dtype: {equals: bfloat16}
+  in_float16:
+    matmul_dtype: {equals: float16}
+    weight_dtype: {equals: float16}
+  float16_matmuls:
+    matmul_dtype: {equals: float16}
+  trainer_resumed:
+    resumed_after_step: {equals: 8}
+
+  # One card against mathematics. Each error is relative, and float32's rounding makes it a few millionths at most.
+  dense_mathematics:
+    gpt.gradients_checked: {equals: 36}
+    gpt.gradient_error: &gradient {max: 5e-5, otherwise: regression}
+    gpt.evaluation_error: &forward {max: 2e-6, otherwise: regression}
+    gpt.rounding_error: *forward
+    vha.gradients_checked: {equals: 34}
+    vha.gradient_error: *gradient
+    vha.evaluation_error: *forward
+    vha.rounding_error: *forward
+    llama.gradients_checked: {equals: 21}
+    llama.gradient_error: *gradient
+    llama.evaluation_error: *forward
+    llama.rounding_error: *forward
+    qwen2.gradients_checked: {equals: 27}
+    qwen2.gradient_error: *gradient
+    qwen2.evaluation_error: *forward
+    qwen2.rounding_error: *forward
+    lora.gradients_checked: {equals: 28}
+    lora.gradient_error: *gradient
+    lora.evaluation_error: *forward
+    lora.rounding_error: *forward
+  mixtral_mathematics:
+    mixtral.gradients_checked: {equals: 65}
+    mixtral.gradient_error: *gradient
+    mixtral.evaluation_error: *forward
+    mixtral.rounding_error: *forward
+    mixtral.routing_error: *forward
+    mixtral.aux_loss_error: *forward
+  qwen_mathematics:
+    qwen2_moe.gradients_checked: {equals: 79}
+    qwen2_moe.gradient_error: *gradient
+    qwen2_moe.evaluation_error: *forward
+    qwen2_moe.rounding_error: *forward
+    qwen2_moe.routing_error: *forward
+    qwen2_moe.aux_loss_error: *forward
+  deepseek_mathematics:
+    deepseek_v2.gradients_checked: {equals: 52}
+    deepseek_v2.gradient_error: *gradient
+    deepseek_v2.evaluation_error: *forward
+    deepseek_v2.rounding_error: *forward
+    deepseek_v2.routing_error: *forward
+    deepseek_v2.aux_loss_error: *forward
 
 # Each run starts the script of its name. With `combine: mean` each rank logs the loss of its own data shard.
 # Otherwise every rank logs the whole batch's, and `rank_limit` holds them together.
@@ -965,6 +1144,247 @@ runs:
       findings: [mode_not_proven]
       metric: attention_passes
 
+  acc_gradients:
+    recipe: gradients
+    proves: [dense_mathematics, mixtral_mathematics, qwen_mathematics, deepseek_mathematics]
+
+  acc_qwen_single:
+    recipe: qwen
+    proves: [dygraph, all_data, whole_model, all_experts, every_token]
+
+  acc_qwen_ep:
+    recipe: qwen
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, half_experts]
+
+  acc_deepseek_single:
+    recipe: deepseek
+    proves: [dygraph, all_data, whole_model, all_experts, every_token]
+
+  acc_deepseek_ep:
+    recipe: deepseek
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, half_experts]
+
+  acc_mixtral_single:
+    recipe: mixtral
+    proves: [dygraph, all_data, whole_model, all_experts, every_token]
+
+  acc_mixtral_dp:
+    recipe: mixtral
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, whole_model, all_experts]
+
+  acc_scaler_single:
+    recipe: scaler
+    proves: [dygraph, all_data, whole_model, every_token]
+
+  acc_scaler_mp:
+    recipe: scaler
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model]
+    facts:
+      model_class: {equals: TensorParallel}
+
+  acc_scaler_pp:
+    recipe: scaler
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, one_of_two_stages]
+    facts:
+      stage_layers: {by_rank: [0, 1]}
+
+  acc_scaler_sharding2:
+    recipe: scaler
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments, dealt_gradients]
+
+  acc_bfloat16_single:
+    recipe: bfloat16
+    proves: [dygraph, all_data, whole_model, in_bfloat16, master_weights, fine_masters]
+
+  acc_bfloat16_mp:
+    recipe: bfloat16
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, in_bfloat16, master_weights, fine_masters]
+
+  acc_bfloat16_sharding:
+    recipe: bfloat16
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments, in_bfloat16, master_weights, fine_masters]
+
+  acc_float16_single:
+    recipe: float16
+    proves: [dygraph, all_data, whole_model, in_float16, master_weights, fine_masters]
+
+  acc_float16_mp:
+    recipe: float16
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, half_model, in_float16, master_weights, fine_masters]
+
+  # The Trainer averages the loss over the ranks itself.
+  acc_trainer_single:
+    recipe: trainer
+    proves: [whole_model, every_token]
+    facts:
+      micro_batches: {equals: 4}
+
+  acc_trainer_dp:
+    recipe: trainer
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    segments: stitch
+    proves: [whole_model, trainer_resumed]
+    facts:
+      micro_batches: {equals: 2}
+      resumed_model_class: {equals: DataParallel}
+      resumed_attention_passes: {equals: 4}
+
+  acc_trainer_mp:
+    recipe: trainer
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [half_model, half_sequence]
+
+  acc_trainer_reshard:
+    recipe: trainer
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    segments: stitch
+    proves: [half_model, trainer_resumed]
+    facts:
+      resumed_parameters: {of: model_parameters, min: 1, max: 1}
+      resumed_optimizer_moments: {of: model_parameters, min: 0.45, max: 0.6}
+
+  # Its first step has a rate of 0, and leaves the master weights as coarse as they began.
+  acc_trainer_float16:
+    recipe: trainer_float16
+    proves: [whole_model, in_float16, master_weights]
+
+  acc_trainer_float16_resume:
+    recipe: trainer_float16
+    segments: stitch
+    proves: [whole_model, in_float16, master_weights, trainer_resumed]
+    facts:
+      loaded_finer_masters: {min: 0.99, otherwise: regression}
+      loaded_stale_weights: {max: 0, otherwise: regression}
+
+  acc_trainer_qwen_single:
+    recipe: trainer_qwen
+    proves: [whole_model, all_experts]
+
+  acc_trainer_qwen_ep: &trainer_qwen_ep
+    recipe: trainer_qwen
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [half_experts]
+
+  acc_defect_dispatch_mask:
+    recipe: gradients
+    facts:
+      deepseek_v2.gradient_error: *gradient
+    known_defect:
+      reason: a gradient flows through the boolean mask that dispatches tokens to experts
+      findings: [fact_out_of_bounds]
+      metric: deepseek_v2.gradient_error
+
+  acc_defect_routed_scaling:
+    recipe: gradients
+    facts:
+      deepseek_v2.evaluation_error: *forward
+    known_defect:
+      reason: DeepSeek's routed scaling factor applies in evaluation only
+      findings: [fact_out_of_bounds]
+      metric: deepseek_v2.evaluation_error
+
+  acc_defect_sequence_loss:
+    recipe: gradients
+    facts:
+      deepseek_v2.aux_loss_error: *forward
+    known_defect:
+      reason: DeepSeek's auxiliary loss of a sequence is a constant
+      findings: [fact_out_of_bounds]
+      metric: deepseek_v2.aux_loss_error
+
+  acc_defect_topk_norm:
+    recipe: gradients
+    facts:
+      qwen2_moe.routing_error: *forward
+    known_defect:
+      reason: Qwen2-MoE ignores norm_topk_prob
+      findings: [fact_out_of_bounds]
+      metric: qwen2_moe.routing_error
+
+  acc_defect_aux_loss_accumulation:
+    recipe: deepseek
+    proves: [dygraph, all_data, whole_model, all_experts]
+    facts:
+      micro_batches: {equals: 2}
+    known_defect:
+      reason: DeepSeek's auxiliary loss counts in full for each micro-batch
+      findings: [out_of_tolerance]
+      metric: grad_norm
+      first_bad_step: 1
+      max_abs_diff: 9.2e-3
+      sizes:
+        grad_norm: 9.8e-2
+        aux_loss: 6.5e-2
+        gate_z_loss: 1.5e-3
+        expert0_tokens: 22
+        expert1_tokens: 23
+        expert2_tokens: 66
+        expert3_tokens: 81
+        expert4_tokens: 24
+        expert5_tokens: 49
+        expert6_tokens: 29
+        expert7_tokens: 16
+
+  acc_defect_expert_gradients:
+    <<: *trainer_qwen_ep
+    known_defect:
+      reason: the Trainer neither averages the experts' gradients nor clips by the whole norm
+      findings: [out_of_tolerance, ranks_disagree]
+      metric: grad_norm
+      first_bad_step: 1
+      max_abs_diff: 7.5e-4
+      sizes: {grad_norm: 4.0e-2, gate_aux_loss: 2.4e-3, held_out_loss: 6.5e-4}
+
+  acc_defect_mixtral_where:
+    recipe: gradients
+    known_defect:
+      reason: Mixtral crashes on the shape of its experts' indices
+      findings: [crash]
+      error: Broadcast dimension mismatch
+
+  acc_defect_moe_cumsum:
+    recipe: gradients
+    known_defect:
+      reason: the gate of Qwen2-MoE and DeepSeek crashes on the type of a cumulative sum
+      findings: [crash]
+      error: Type promotion only support
+
+  acc_defect_router_logits:
+    recipe: gradients
+    known_defect:
+      reason: Qwen2-MoE crashes when asked for its load-balancing loss
+      findings: [crash]
+      error: The axis is expected to be in range of [0, 0)
+
+  acc_defect_deepseek_rope:
+    recipe: gradients
+    known_defect:
+      reason: DeepSeek-V2 crashes with its default rotary embedding
+      findings: [crash]
+      error: The shape of input[0] and input[1] is expected to be equal
+
   # This one downloads the weights, and the next reads them from the cache.
   acc_gpt2_single:
     recipe: gpt2
@@ -979,6 +1399,35 @@ runs:
     alone: true
     timeout: 3600
     stall_timeout: 1800
+
+  acc_full_amp_single:
+    recipe: full_amp
+    device: gpu
+    proves: [dygraph, all_data, whole_model, float16_matmuls]
+
+  acc_full_amp_dp:
+    recipe: full_amp
+    device: gpu
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, whole_model, float16_matmuls]
+
+  acc_full_amp_fleet_dp:
+    recipe: full_amp
+    device: gpu
+    ranks: 2
+    combine: mean
+    proves: [static, half_data, whole_model, float16_matmuls]
+    facts:
+      meta_optimizers: {equals: "AMPOptimizer,RawProgramOptimizer"}
+
+  acc_full_amp_sharding:
+    recipe: full_amp
+    device: gpu
+    ranks: 2
+    shards: [0, 1]
+    rank_limit: {atol: 1e-7}
+    proves: [static, half_data, half_moments, float16_matmuls]
 
   acc_full_single:
     recipe: full

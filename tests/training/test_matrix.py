@@ -10,6 +10,8 @@ from accuracy.parsing.log import read_log
 from accuracy.suite.load import load_suite
 
 SUITE = load_suite()
+QWEN = {"moe_cumsum", "moe_dispatch_mask", "qwen_router_logits", "qwen_topk_norm"}
+DEEPSEEK = {"moe_cumsum", "moe_dispatch_mask", "moe_routed_scaling", "moe_sequence_loss"}
 CORRECTED = {
     "acc_components": {"warm_restart_state"},
     "acc_context_segment": {"segment_exchange"},
@@ -24,6 +26,24 @@ CORRECTED = {
     "acc_hybrid_tp_pp_sp": {"pipeline_tied_norm"},
     "acc_sharding3_dygraph": {"stage3_weight_decay"},
     "acc_fleet_mp_static": {"static_mp_norm"},
+    "acc_gradients": QWEN | DEEPSEEK | {"mixtral_where"},
+    "acc_mixtral_single": {"mixtral_where"},
+    "acc_mixtral_dp": {"mixtral_where"},
+    "acc_qwen_single": QWEN,
+    "acc_qwen_ep": QWEN | {"expert_gradients"},
+    "acc_deepseek_single": DEEPSEEK,
+    "acc_deepseek_ep": DEEPSEEK | {"expert_gradients"},
+    "acc_trainer_qwen_single": QWEN,
+    "acc_trainer_qwen_ep": QWEN | {"expert_gradients"},
+    "acc_defect_dispatch_mask": DEEPSEEK - {"moe_dispatch_mask"},
+    "acc_defect_routed_scaling": DEEPSEEK - {"moe_routed_scaling"},
+    "acc_defect_sequence_loss": DEEPSEEK - {"moe_sequence_loss"},
+    "acc_defect_moe_cumsum": DEEPSEEK - {"moe_cumsum"},
+    "acc_defect_aux_loss_accumulation": DEEPSEEK,
+    "acc_defect_deepseek_rope": DEEPSEEK,
+    "acc_defect_topk_norm": QWEN - {"qwen_topk_norm"},
+    "acc_defect_router_logits": QWEN - {"qwen_router_logits"},
+    "acc_defect_expert_gradients": QWEN,
 }
 
 
@@ -53,6 +73,13 @@ def test_the_recipe_can_show_bugs(matrix):
     assert 0 < (table["grad_norm"] > 1.0).sum() < 20
     cosine = [1e-4 + 9e-4 * (1 + math.cos(math.pi * (step - 4) / 16)) / 2 for step in range(5, 21)]
     assert table["lr"].tolist() == pytest.approx([2.5e-4, 5e-4, 7.5e-4, 1e-3, *cosine], rel=1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name, run in SUITE.runs.items() if "experts_held" in run.spec.facts])
+def test_rounding_decides_no_choice_of_an_expert(matrix, name):
+    log = "".join(path.read_text() for path in (matrix.logs / name).glob("workerlog.*"))
+    gaps = [float(gap) for gap in re.findall(r"narrowest_choice=([\d.e+-]+)", log)]
+    assert min(gaps) > 1e-5
 
 
 def test_the_2021_parser_still_reads_our_lines(matrix):

@@ -1,7 +1,7 @@
 """Send no gradient through the mask that dispatches tokens to experts.
 
-The gate makes the mask by casting the routing weights to bool. Paddle differentiates that cast as if it were
-the identity, and the router then gets a gradient of a function that nobody computed.
+The gate makes the mask by casting the routing weights to bool. Paddle's backward pass casts the mask's gradient
+to bool too, and so adds 1 to the gradient of each routing weight.
 """
 
 from typing import Any

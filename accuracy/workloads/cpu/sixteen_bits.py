@@ -61,7 +61,7 @@ class _Autocast:
 
 
 def install() -> None:
-    auto_cast = importlib.import_module("paddle.amp.auto_cast")  # A function of that name hides the module.
+    auto_cast: Any = importlib.import_module("paddle.amp.auto_cast")  # A function of that name hides the module.
     expect_in_source(auto_cast, "_expected_place.is_custom_place()", "tracer._set_amp_op_list(", "tracer._amp_level")
     autocast = _Autocast(auto_cast._dygraph_tracer()._expected_place)
     auto_cast._dygraph_tracer = lambda: autocast

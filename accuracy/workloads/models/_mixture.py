@@ -45,7 +45,8 @@ class Passage:
 
 
 class Mixture(Family):
-    attention_core = "attn_func"
+    # The column of the auxiliary loss that PaddleNLP's common gate computes.
+    gate_loss_column = "aux_loss"
 
     def __init__(self, flags: Flags) -> None:
         super().__init__(flags)
@@ -111,7 +112,7 @@ class Mixture(Family):
         _, _, dispatch_mask, _, auxiliary_loss, z_loss = outputs
         if gate.training:
             self._tokens += dispatch_mask.numpy().sum(axis=(0, 2))
-        self.note_loss(gate, "gate_aux_loss", auxiliary_loss)
+        self.note_loss(gate, self.gate_loss_column, auxiliary_loss)
         self.note_loss(gate, "gate_z_loss", z_loss)
 
     def _see_expert(self, index: int, expert: Any, inputs: tuple[Any, ...]) -> None:
@@ -151,10 +152,9 @@ class Mixture(Family):
 
     def routing_errors(self, batch: Batch) -> dict[str, float]:
         """After one batch on one card: the relative errors of the blocks' outputs and of the auxiliary loss."""
-        logged = self._losses.get("aux_loss") or self._losses["gate_aux_loss"]
         return {
             "routing_error": float(np.max([self._output_error(passage) for passage in self.passages])),
-            "aux_loss_error": abs(float(np.mean(logged)) / self.auxiliary_loss(batch) - 1),
+            "aux_loss_error": abs(float(np.mean(self._losses["aux_loss"])) / self.auxiliary_loss(batch) - 1),
         }
 
     def _output_error(self, passage: Passage) -> float:
@@ -168,6 +168,8 @@ class Mixture(Family):
 
 class SwitchBalanced(Mixture):
     """For a model that adds the Switch Transformer's load-balancing loss, and returns it after its total loss."""
+
+    gate_loss_column = "gate_aux_loss"
 
     def loss(self, model: Any, batch: Batch) -> Any:
         inputs, labels = paddle.to_tensor(batch.inputs), paddle.to_tensor(batch.labels)

@@ -23,6 +23,7 @@ YARN = {
 
 class DeepseekV2(Mixture):
     routes = ("dygraph", "expert_parallel")
+    attention_core = "attn_func"
 
     def build(self, **parallel: Any) -> Any:
         shape = self.flags.shape

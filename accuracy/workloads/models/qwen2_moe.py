@@ -11,6 +11,7 @@ from accuracy.workloads.models._mixture import AUXILIARY_WEIGHT, EXPERTS, Double
 
 class Qwen2Moe(SwitchBalanced):
     routes = ("dygraph", "expert_parallel")
+    attention_core = "attn_func"
 
     def build(self, **parallel: Any) -> Any:
         shape = self.flags.shape

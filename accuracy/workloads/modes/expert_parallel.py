@@ -1,5 +1,7 @@
 """Data parallel in which each rank holds some of the experts, and an all-to-all takes each token to its own."""
 
+from typing import Any
+
 from paddle.distributed import fleet
 
 from accuracy.workloads import device
@@ -28,5 +30,8 @@ def form_expert_groups(flags: Flags) -> None:
 
 
 class ExpertParallelTrainer(DygraphTrainer):
+    def is_copy(self, parameter: Any) -> bool:
+        return super().is_copy(parameter) and not getattr(parameter, "expert", False)
+
     def weights(self) -> Weights:
         return add_others(super().weights())
