@@ -173,6 +173,7 @@ def test_a_truth_that_is_known_to_come_from_a_cpu_does_not_answer_for_a_gpu(cli)
     own_trainer(command=["own/bin/python", "train.py"])
     assert cli("update", "--reason", "First").code == 0
     assert truths() == ["toy.cpu.yaml"]
+    assert f"Trained with python {platform.python_version()}, torch 2.12.0\n" in cli("check").out
     assert cli("check", "--gpus", "0").kinds("toy") == {"missing_truth"}
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from accuracy.errors import printable as printable
+from accuracy.launch.trainer import NO_GPU
 from accuracy.report.location import location_sentences
 from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
@@ -49,6 +50,7 @@ def coverage(result: Result) -> list[str]:
 def _trainer(run: RunResult) -> tuple[str, ...]:
     stated = run.environment
     if not {"paddlepaddle", "paddle_path"} <= stated.keys():
+        stated = {name: value for name, value in stated.items() if name != "python_path" and value != NO_GPU}
         # The probe names every package that the trainer imported.
         shown = [name for name in stated if len(stated) <= SHOWN_ROWS or name in MAIN_PACKAGES]
         others = [f"{len(stated) - len(shown)} other packages"] if len(shown) < len(stated) else []

@@ -48,6 +48,8 @@ AREAS = {
         f"{MODELS}/gpt/modeling_pp.py",
         f"{MODELS}/llama/modeling.py",
         f"{MODELS}/llama/modeling_pp.py",
+        f"{MODELS}/qwen2/modeling.py",
+        f"{MODELS}/qwen2/modeling_pp.py",
         f"{MODELS}/segment_parallel_utils.py",
         f"{MODELS}/context_parallel_utils.py",
         f"{MODELS}/ring_flash_attention.py",
