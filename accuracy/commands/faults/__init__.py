@@ -7,7 +7,7 @@ from pathlib import Path
 
 from accuracy.commands.faults.catalogue import CONTROLS, FAULTS, Control, Fault
 from accuracy.commands.faults.printing import proof_json, proof_lines
-from accuracy.commands.faults.trials import FLAGS_2021, Proof, Trial, caught_in_2021
+from accuracy.commands.faults.trials import FLAGS_2021, STEPS_2021, Proof, Trial, caught_in_2021
 from accuracy.errors import UsageError
 from accuracy.files import write_atomically
 from accuracy.judge.validate import validate
@@ -51,12 +51,13 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
             "Start in a folder with no accuracy.yaml, or in one that `accuracy init --builtin` made."
         )
     runs = suite.select(case.run for case in cases)
+    # That gate reads steps which a shorter recipe does not have.
+    for_2021 = [fault for fault in faults if with_2021 and set(STEPS_2021) <= set(suite.runs[fault.run].steps)]
     truth, launch = StoredTruth(suite, runs, request), plan_launch(suite, runs, replace(request, words=()))
     with open_workspace(new_invocation("faults", suite, Selection(runs), request), runs, request) as workspace:
         folder = workspace.folder
         jobs = [*workspace.jobs, *(_job(suite, case, folder / "trials") for case in cases)]
-        if with_2021:
-            jobs += _jobs_of_2021(suite, faults, folder / "2021")
+        jobs += _jobs_of_2021(suite, for_2021, folder / "2021")
         ended = {logs.folder: validate(logs, request.policy) for logs in execute_all(jobs, launch)}
 
     def judged(parent: Path, name: str) -> RunResult:
@@ -74,7 +75,7 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
         trial = Trial(case.name, own_folder, judged(own_folder, case.run))
         workspace.save([trial.result], own_folder)
         if isinstance(case, Fault):
-            old = [ended[folder / "2021" / name / case.run] for name in (case.name, UNCHANGED) if with_2021]
+            old = [ended[folder / "2021" / name / case.run] for name in (case.name, UNCHANGED) if case in for_2021]
             passes = plain[case.run].result.verdict is Verdict.PASS
             in_2021 = caught_in_2021(*old) if old else None
             trial = replace(trial, shows_as=case.shows_as, passes_unplanted=passes, caught_in_2021=in_2021)
