@@ -82,6 +82,13 @@ def test_rounding_decides_no_choice_of_an_expert(matrix, name):
     assert min(gaps) > 1e-5
 
 
+@pytest.mark.parametrize("recipe", ["vocabulary", "llama", "llama_tied", "qwen2", "context", "lora", "dropout"])
+def test_the_clip_of_a_dense_recipe_both_acts_and_rests(matrix, recipe):
+    path = matrix.logs / f"acc_{recipe}_single" / "workerlog.0"
+    clip = float(re.search(r"flag grad_clip=([\d.]+)", path.read_text())[1])
+    assert 3 <= (read_log(path).table["grad_norm"] > clip).sum() <= 9
+
+
 def test_the_2021_parser_still_reads_our_lines(matrix):
     path = matrix.logs / "acc_dp_static" / "workerlog.1"
     fields = [line.split(",") for line in re.findall("global step.*", path.read_text())]
@@ -106,6 +113,16 @@ def test_the_2021_parser_still_reads_our_lines(matrix):
         ("acc_single_dygraph", "acc_recompute_core_attn"),
         ("acc_single_dygraph", "acc_resume_dygraph"),
         ("acc_resume_dygraph", "acc_resume_dygraph_to_static"),
+        ("acc_vocabulary_sp_overlap", "acc_vocabulary_split_loss"),
+        ("acc_vocabulary_split_loss", "acc_vocabulary_sp_overlap"),
+        ("acc_llama_pp", "acc_interleaved_1f1b"),
+        ("acc_interleaved_1f1b", "acc_interleaved_overlap"),
+        ("acc_interleaved_1f1b", "acc_interleaved_fthenb"),
+        ("acc_interleaved_fthenb", "acc_interleaved_balanced"),
+        ("acc_lora_tp", "acc_lora_tp_sp"),
+        ("acc_reshard_v1_to_v2", "acc_reshard_sharding_to_tp"),
+        ("acc_dropout_single", "acc_dropout_recompute_core_attn"),
+        ("acc_dropout_single", "acc_dropout_resume"),
     ],
 )
 def test_the_right_numbers_from_a_neighbouring_mode_are_broken(matrix, cli, tmp_path, source, posing_as):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import paddle
+from paddlenlp.transformers import segment_parallel_utils
 from paddlenlp.transformers.context_parallel_utils import split_inputs_sequence_dim_load_balance
 from paddlenlp.transformers.segment_parallel_utils import split_inputs_sequence_dim
 
@@ -12,6 +13,7 @@ from accuracy.workloads.data import Batch
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.dygraph_fleet import FleetTrainer, init_fleet
+from accuracy.workloads.patching import Overlay
 from accuracy.workloads.weights import Weights
 
 
@@ -24,6 +26,8 @@ def build(flags: Flags, family: Family, weights: Weights) -> "ContextTrainer":
             ring_attention.install()
     else:
         parallel |= {"sep_parallel_degree": flags.mode.sep_degree}
+        # A buffer that the exchange fails to fill then holds zeros, so that such a run repeats on any device.
+        segment_parallel_utils.paddle = Overlay(paddle, empty_like=paddle.zeros_like)
         if device.on_cpu():
             all_to_all.install()
     return ContextTrainer(family, family.build(**parallel), weights)
