@@ -4,12 +4,13 @@ import base64
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
-from support import CORE_RUNS, GOOD_SCRIPT, HOSTILE, printing, write_suite
+from support import CORE_RUNS, GOOD_SCRIPT, HOSTILE, ROOT, printing, replace_in, write_suite
 
 from accuracy.report.plots import ACTUAL
 
@@ -98,3 +99,15 @@ def test_a_million_steps_stay_small_and_keep_a_spike(cli, opened):
     curve = max(re.findall(rf'<path d="([^"]+)"[^>]*stroke: {ACTUAL}', picture(opened("report.html"))), key=len)
     heights = -np.array(re.findall(r"[ML] \S+ (\S+)", curve), float)
     assert (heights > (heights.min() + heights.max()) / 2).sum() == 2
+
+
+def test_the_picture_of_a_step_marks_the_first_wrong_tensor(cli, opened, monkeypatch):
+    cli("init", "--", sys.executable, ROOT / "tests" / "fingerprinting.py")
+    replace_in(Path("accuracy.yaml"), "    steps: 40\n", "    steps: 40\n    fingerprints: true\n")
+    cli("update", "--reason", "Why")
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}:bug.2")
+    cli("check", "--locate", "--html", "report.html")
+    source = opened("report.html").locator("img.layers").get_attribute("src")
+    labels = re.findall(r">([^<>]+)</text>", base64.b64decode(source.partition(",")[2]).decode())
+    assert labels[:5] == ["weights", "forward", "backward", "gradient", "update"]
+    assert "first wrong: forward, second" in labels

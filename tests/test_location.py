@@ -5,18 +5,17 @@ import math
 
 import numpy as np
 import pytest
-from fingerprinting import numbers_of
+from fingerprinting import damaging, numbers_of, train_step
 from support import DATA, ROOT
 
 from accuracy.errors import UsageError
 from accuracy.judge.location.layouts import match
 from accuracy.judge.location.pieces import Piece, distance
 from accuracy.judge.location.search import search
-from accuracy.truth.fingerprints import StepPrints, load_fingerprints, save_fingerprints
+from accuracy.truth.fingerprints import load_fingerprints, save_fingerprints
 from accuracy.truth.schema import StepTable
 from accuracy.truth.store import load_truth
 
-LAYERS = ("first", "second", "third")
 RANDOM = np.random.default_rng(0)
 
 
@@ -26,36 +25,6 @@ def piece(array, kind="out"):
 
 def held(*arrays, kind="out"):
     return {rank: [piece(array, kind)] for rank, array in enumerate(arrays)}
-
-
-def train_step(change=lambda kind, name, array: array, seed=0, names=LAYERS, rows=slice(None)):
-    """One step of three linear layers under SGD. `change` may damage any tensor, and all that follows sees it."""
-    random, tensors = np.random.default_rng(seed), []
-
-    def seen(kind, name, array):
-        array = change(kind, name, array)
-        tensors.append((kind, name, 0, array.shape, numbers_of(array, is_parameter=name.endswith(".weight"))))
-        return array
-
-    weights = {name: seen("weight", f"{name}.weight", random.normal(size=(16, 16)) / 4) for name in names}
-    x, inputs, gradients = seen("in", "", random.normal(size=(8, 6, 16))[rows]), {}, {}
-    for name in names:
-        inputs[name] = seen("in", name, x)
-        x = seen("out", name, inputs[name] @ weights[name])
-    gradient = seen("dout", "", seen("out", "", x) / len(x))
-    for name in reversed(names):
-        gradient = seen("dout", name, gradient)
-        gradients[name] = np.einsum("bsi,bso->io", inputs[name], gradient)
-        gradient = seen("din", name, gradient @ weights[name].T)
-    gradients = {name: seen("grad", f"{name}.weight", gradients[name]) for name in names}
-    gradients = {name: seen("used", f"{name}.weight", gradients[name] / 2) for name in names}
-    for name in names:
-        seen("update", f"{name}.weight", -0.1 * gradients[name])
-    return StepPrints(tensors=tensors, data=[("in", "")], sources={"second": "model.py:12"})
-
-
-def damaging(kind, name, damage):
-    return lambda *seen: damage(seen[2]) if seen[:2] == (kind, name) else seen[2]
 
 
 def located(change):

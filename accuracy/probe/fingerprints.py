@@ -47,6 +47,7 @@ class FingerprintRecorder(Recorder):
         self._root_names: Counter[str] = Counter()
         self._sources: dict[str, str | None] = {}
         self._data: list[list[str]] = []
+        self._partial: list[list[str]] = []
         self._stack: list[_Call | None] = []
         self._calls_in_step: Counter[tuple[str, bool]] = Counter()
         self._calls_in_pass: Counter[str] = Counter()
@@ -110,7 +111,8 @@ class FingerprintRecorder(Recorder):
             self._record_parameter("update", name, widen(self._framework.local(one.weight)) - widen(old))
 
     def finish(self) -> dict[str, Any]:
-        return {"coarse": self._is_coarse, "data": self._data, "sources": self._sources, "tensors": self._tensors}
+        about = {"coarse": self._is_coarse, "data": self._data, "partial": self._partial, "sources": self._sources}
+        return about | {"tensors": self._tensors}
 
     def _begin_call(self, module: Module, in_backward: bool) -> _Call | None:
         if id(module) not in self._module_names:
@@ -161,7 +163,9 @@ class FingerprintRecorder(Recorder):
     def _record_gradients(self, kind: str, trained: Sequence[Trained], scale: float) -> None:
         for one in trained:
             name = self._name_of(one)
-            if name and one.gradient is not None and not self._framework.is_partial(one.gradient):
+            if name and one.gradient is not None:
+                if self._framework.is_partial(one.gradient):
+                    self._partial.append([kind, name])
                 self._record_parameter(kind, name, one.gradient, scale)
 
     def _record_parameter(self, kind: str, name: str, tensor: Tensor | None, scale: float = 1.0) -> None:

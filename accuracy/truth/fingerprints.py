@@ -37,6 +37,8 @@ class StepPrints(BaseModel):
     coarse: bool = False
     # The kind and name of each tensor that came from outside the model.
     data: tuple[tuple[str, str], ...] = ()
+    # The gradients of which the framework says that the ranks' values have still to be added up.
+    partial: tuple[tuple[str, str], ...] = ()
     # The file and line of each module's `forward`.
     sources: dict[str, str | None] = Field(default_factory=dict)
     # Kind, name, call, shape and numbers, in the order in which the tensors were seen.

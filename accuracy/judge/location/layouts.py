@@ -71,6 +71,7 @@ def match(
         options = [Match(copies, order, factor, is_same_layout=True) for factor in factors]
         return min(options, key=lambda option: option.distance)
     best, best_score = None, math.inf
+    sums |= any(piece.is_partial for pieces in got.values() for piece in pieces)
     for copies, is_sum in _ways_to_compare(want, got, sums):
         for factor in factors:
             option = Match(copies, order, factor, is_sum)

@@ -36,6 +36,8 @@ class Piece:
     absolute: float
     largest: float
     is_parameter: bool = False
+    # The framework says that it is one term of a sum over the ranks.
+    is_partial: bool = False
     # Of a parameter: the mixed waves of the flattened tensor.
     flat_waves: tuple[complex, ...] = (UNKNOWN_WAVE,) * MIXED
     # Of an activation: a wave that repeats with every sample.
@@ -78,8 +80,12 @@ def tensors_of(step: Mapping[int, StepPrints], names: Mapping[tuple[int, str], s
     """Return a step's tensors in the order in which they were first seen. `names` renames them, rank by rank."""
     calls: dict[Key, dict[int, dict[int, Piece]]] = defaultdict(lambda: defaultdict(dict))
     for rank, prints in sorted(step.items()):
+        partial = set(prints.partial)
         for kind, name, call, shape, numbers in prints.tensors:
-            calls[kind, names.get((rank, name), name)][rank][call] = Piece.of(kind, shape, numbers)
+            piece = Piece.of(kind, shape, numbers)
+            if (kind, name) in partial:
+                piece = replace(piece, is_partial=True)
+            calls[kind, names.get((rank, name), name)][rank][call] = piece
     return {
         key: {rank: [pieces[call] for call in sorted(pieces)] for rank, pieces in ranks.items()}
         for key, ranks in calls.items()

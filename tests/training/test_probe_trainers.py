@@ -1,0 +1,94 @@
+"""The probe in real trainers and launchers, through the commands."""
+
+import ast
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support import ROOT, probed_rows
+
+from accuracy.parsing.log import read_log
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "HF_HUB_OFFLINE": "1", "WANDB_MODE": "offline"}
+
+
+def probed(cli, command, steps, ranks=1, **keys):
+    """Train once, and return the run's folder. With no truth, that alone may be wrong."""
+    run = {"command": list(map(str, command)), "probe": True, "steps": steps, "ranks": ranks, "env": ONE_THREAD}
+    run |= {"private_network": True, "limits": {"loss": {"atol": 1e-6}}, "replicas": ["weights_crc"]}
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"train": run | keys}}))
+    outcome = cli("check")
+    assert outcome.kinds("train") == {"missing_truth"}, outcome.text
+    return Path(outcome.run("train")["log_dir"])
+
+
+def column(folder, name, rank=0):
+    return [row[name] for row in probed_rows(folder, rank)]
+
+
+def test_pytorchs_layouts_answer_to_one_curve_and_a_bug_is_located(cli, torch_python):
+    shutil.copytree(ROOT / "examples" / "probe", ".", dirs_exist_ok=True)
+    recorded = cli("update", "--python", torch_python, "--reason", "first baseline")
+    assert recorded.code == 0, recorded.text
+    red = cli("check", "--python", torch_python, "--task", "fsdp2", "--locate", "--", "--bug")
+    location = red.run("fsdp2")["location"]
+    assert (red.code, location["step"], location["phase"], location["name"]) == (1, 1, "backward", "blocks.1.norm2")
+    assert (location["ranks"], location["size"]) == ([0, 1], pytest.approx(0.03, rel=1e-3))
+
+
+def test_init_on_the_trainer_of_hugging_face_under_accelerate(cli, torch_python, monkeypatch):
+    for name, value in ONE_THREAD.items():
+        monkeypatch.setenv(name, value)
+    command = [torch_python, "-m", "accelerate.commands.launch", "--cpu", "--num_processes", "1"]
+    command += [ROOT / "examples" / "transformers-history" / "train.py", "--accumulate", "2", "--pause", "8"]
+    folder = probed(cli, command, 16)
+    printed = [ast.literal_eval(row) for row in re.findall(r"\{'loss'.*\}", (folder / "launcher.log").read_text())]
+    for ours, theirs in ("loss", "loss"), ("grad_norm", "grad_norm"), ("lr", "learning_rate"):
+        assert column(folder, ours) == pytest.approx([float(row[theirs]) for row in printed], rel=1e-3)
+    assert column(folder, "input_count") == [8 * 32] * 16
+    assert "env transformers=5.27.1" in (folder / "workerlog.0").read_text()
+
+
+@pytest.mark.parametrize("logger", ["bar", "wandb"])
+def test_lightning(cli, torch_python, logger):
+    folder = probed(cli, [torch_python, Path(__file__).parent / "trainers" / "lightning_loop.py", logger], 6)
+    halves = json.loads(Path("own.json").read_text())
+    assert column(folder, "loss") == [
+        (first + second) / 2 for first, second in zip(halves[::2], halves[1::2], strict=True)
+    ]
+    assert column(folder, "input_count") == [16 * 4] * 6
+    assert column(folder, "clipped_grad_norm") == pytest.approx([0.1] * 6, rel=1e-4)
+    assert min(column(folder, "grad_norm")) > 0.2
+
+
+def test_the_trainer_of_paddlenlp_through_init(cli):
+    shutil.copy(ROOT / "examples" / "paddlenlp-trainer" / "train.py", ".")
+    assert cli("init", "--probe", "--", sys.executable, "train.py").code == 0
+    assert {"grad_norm", "input_checksum"} <= yaml.safe_load(Path("accuracy.yaml").read_text())["runs"]["train"][
+        "limits"
+    ].keys()
+    folder = Path(cli("check").run("train")["log_dir"])
+    assert column(folder, "loss") == pytest.approx(list(read_log(folder / "launcher.log").rows["loss"]), abs=1e-6)
+
+
+@pytest.mark.parametrize(("name", "ranks"), [("hybrid_tp_pp_sp", 4), ("sharding3_dygraph", 2)])
+def test_paddles_layouts_give_the_whole_models_metrics(cli, name, ranks):
+    folder = probed(cli, ["bash", ROOT / "scripts" / f"acc_{name}.sh", "--max_steps", "4"], 4, ranks)
+    truth = yaml.safe_load((ROOT / "groundtruth" / "gpt.cpu.yaml").read_text())["steps"]
+    for metric in "loss", "lr", "grad_norm", "param_norm":
+        assert column(folder, metric, ranks - 1) == pytest.approx(
+            [truth[step][metric] for step in range(1, 5)], rel=1e-6
+        )
+    assert column(folder, "input_count") == [512] * 4
+
+
+def test_no_bit_of_paddles_training_changes(cli):
+    assert cli("check", "--task", "acc_dropout_single").code == 0
+    plain = read_log(Path("logs/latest/acc_dropout_single/workerlog.0")).rows
+    folder = probed(cli, ["bash", ROOT / "scripts" / "acc_dropout_single.sh"], len(plain))
+    metrics = ["loss", "grad_norm", "weights_crc"]
+    assert read_log(folder / "trainer" / "workerlog.0").rows[metrics].to_dict("list") == plain[metrics].to_dict("list")
