@@ -100,6 +100,19 @@ def test_another_batch_is_a_change_of_input():
     assert located(damaging("in", "", lambda x: x[::-1] + 1)).phase == "input"
 
 
+@pytest.mark.parametrize(("loss", "blamed"), [(2.2, ("forward", "(the loss)")), (2.0, ("backward", "(the model)"))])
+def test_a_loss_that_is_no_module_is_known_by_its_value(loss, blamed):
+    right = train_step().model_copy(update={"loss": 2.0})
+    wrong = train_step(damaging("dout", "", lambda x: x * 1.1)).model_copy(update={"loss": loss})
+    location = search({1: {0: right}}, {1: {0: wrong}}).location
+    assert (location.phase, location.name) == blamed
+
+
+def test_another_loss_scale_is_no_error():
+    scaled = train_step(lambda kind, name, x: x * {("dout", ""): 8, ("grad", name): 1 / 8}.get((kind, name), 1))
+    assert search({1: {0: train_step()}}, {1: {0: scaled.model_copy(update={"loss_scale": 8})}}).location is None
+
+
 def test_a_tensor_that_is_not_finite_is_named():
     location = located(damaging("out", "second", lambda x: x * math.nan))
     assert (location.name, location.size) == ("second", None)

@@ -43,6 +43,7 @@ class FingerprintRecorder(Recorder):
         self._framework, self._arithmetic, self._names, self._attempt = framework, arithmetic, names, attempt
         self._tensors: list[list[Any]] = []
         self._is_coarse = False
+        self._loss: float | None = None
         self._module_names: dict[int, str | None] = {}
         self._root_names: Counter[str] = Counter()
         self._sources: dict[str, str | None] = {}
@@ -91,6 +92,10 @@ class FingerprintRecorder(Recorder):
         self._watch_gradient("dout", call, copy)
         return _replaced(result, output, copy)
 
+    def backward_done(self, loss: float | None, trained: Sequence[Trained], scale: float) -> None:
+        if loss is not None:
+            self._loss = loss + (self._loss or 0.0)
+
     def before_clip(self, trained: Sequence[Trained], scale: float) -> None:
         self._record_gradients("grad", trained, scale)
 
@@ -112,7 +117,7 @@ class FingerprintRecorder(Recorder):
 
     def finish(self) -> dict[str, Any]:
         about = {"coarse": self._is_coarse, "data": self._data, "partial": self._partial, "sources": self._sources}
-        return about | {"tensors": self._tensors}
+        return about | {"loss": self._loss, "tensors": self._tensors}
 
     def _begin_call(self, module: Module, in_backward: bool) -> _Call | None:
         if id(module) not in self._module_names:

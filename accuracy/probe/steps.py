@@ -218,8 +218,6 @@ class Probe:
         if not self._has_seen_backward:
             self._has_seen_backward = True
             self._write({"backward": True})
-        if self.takes_fingerprints:
-            return None
         roots = self.framework.tensors_in(roots)
         seeds = list(seeds) if isinstance(seeds, (tuple, list)) else [seeds] * len(roots)
         with self.framework.aside():

@@ -35,6 +35,11 @@ class StepPrints(BaseModel):
 
     # Whether some of the arithmetic had fewer digits than float32.
     coarse: bool = False
+    # The sum of the losses that `backward` was called on, and what a pipeline divides the gradients by afterwards.
+    loss: float | None = None
+    late_divisor: int = Field(default=1, ge=1)
+    # The activations' gradients are so many times too large.
+    loss_scale: float | None = None
     # The kind and name of each tensor that came from outside the model.
     data: tuple[tuple[str, str], ...] = ()
     # The gradients of which the framework says that the ranks' values have still to be added up.

@@ -9,7 +9,7 @@ from accuracy.judge.location.pieces import Key, added, distance
 from accuracy.judge.location.walk import BACKWARD, FORWARD, Compared
 from accuracy.results.location import Location, Phase
 
-MODEL = "(the model)"
+MODEL, LOSS = "(the model)", "(the loss)"
 # With less of what came before compared, the cause may lie there.
 ENOUGH_COVERAGE = 0.5
 PARAMETER_WORDS = {
@@ -54,11 +54,17 @@ class _Blame:
 
 
 def blame(
-    suspect: Suspect, step: int, data: Sequence[Key], sources: Mapping[str, str | None], follows_gap: bool
+    suspect: Suspect,
+    step: int,
+    data: Sequence[Key],
+    sources: Mapping[str, str | None],
+    follows_gap: bool,
+    loss_ratio: float | None,
 ) -> Location:
     """With `follows_gap`, the step before this one has no fingerprints."""
     is_activation = suspect.tensor.kind in FORWARD + BACKWARD
     found = _blame_module(suspect, data) if is_activation else _blame_parameters(suspect)
+    found = _blame_loss(suspect, found, loss_ratio) or found
     name = found.name.partition("#")[0]
     module = name if is_activation else name.rpartition(".")[0]
     return Location(
@@ -126,6 +132,16 @@ def _blame_module(suspect: Suspect, data: Sequence[Key]) -> _Blame:
     if caller is None:
         return _Blame(Phase.BACKWARD, owner, f"the gradient that it gets from the code after it{how}", size, ranks)
     return _Blame(Phase.BACKWARD, owner, f"the gradient that its own code gives back to {wrong.name}{how}", size, ranks)
+
+
+def _blame_loss(suspect: Suspect, found: _Blame, ratio: float | None) -> _Blame | None:
+    """A loss that is no module, or that is one number for each shard, shows only in the first gradient after it."""
+    is_first = suspect.tensor.kind == "dout" and not any(one.kind in BACKWARD and one.fit for one in suspect.earlier)
+    if not is_first or ratio is None or abs(ratio - 1) <= suspect.noise:
+        return None
+    detail = f"the step's loss, which is {ratio:.6g} times the right one, though what it is computed from is right"
+    name = _caller(suspect.tensor.name, suspect.tensors) or LOSS
+    return _Blame(Phase.FORWARD, name, detail, max(found.size, abs(ratio - 1)), found.ranks)
 
 
 def _caller(name: str, tensors: Sequence[Compared]) -> str | None:

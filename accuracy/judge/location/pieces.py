@@ -82,7 +82,8 @@ def tensors_of(step: Mapping[int, StepPrints], names: Mapping[tuple[int, str], s
     for rank, prints in sorted(step.items()):
         partial = set(prints.partial)
         for kind, name, call, shape, numbers in prints.tensors:
-            piece = Piece.of(kind, shape, numbers)
+            scale = prints.loss_scale if kind in ("dout", "din") else None
+            piece = Piece.of(kind, shape, [number / scale for number in numbers] if scale else numbers)
             if (kind, name) in partial:
                 piece = replace(piece, is_partial=True)
             calls[kind, names.get((rank, name), name)][rank][call] = piece

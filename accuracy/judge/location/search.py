@@ -5,7 +5,7 @@ distance that has been accepted so far in its phase or in one that feeds it, and
 between clean runs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -14,7 +14,7 @@ from accuracy.judge.location.names import renames
 from accuracy.judge.location.pieces import tensors_of
 from accuracy.judge.location.walk import BACKWARD, FORWARD, GROSS, Compared, Walk
 from accuracy.results.location import SURE_MARGIN, Location, Phase, Point
-from accuracy.truth.fingerprints import Fingerprints
+from accuracy.truth.fingerprints import Fingerprints, StepPrints
 
 # Relative sizes, by whether the arithmetic is coarser than float32.
 LEAST_NOISE = {
@@ -65,13 +65,23 @@ def search(expected: Fingerprints, actual: Fingerprints) -> Search:
         tensors = walk.step(tensors_of(expected[step], {}), tensors_of(actual[step], names), data)
         compared += sum(one.distance is not None for one in tensors)
         total += len(tensors)
+        follows_gap, loss_ratio = step > 1 and step - 1 not in steps, _loss_ratio(expected[step], actual[step])
         for suspect in _suspects(tensors, noise, is_first_step=step == 1):
-            location = blame(suspect, step, data, sources, follows_gap=step > 1 and step - 1 not in steps)
+            location = blame(suspect, step, data, sources, follows_gap, loss_ratio)
             location = location.model_copy(update={"profile": _profile(suspect)})
             if suspect.margin >= SURE_MARGIN:
                 return Search(location, tuple(steps[: steps.index(step) + 1]), compared, total)
             unsure = unsure or location
     return Search(unsure, tuple(steps), compared, total)
+
+
+def _loss_ratio(expected: Mapping[int, StepPrints], actual: Mapping[int, StepPrints]) -> float | None:
+    """Divide the actual step's loss by the expected one. Each is the mean over the ranks that have a loss."""
+    want, got = (
+        [prints.loss / prints.late_divisor for prints in side.values() if prints.loss is not None]
+        for side in (expected, actual)
+    )
+    return (sum(got) / len(got)) / (sum(want) / len(want)) if got and sum(want) else None
 
 
 class _Noise:
