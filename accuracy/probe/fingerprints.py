@@ -46,6 +46,8 @@ class FingerprintRecorder(Recorder):
         self._loss: float | None = None
         self._module_names: dict[int, str | None] = {}
         self._root_names: Counter[str] = Counter()
+        # They are kept alive, or a new module could get the id of one that is gone.
+        self._roots: list[Module] = []
         self._sources: dict[str, str | None] = {}
         self._data: list[list[str]] = []
         self._partial: list[list[str]] = []
@@ -141,10 +143,14 @@ class FingerprintRecorder(Recorder):
     def _learn_names(self, module: Module) -> None:
         """The first root with parameters is the model. Any other, such as a loss, is named by its class."""
         root = self._names.root_of(module)
-        is_model = "" not in self._root_names and any(True for _ in root.parameters())
-        prefix = "" if is_model else f"<{type(root).__name__}>"
-        self._root_names[prefix] += 1
-        tree = self._names.tree(root, prefix + "'" * (self._root_names[prefix] - 1))
+        self._roots.append(root)
+        prefix = f"<{type(root).__name__}>"
+        # A loss module may be made anew for each micro-batch, and is the same place in the model each time.
+        if any(True for _ in root.parameters()):
+            prefix = prefix if self._root_names else ""
+            self._root_names[prefix] += 1
+            prefix += "'" * (self._root_names[prefix] - 1)
+        tree = self._names.tree(root, prefix)
         self._module_names = tree.modules | self._module_names
         described = {name: self._framework.parameter(parameter) for name, parameter in tree.parameters.items()}
         # A tied parameter is trained under its first name.

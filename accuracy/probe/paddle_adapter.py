@@ -287,6 +287,7 @@ class _StaticHook:
         with self._paddle.base.dygraph.guard():
             tensor = self._paddle.to_tensor
             self._probe.optimizers.clear()
+            self._probe.begin_step()
             self._probe.before_update([Trained(name, tensor(before[name][0]), None) for name in before], 1.0, None)
             moments: dict[object, list[Tensor]] = {name: list(map(tensor, after[name][1:3])) for name in before}
             self._probe.after_update(self, [Trained(name, tensor(after[name][0]), None) for name in before], moments)

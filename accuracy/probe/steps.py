@@ -146,7 +146,6 @@ class Probe:
     def before_update(self, trained: Sequence[Trained], scale: float, learning_rate: float | None) -> None:
         if self.backward_depth:
             raise UnsupportedError("an optimizer ran inside the backward pass, so there is no step to report")
-        self.begin_step()
         if self._recorder:
             with self.framework.aside():
                 if trained and not self._device:
@@ -158,6 +157,8 @@ class Probe:
         self, optimizer: object, trained: Sequence[Trained], moments: Mapping[object, Sequence[Tensor | None]]
     ) -> None:
         """A step may have several optimizers, such as Muon and AdamW. If in doubt, it ends when the next begins."""
+        if not self._step_is_open:
+            return  # No pass led to this update. A checkpoint's loader makes one, so that the optimizer has its state.
         if self._recorder:
             with self.framework.aside():
                 self._recorder.after_update(trained, moments)

@@ -6,7 +6,9 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from fingerprinting import numbers_of
 from support import probed_rows
 
 from accuracy.judge.location.search import search
@@ -15,7 +17,7 @@ from accuracy.truth.fingerprints import recorded_fingerprints
 
 KNOWN = [
     *("scheduled", "clipped", "clipped_by_hand", "evaluated", "warmed_up", "partly_frozen", "bfloat16", "compiled"),
-    *("two_optimizers", "accumulated", "with_closure", "loss_scaled", "loader_workers"),
+    *("two_optimizers", "accumulated", "with_closure", "loss_scaled", "loader_workers", "primed"),
 ]
 REFUSED = {
     "line_search": "LBFGS took the loss several times",
@@ -69,6 +71,19 @@ def test_every_loop_can_be_fingerprinted(loops, name):
     assert search(prints, prints).location is None
     losses = [[row["loss"] for row in own(side)["rows"]] for side in (folder, loops / name / "plain")]
     assert losses[0] == pytest.approx(losses[1], rel=1e-6)
+
+
+def test_a_loss_module_that_is_made_for_each_micro_batch_has_one_name(loops):
+    tensors = recorded_fingerprints(loops / "accumulated" / "fingerprints" / "probe")[1][0].tensors
+    calls = [(name, call) for kind, name, call, *_ in tensors if kind == "out" and "Loss" in name]
+    assert calls == [("<MSELoss>", call) for call in range(4)]
+
+
+def test_the_fingerprint_is_what_its_definition_says(loops):
+    folder = loops / "clipped" / "fingerprints"
+    tensors = recorded_fingerprints(folder / "probe")[1][0].tensors
+    (numbers,) = [numbers for kind, name, _, _, numbers in tensors if (kind, name) == ("weight", "1.weight")]
+    assert numbers == pytest.approx(numbers_of(np.array(own(folder)["initial"]), is_parameter=True), abs=1e-6)
 
 
 @pytest.mark.parametrize(("name", "reason"), REFUSED.items())

@@ -30,10 +30,10 @@ class Loop:
         layers = nn.Embedding(20, 8), nn.Linear(8, 16), nn.ReLU(inplace=True), nn.Dropout(0.1), nn.Linear(16, 1)
         self.model = nn.Sequential(*layers).to(dtype)
         self.optimizer = torch.optim.AdamW(self.model.parameters(), 0.01)
-        self.rows = []
+        self.rows, self.initial = [], self.model[1].weight.tolist()
 
     def loss(self, size=8):
-        return (self.model(torch.randint(20, (size, 5))).float() - 1).square().mean()
+        return nn.MSELoss()(self.model(torch.randint(20, (size, 5))).float(), torch.ones(size, 5, 1))
 
     def note(self, loss, scale=1.0):
         gradients = [one.grad.to_dense().double().flatten() for one in self.model.parameters() if one.grad is not None]
@@ -79,6 +79,16 @@ def evaluated():
 def warmed_up():
     run = Loop()
     run.loss(3).backward()
+    return run.train()
+
+
+@loop
+def primed():
+    """Loaders of sharded checkpoints take a step on zeros, so that the optimizer has its state."""
+    run = Loop()
+    for one in run.model.parameters():
+        one.grad = torch.zeros_like(one)
+    run.optimizer.step()
     return run.train()
 
 
@@ -212,7 +222,7 @@ def main():
                 attach_probe(folder, steps)
             run = function()
             weights = torch.cat([one.detach().double().flatten() for one in run.model.parameters()])
-            saved = {"rows": run.rows, "crc": zlib.crc32(weights.numpy().tobytes())}
+            saved = {"rows": run.rows, "initial": run.initial, "crc": zlib.crc32(weights.numpy().tobytes())}
             (folder / "own.json").write_text(json.dumps(saved))
             atexit._run_exitfuncs()
             os._exit(0)
