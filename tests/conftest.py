@@ -1,9 +1,12 @@
 import itertools
 import shutil
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import settings
 from support import DATA, HOSTILE, Night, Outcome, read_report
+from toy_logs import files, rows
 
 from accuracy.cli.main import main
 from accuracy.parsing.log import read_log
@@ -66,3 +69,19 @@ def red_night(night):
     night.edit(lambda text: f"{text}ValueError: \x07\x1b]0;{HOSTILE}\n", "acc_mp_static", rank=1)
     night.set_status("acc_mp_static", state="exited", exit_code=1)
     return night
+
+
+@pytest.fixture
+def gate(cli):
+    """Write a suite whose reference `a` prints a.log, with further runs, and record its truth."""
+
+    def make(limits=("loss",), truth=None, own=None, top=None, **others):
+        files(a=truth or rows())
+        reference = {"command": ["cat", "a.log"], "steps": 8, "limits": {name: {"atol": 1e-5} for name in limits}}
+        runs = {"a": reference | (own or {})}
+        runs |= {name: {"command": ["cat", f"{name}.log"], "reference": "a"} | keys for name, keys in others.items()}
+        Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": runs} | (top or {}), sort_keys=False))
+        outcome = cli("update", "--task", "a", "--reason", "First")
+        assert outcome.code == 0, outcome.text
+
+    return make

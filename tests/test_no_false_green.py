@@ -11,11 +11,11 @@ import pytest
 import yaml
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
+from toy_logs import TRACEBACK
 
 STEPS = range(1, 9)
 # The launch that a stitched log resumes at.
 RESUMED_AT = 5
-TRACEBACK = 'Traceback (most recent call last):\n  File "train.py", line 9, in <module>\nOSError: disk full\n'
 
 
 @dataclass(frozen=True)

@@ -9,44 +9,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 from support import accuracy_process, read_report
+from toy_logs import TRACEBACK, files, rows
 
 from accuracy.cli.main import main
-
-TRACEBACK = 'Traceback (most recent call last):\n  File "train.py", line 9, in <module>\nOSError: disk full\n'
-
-
-def rows(shift=0.0, steps=range(1, 9), **fields):
-    """A log. Each field is a value for all steps, or a mapping from some steps to theirs."""
-    text = ""
-    for step in steps:
-        row = {"loss": f"{5 - step / 7 + shift:.6f}", "grad_norm": f"{2 - step / 13:.6f}"}
-        for name, value in fields.items():
-            row[name] = value.get(step, row.get(name)) if isinstance(value, dict) else value
-        text += f"step {step}, " + ", ".join(f"{name}: {value}" for name, value in row.items()) + "\n"
-    return text
-
-
-def files(**texts):
-    for name, text in texts.items():
-        Path(f"{name}.log").write_text(text)
-
-
-@pytest.fixture
-def gate(cli):
-    """Write a suite whose reference `a` prints a.log, with further runs, and record its truth."""
-
-    def make(limits=("loss",), truth=None, own=None, top=None, **others):
-        files(a=truth or rows())
-        reference = {"command": ["cat", "a.log"], "steps": 8, "limits": {name: {"atol": 1e-5} for name in limits}}
-        runs = {"a": reference | (own or {})}
-        runs |= {name: {"command": ["cat", f"{name}.log"], "reference": "a"} | keys for name, keys in others.items()}
-        Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": runs} | (top or {}), sort_keys=False))
-        outcome = cli("update", "--task", "a", "--reason", "First")
-        assert outcome.code == 0, outcome.text
-
-    return make
 
 
 def two_ranks(**keys):

@@ -1,0 +1,300 @@
+"""The judge's finer rules, each at the point where it decides. Nothing is launched."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from toy_logs import TRACEBACK, rows
+
+PEER_LOST = TRACEBACK.replace("OSError: disk full", "RuntimeError: Connection closed by peer")
+AT_SHUTDOWN = "Exception ignored in: <function Pool.__del__ at 0x7f>\n" + TRACEBACK
+COMPLAINT = "upload.sh: error: no such bucket\n"
+ENDED_WELL = {"state": "exited", "exit_code": 0}
+
+
+def save_run(name, logs, status=ENDED_WELL, output=None):
+    folder = Path("night", name)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for rank, text in enumerate(logs):
+        if text is not None:
+            (folder / f"workerlog.{rank}").write_text(text)
+    if status:
+        (folder / "status.json").write_text(json.dumps(status))
+    if output:
+        (folder / "launcher.log").write_text(output)
+    return folder
+
+
+class Judged:
+    def __init__(self, outcome):
+        (self.run,) = outcome.report["runs"]
+        self.code, self.findings = outcome.code, self.run["findings"]
+        self.kinds = [finding["kind"] for finding in self.findings]
+        self.said = " | ".join(finding["message"] for finding in self.findings)
+        self.notes = " | ".join(self.run["notes"])
+
+
+@pytest.fixture
+def check(cli):
+    """Judge these logs of a run, against a truth that is recorded from `truth`."""
+
+    def judge(*texts, status=ENDED_WELL, output=None, truth=None, metrics=("loss",), args=(), **keys):
+        limits = {name: {"atol": 1e-5} for name in metrics}
+        runs = {"a": {"command": ["true"], "steps": 8, "limits": limits}}
+        runs["b"] = {"command": ["true"], "reference": "a", "ranks": len(texts), "logs": "log_dir"} | keys
+        Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": runs}))
+        save_run("a", [truth or rows()])
+        assert cli("update", "--logs", "night", "--task", "a", "--reason", "First").code == 0
+        save_run("b", texts, status, output)
+        return Judged(cli("check", "--logs", "night", "--task", "b", *args))
+
+    return judge
+
+
+@pytest.fixture
+def compare(cli, write):
+    def judge(expected, actual, *args):
+        sides = [side if isinstance(side, Path) else write(side) for side in (expected, actual)]
+        return Judged(cli("compare", *sides, *args))
+
+    return judge
+
+
+def test_a_healthy_run_has_nothing_said_of_it(check, compare):
+    judged = check(rows(), rows(), status=ENDED_WELL | {"commit": "abc"})
+    assert (judged.code, judged.notes, judged.run["commit"]) == (0, "", "abc")
+    assert "exit status unknown" in check(rows(), status=None).notes
+    assert "exit status" not in compare(rows(), rows()).notes
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        rows(steps=[1, 2, 2, 3]),
+        rows(steps=range(1, 12)),
+        rows(steps=[1, 2]) + "step 3, loss: ?\n" + rows(steps=[4]),
+        rows(steps=[1, 2]) + "step 3, loss: 4.571429\n" + rows(steps=[4]),
+    ],
+)
+def test_the_faults_of_a_launch_that_was_replaced_do_not_count(check, earlier):
+    log = f"env device=cpu\n{earlier}env device=cpu\n{rows()}"
+    assert check(log, segments="last", metrics=["loss", "grad_norm"]).code == 0
+    assert check(log, segments="stitch", metrics=["loss", "grad_norm"]).code == 3
+
+
+def test_a_metric_that_only_a_replaced_launch_logs_is_missing(check):
+    bare = "".join(row.partition(", grad_norm")[0] + "\n" for row in rows().splitlines())
+    judged = check(rows() + bare, segments="last", metrics=["loss", "grad_norm"])
+    assert judged.kinds == ["missing_metric"]
+
+
+def test_the_choice_of_a_segment_is_explained(check):
+    assert "2 segments, as if launched again (steps 1-8 repeated)" in check(rows() + rows()).said
+    assert "no segment 3; the log has 2" in check(rows() + rows(), segments=3).said
+
+
+def test_an_unchecked_metric_may_skip_steps(check):
+    assert check(rows().replace(", grad_norm: 1.769231", "")).code == 0
+
+
+def test_a_missing_metric_gets_the_nearest_name(compare):
+    log = rows(aux_scale="0.5")
+    assert "Did you mean 'aux_scale'" in compare(log, log, "--metric", "aux_scal").said
+    assert "Did you mean 'grad_norm'" in compare(log, log, "--metric", "grad_nor").said
+
+
+CUT = {"at its loss": "step 4, loss: ?\n", "before its step": "step ?, loss: 4.428571, grad_norm: 1.692308\n"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_cut"), [("1:3", False), ("5:8", False), ("2:5", True), ("4:", True), (":4", True)]
+)
+@pytest.mark.parametrize("where", CUT)
+def test_a_cut_line_counts_unless_it_surely_lies_outside_the_steps(compare, where, steps, is_cut):
+    judged = compare(rows(), rows(steps=[1, 2, 3]) + CUT[where] + rows(steps=range(5, 9)), "--steps", steps)
+    assert (judged.code != 0) == is_cut
+
+
+def test_steps_narrows_a_truth_file_too(check, compare):
+    check(rows())
+    truth = Path("groundtruth/a.cpu.yaml")
+    truth.write_text(truth.read_text().replace("{loss: 4.857143}", '{loss: "nan"}'))
+    assert compare(truth, rows(steps=[3, 4, 5]), "--steps", "3:5").code == 0
+    assert compare(truth, rows(), "--steps", "1:5").kinds == ["missing_truth"]
+    assert "Widen --steps" in compare(truth, rows(), "--steps", "20:30").said
+
+
+def test_an_empty_rank_is_not_passed_over(compare):
+    judged = compare(rows(), save_run("b", [rows(), ""]))
+    assert judged.said == "rank 1: the log has no training line"
+
+
+def test_stitched_rows_are_judged_in_the_order_of_their_steps(compare):
+    resumed = rows(steps=range(1, 7)) + "env device=cpu\n" + rows(steps=range(4, 9))
+    for sides in (rows(), "env device=cpu\n" + resumed), ("env device=cpu\n" + resumed, rows()):
+        assert compare(*sides, "--segments", "stitch").code == 0
+    again = "env device=cpu\n" + rows(loss={5: "9.000000"}, steps=range(1, 7)) + resumed[resumed.index("env") :]
+    assert compare(rows(), again, "--segments", "stitch").run["first_bad_step"] == 5
+
+
+def test_a_run_that_hangs_after_an_error_shows_that_error(check):
+    hung = {"state": "stalled"}
+    judged = check(rows(), rows() + TRACEBACK, status=hung)
+    assert (judged.kinds, "rank 1 failed first: OSError" in judged.said) == (["crash", "stalled"], True)
+    assert check(rows(), rows() + PEER_LOST, status=hung).kinds == ["stalled"]
+    assert check(rows(), rows() + PEER_LOST).kinds == ["crash"]
+
+
+def test_an_error_that_is_no_exception_fails_only_a_run_of_unknown_ending(check, compare):
+    assert check(rows() + COMPLAINT).code == 0
+    assert check(rows(), output=TRACEBACK + "retrying\n" * 200 + COMPLAINT).code == 0
+    assert check(rows() + COMPLAINT, status=None).kinds == ["crash"]
+    assert check(rows() + AT_SHUTDOWN, status=None).code == 0
+    assert compare(rows(), rows() + COMPLAINT).code == 0
+
+
+def test_what_went_wrong_on_our_side_or_on_a_node_is_said(check):
+    assert check(rows(), status=ENDED_WELL | {"problem": "no space"}).said == "no space"
+    assert check(rows(), status={"state": "exited", "exit_code": 2, "node": 1, "nodes": 2}).said.startswith("node 1: ")
+
+
+def test_a_crash_is_blamed_on_the_rank_that_it_came_from(check):
+    failed, blame = {"state": "exited", "exit_code": 1}, "Container rank 1 status failed cmd x code -9 log y\n"
+    assert "rank 1 ended with code -9 and logged no error" in check(rows(), rows(), status=failed, output=blame).said
+    assert "rank 0 failed first" in check(rows() + PEER_LOST, rows() + PEER_LOST, status=failed).said
+    waited = rows() + PEER_LOST.replace("Connection closed by peer", "Connection closed by peer: timeout")
+    assert "rank 1 went silent" in check(waited, rows(), status=failed).said
+    assert "rank 1 ended with code -9" in check(waited, rows(), status=failed, output=blame).said
+    (crash,) = check(rows() + TRACEBACK, status=failed).findings
+    assert (crash["line"], crash["excerpt"][-1]) == (11, "OSError: disk full")
+    assert check(rows(), status=failed).findings[0]["file"].endswith("workerlog.0")
+
+
+def test_fail_fast_is_not_blamed_for_the_steps_that_it_saved(check):
+    assert check(rows(1, range(1, 4)), status={"state": "failed_fast"}).kinds == ["unfinished", "out_of_tolerance"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "logged", "is_wrong"),
+    [
+        ("cpu", "cpu", False),
+        ("gpu", "cpu", True),
+        ("gpu", "A100", False),
+        ("H100", "A100", True),
+        ("cpu", "A100", True),
+    ],
+)
+def test_the_device_must_be_the_one_that_was_meant(check, declared, logged, is_wrong):
+    log = f"env device={logged}\n" + rows()
+    for how in {"device": declared}, {"status": ENDED_WELL | {"device": declared}}:
+        judged = check(log, truth=log, **how)
+        assert (judged.kinds, judged.notes) == (["wrong_device"] if is_wrong else [], "")
+
+
+def test_the_platform_is_the_logged_device_unless_one_is_named(check):
+    on_two = "env device=A100\n" + rows(), "env device=H100\n" + rows()
+    assert check(on_two[0]).run["platform"] == "A100"
+    assert "several devices" in check(*on_two).said
+    assert check(*on_two, args=["--platform", "cpu"]).code == 0
+    assert "not verified" in check(rows(), device="cpu").notes
+
+
+def test_old_files_are_named(check):
+    assert "passed over: 1, such as old.log" in check(rows(), status=ENDED_WELL | {"stale": ["old.log"]}).notes
+    assert "cannot prove" in check(rows(), status=ENDED_WELL | {"unproved": ["a.log"]}).notes
+    judged = check(None, status=ENDED_WELL | {"stale": ["old.log"]})
+    assert (judged.kinds, judged.notes) == (["stale_log"], "")
+
+
+def test_a_missing_rank_says_where_it_was_looked_for(check, compare):
+    assert "there is no night/b/workerlog.1" in check(rows(), None).said
+    assert "no line of the output is marked" in check(rows(), None, logs="stdout").said
+    assert "rank*.log gave no file" in check(rows(), None, logs="rank*.log").said
+    two = "".join(f"[rank{rank}]: {row}\n" for row in rows().splitlines() for rank in (0, 1))
+    assert "--rank compares one rank alone" in compare(two, rows()).said
+
+
+def test_what_the_trainer_and_the_parser_note_reaches_the_report(check):
+    assert "emulated, and not the real thing: bf16" in check("fact emulated=bf16\n" + rows()).notes
+    unnumbered = "".join(row.partition(", ")[2] + "\n" for row in rows().splitlines())
+    assert "workerlog.0: no step is printed" in check(unnumbered).notes
+
+
+def test_a_rank_that_does_not_report_may_log_anything_finite(check):
+    for other in rows(3), "fact stage=0\n", rows(loss="nan") + rows():
+        judged = check(rows(), other, combine="one", segments="last")
+        assert (judged.code, judged.notes) == (0, "")
+    assert check(rows(), rows(loss={3: "nan"}) + rows(), combine="one").kinds == ["non_finite"]
+
+
+@pytest.mark.parametrize("tokens", [("10", "-3"), ("10", "inf"), ("0", "0")])
+def test_one_step_without_usable_tokens_is_not_compared(check, tokens):
+    logs = [rows(tokens={step: count if step == 4 else "10" for step in range(1, 9)}) for count in tokens]
+    judged = check(*logs, combine="mean")
+    assert (judged.kinds, judged.findings[0]["step"]) == (["not_compared"], 4)
+    assert check(*logs, combine="equal").code == 0
+
+
+def test_tokens_that_are_logged_now_and_then_weigh_nothing(check):
+    sometimes = rows(0.1, tokens="30").replace(", tokens: 30", "", 3)
+    assert check(sometimes, rows(-0.1, tokens="10"), combine="mean").code == 0
+
+
+def test_a_sum_of_tokens_is_as_exact_as_its_parts(check, compare):
+    shards = rows(0.1, tokens="600"), rows(-0.1, tokens="600")
+    assert check(*shards, combine="mean", truth=rows(tokens="1200"), metrics=["loss", "tokens"]).code == 0
+    how = "--combine", "mean", "--atol", "1e-5", "--metric", "tokens"
+    judged = compare(rows(tokens="1201"), save_run("b", shards), *how)
+    assert judged.said.startswith("the ranks combined: tokens disagrees")
+
+
+def test_with_the_mean_alone_no_rank_is_judged_by_itself(compare):
+    apart = [rows(loss={4: loss}) for loss in ("4.528571", "4.328571")]
+    assert compare(rows(), save_run("b", apart), "--combine", "mean", "--atol", "1e-6").code == 0
+    assert [finding["rank"] for finding in compare(rows(), save_run("b", apart)).findings] == [0, 1]
+
+
+def test_an_overflow_on_the_expected_side_is_excused_and_said(compare):
+    judged = compare(rows(grad_norm={3: "inf"}), rows(), "--metric", "grad_norm")
+    assert (judged.code, "not finite on one side or both at step 3, as in an overflow" in judged.notes) == (0, True)
+    assert compare(rows(grad_norm={8: "inf"}), rows(), "--metric", "grad_norm").kinds == ["missing_truth"]
+
+
+def test_a_lost_norm_is_reported_once(check, compare):
+    judged = compare(rows(), rows(grad_norm={7: "nan", 8: "nan"}), "--metric", "grad_norm")
+    assert (judged.kinds, "Warning" in judged.notes) == (["non_finite"], False)
+    assert "Warning" not in compare(rows(), rows(grad_norm={8: "nan"})).notes
+    assert check(rows(grad_norm={2: "inf", 3: "inf"})).code == 0
+    (finding,) = check(rows(grad_norm={2: "inf", 7: "inf", 8: "inf"})).findings
+    assert (finding["step"], finding["step_count"]) == (7, 2)
+    assert "at step 8, unchecked" in check(rows(grad_norm={8: "inf"})).notes
+
+
+def losses(form, scale=1.0, **changed):
+    values = {step: scale * (5 - step / 7) for step in range(1, 9)} | {int(key[1:]): changed[key] for key in changed}
+    return rows(loss={step: format(value, form) for step, value in values.items()})
+
+
+def test_more_than_rounding_is_a_regression_even_in_a_coarse_log(compare):
+    assert set(compare(losses(".6f"), losses(".0f", s4=9)).kinds) == {"coarse_log", "out_of_tolerance"}
+    halves = [rows(loss={step: format(9 - step / 2, form) for step in range(1, 9)}) for form in (".6f", ".1f")]
+    assert compare(*halves).code == 0
+
+
+def test_a_power_of_ten_between_two_logs_of_one_format_forgives_nothing(compare):
+    below, above = (losses(".3f", 2, s1=first) for first in (9.999, 10.0))
+    assert compare(below, above).code == compare(above, below).code == 1
+    assert "forgiven" not in compare(below, above, "--atol", "0.01").notes
+
+
+def test_round_values_in_a_truth_are_exact_unless_it_says_how_they_were_printed(check):
+    def log(rate):
+        return rows(lr={step: f"{step * rate:.6e}" for step in range(1, 9)})
+
+    assert check(log(0.1001), truth=log(0.1), metrics=["loss", "lr"]).kinds == ["out_of_tolerance"]
+    truth = Path("groundtruth/a.cpu.yaml")
+    assert "lr: {decimals: 7, digits: 7}" in truth.read_text()
+    assert check(rows(lr="1.2345678"), truth=rows(lr="1.23"), metrics=["loss", "lr"]).code == 0
