@@ -1,6 +1,6 @@
 """Speed and memory of reading logs, each beside a baseline from the same run. Exits 1 if a target is missed.
 
-    python benchmarks/reading.py [speed] [scaling] [memory] [hostile]
+    python benchmarks/reading.py [speed] [scaling] [memory] [hostile] [truth] [html]
 
 Times are the CPU seconds of whole processes, start-up included: the least of several interleaved repeats.
 """
@@ -13,6 +13,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import yaml
 
 STEPS = 1_000_000
 REPEATS = 3
@@ -143,8 +145,47 @@ def hostile(folder: Path) -> bool:
     return verdict(f"refusing 64 GiB of gzip, {refusal:.2f} s, over the short lines", refusal / short, 3) and linear
 
 
+def write_night(folder: Path, runs: int, steps: int) -> tuple[object, ...]:
+    """Write a suite of equal runs with their logs, and return the options that name them."""
+    limits = {"loss": {"atol": 1e-6}, "lr": {"rtol": 1e-5}, "grad_norm": {"rtol": 1e-4}}
+    suite = {"run0": {"command": ["true"], "steps": steps, "limits": limits}}
+    suite |= {f"run{number}": {"command": ["true"], "reference": "run0"} for number in range(1, runs)}
+    (folder / "accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": suite}))
+    for name in suite:
+        (folder / "night" / name).mkdir(parents=True)
+        write_log(folder / "night" / name / "workerlog.0", steps)
+    return "--suite", folder / "accuracy.yaml", "--logs", folder / "night"
+
+
+def truth(folder: Path) -> bool:
+    night, log = write_night(folder, 1, 100_000), folder / "night" / "run0" / "workerlog.0"
+    costs = {"compare": [], "update": [], "check": []}
+    for _ in range(REPEATS):
+        shutil.rmtree(folder / "groundtruth", ignore_errors=True)
+        costs["compare"].append(cost("-m", "accuracy", "compare", log, log))
+        costs["update"].append(cost("-m", "accuracy", "update", *night, "--reason", "Benchmark"))
+        costs["check"].append(cost("-m", "accuracy", "check", *night))
+    (base_seconds, base_peak), met = min(costs.pop("compare")), []
+    for command, repeats in costs.items():
+        seconds, peak = min(repeats)
+        met.append(
+            verdict(f"{command}, {seconds:.2f} s, over compare, {base_seconds:.2f} s", seconds / base_seconds, 3)
+        )
+        met.append(verdict(f"{command}, {peak:.0f} MB, over compare, {base_peak:.0f} MB", peak / base_peak, 3))
+    return all(met)
+
+
+def html(folder: Path) -> bool:
+    night, page = write_night(folder, 500, 20), folder / "report.html"
+    cost("-m", "accuracy", "update", *night, "--reason", "Benchmark")
+    check = ("-m", "accuracy", "check", *night)
+    without, with_page = least_seconds(check, (*check, "--html", page))
+    what = f"500 runs with {page.stat().st_size / 1e6:.1f} MB of HTML, {with_page:.2f} s, over {without:.2f} s without"
+    return verdict(what, with_page / without, 2)
+
+
 def main() -> int:
-    benchmarks = {one.__name__: one for one in (speed, scaling, memory, hostile)}
+    benchmarks = {one.__name__: one for one in (speed, scaling, memory, hostile, truth, html)}
     if unknown := set(sys.argv[1:]) - benchmarks.keys():
         raise SystemExit(f"no benchmark is called {min(unknown)}. Choose from: {', '.join(benchmarks)}")
     met = []
