@@ -42,6 +42,7 @@ def test_three_commands_make_a_gate(cli):
     assert cli("check", "--", "--bug").run("train")["first_bad_step"] == 10
     assert {path.name for path in Path().iterdir()} == {
         trainer.name,
+        ".gitignore",
         "accuracy.yaml",
         "groundtruth",
         "logs",

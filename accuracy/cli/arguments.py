@@ -134,6 +134,8 @@ def _init(parser: Parser) -> None:
     add("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
     about = "take the metrics from inside a PyTorch or Paddle trainer, which then need print nothing"
     parser.add_argument("--probe", action="store_true", help=about)
+    about = "the files that it logs to, one for each rank (default: its output, or else a log that it is seen to write)"
+    parser.add_argument("--logs", dest="globs", action="append", default=[], metavar="GLOB", help=about)
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for the trial run")
     _add_reading_options(parser)
 

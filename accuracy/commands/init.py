@@ -4,6 +4,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,20 @@ from typing import Any
 from accuracy.errors import LogError, RefusedError, UsageError
 from accuracy.files import write_atomically
 from accuracy.judge.curve import Policy
-from accuracy.judge.ending import ending_findings
+from accuracy.judge.ending import RunLogs, ending_findings
 from accuracy.judge.validate import validate
+from accuracy.launch.collect import copy_logs
 from accuracy.launch.process import Job
 from accuracy.parsing.model import Options
 from accuracy.report.terminal import print_lines
 from accuracy.report.text import wrap
 from accuracy.results.findings import Finding, name_steps
-from accuracy.runs.describe import LIMITS, lone_run, outline, probed_outline, reading_keys
+from accuracy.runs.describe import LIMITS, is_idle, lone_run, outline, probed_outline, reading_keys
 from accuracy.runs.execute import execute_all, plan_launch
-from accuracy.runs.read import read_run
+from accuracy.runs.read import read_run, worker_logs
 from accuracy.runs.select import Request
 from accuracy.runs.sources import read_source, reading_options
+from accuracy.runs.written import Search
 from accuracy.suite.load import OWN_SUITE, suite_of
 from accuracy.suite.model import Suite
 from accuracy.suite.schema import SCHEMA
@@ -32,6 +35,10 @@ from accuracy.yamlfile import parse_document
 NAME = "train"
 WAY_OUT = "Nothing was written. Mend that, or skip the trial with `accuracy init --steps N -- ...` and edit the suite."
 TRY_THE_PROBE = "For PyTorch or Paddle, `accuracy init --probe -- ...` takes the metrics from inside the trainer."
+NAME_THE_FILE = "If it logs to a file, name that: `accuracy init --logs 'out/*.csv' -- ...`."
+GITIGNORE = Path(".gitignore")
+# The nights' logs, and the locks that a change of the truth or of the suite takes.
+IGNORE_RULES = ("/logs/", "/groundtruth/.lock", "/.lock")
 # With fewer significant digits of the loss, a small bug hides in the rounding.
 ENOUGH_DIGITS = 7
 
@@ -41,29 +48,40 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(
             "give either your command, as in `accuracy init -- python train.py`, or --builtin or --schema."
         )
-    if args.probe and (not args.trainer_flags or reading_keys(reading_options(args))):
+    if args.globs and not args.trainer_flags:
+        raise UsageError("--logs names the files that your command writes. Give the command after --.")
+    if args.probe and (not args.trainer_flags or args.globs or reading_keys(reading_options(args))):
         raise UsageError("--probe reads no log. Give it only your command: `accuracy init --probe -- python train.py`.")
     if args.schema:
         print(json_schema(), end="")
     elif args.builtin:
         count = len(_copy_built_in())
-        print_lines([f"Wrote accuracy.yaml, scripts/ and groundtruth/: {count} files.", "Next: accuracy check"])
+        wrote = f"Wrote accuracy.yaml, scripts/ and groundtruth/: {count} files."
+        print_lines([wrote, *_ignore_our_files(), "Next: accuracy check"])
     else:
-        suite = _write_suite(args.trainer_flags, args.steps, args.probe, reading_options(args), Request.of(args))
+        suite = _write_suite(_given_keys(args), args.steps, reading_options(args), Request.of(args))
         (trained,) = suite.runs.values()
         checked = f"{', '.join(trained.recipe.limits)} at {name_steps(trained.step_array)}"
-        print_lines([f"Wrote {suite.path}, which checks {checked}.", 'Next: accuracy update --reason "first baseline"'])
+        where = f" in {', '.join(trained.globs)}" if trained.globs else ""
+        wrote = f"Wrote {suite.path}, which checks {checked}{where}."
+        print_lines([wrote, *_ignore_our_files(), 'Next: accuracy update --reason "first baseline"'])
     return 0
 
 
-def _write_suite(command: Sequence[str], steps: int | None, probe: bool, reading: Options, request: Request) -> Suite:
+def _given_keys(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the keys of the run that the command line decides."""
+    keys = {
+        "command": list(args.trainer_flags),
+        "probe": args.probe,
+        "logs": args.globs,
+        "read": reading_keys(reading_options(args)),
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def _write_suite(given: dict[str, Any], steps: int | None, reading: Options, request: Request) -> Suite:
     """Without `steps`, run the command once to see what it logs."""
     _refuse_existing([OWN_SUITE])
-    given: dict[str, Any] = {"command": list(command)}
-    if probe:
-        given["probe"] = True
-    if read := reading_keys(reading):
-        given["read"] = read
     keys = given | {"steps": steps or 1, "limits": {"loss": LIMITS["loss"]}}
     if steps is None:
         keys = given | _trial(keys, reading, replace(request, trainer_flags=()))
@@ -89,24 +107,58 @@ def _suite(keys: Mapping[str, Any]) -> Suite:
 def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str, Any]:
     suite = _suite(keys)
     trial = suite.runs[NAME]
-    with tempfile.TemporaryDirectory() as scratch:
+    search = Search(trial.spec.command or ()) if trial.logs_to_stdout and not trial.spec.probe else None
+    with tempfile.TemporaryDirectory() as scratch, closing(search) if search else nullcontext():
         folder = Path(scratch, NAME)
         (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], request))
         _refuse_findings(list(ending_findings(logs)))
+        place: dict[str, Any] = {}
+        if search and not _has_sound_rows(logs) and (written := search.best_log(reading)):
+            place = {"logs": [written.glob]}
+            trial = _suite(keys | place).runs[NAME]
+            copy_logs(trial, written.starts, folder)
+        if trial.globs and not worker_logs(folder):
+            raise RefusedError(f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{WAY_OUT}")
         try:
-            source = read_source(folder if trial.spec.probe else folder / "workerlog.0", reading)
-            found = probed_outline(source) if trial.spec.probe else outline(source)
+            source = read_source(folder if trial.spec.probe or trial.globs else folder / "workerlog.0", reading)
+            found = place | (probed_outline(source) if trial.spec.probe else outline(source))
         except LogError as error:
-            problem = str(error).replace(str(folder / "workerlog.0"), "the command's output")
+            problem = str(error).replace(str(folder / "workerlog.0"), ", ".join(trial.globs) or "the command's output")
             advice = WAY_OUT if trial.spec.probe else f"{TRY_THE_PROBE}\n{WAY_OUT}"
+            if search and not place:
+                advice = f"{NAME_THE_FILE}\n{advice}"
             raise RefusedError(f"{problem}\n{advice}") from error
         _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings)
+    for warning in dict.fromkeys(warning for log in source.logs.values() for warning in log.warnings):
+        print_lines(wrap(f"Warning: {warning}"))
     digits = max(log.resolution["loss"].digits for log in source.logs.values() if len(log.rows))
     if digits < ENOUGH_DIGITS:
         print_lines(
             wrap(f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}")
         )
     return found
+
+
+def _has_sound_rows(logs: RunLogs) -> bool:
+    """A progress bar skips other steps in every run, so a file is the better log."""
+    return any(not is_idle(log) and not log.is_from_a_bar for log in logs.ranks.values())
+
+
+def _ignore_our_files() -> list[str]:
+    """Add the rules that `.gitignore` lacks, and say so. The suite is of use even where that fails."""
+    try:
+        with GITIGNORE.open("ab+") as file:
+            file.seek(0)
+            content = file.read()
+            present = {line.strip(b" /").decode(errors="replace") for line in content.splitlines()}
+            missing = [rule for rule in IGNORE_RULES if rule.strip("/") not in present]
+            end = b"\r\n" if b"\r\n" in content else b"\n"
+            if missing and content and not content.endswith(b"\n"):
+                file.write(end)
+            file.writelines(rule.encode() + end for rule in missing)
+    except OSError as error:
+        return [f"Could not write {GITIGNORE} ({error.strerror}). Have git ignore {', '.join(IGNORE_RULES)}."]
+    return [f"Added {', '.join(missing)} to {GITIGNORE}."] if missing else []
 
 
 def _refuse_findings(findings: Sequence[Finding]) -> None:

@@ -16,7 +16,7 @@ from accuracy.parsing.failure import Failure, find_failure
 from accuracy.parsing.model import DamagedLine, Log
 from accuracy.parsing.numbers import GARBLED, Cells, Floats, Mask
 from accuracy.parsing.segments import Launches, find_launches, last_before
-from accuracy.parsing.sheet import COUNT, EVALUATION, LOCAL_RANK, OUTER_COUNT, Rows, Sheet, name_some
+from accuracy.parsing.sheet import COUNT, EVALUATION, LOCAL_RANK, OUTER_COUNT, Bar, Rows, Sheet, name_some
 
 OWN_COLUMNS = ("step", "segment", "line", "rank", "loss")
 
@@ -56,6 +56,9 @@ def assemble(path: Path, sheet: Sheet) -> Log:
         gaps=_gaps(cells, steps, loss, sheet),
         resumed_at=tuple(int(steps[row]) for row in after_resumes if row < len(rows)),
         is_float32=sheet.is_float32,
+        is_headerless=sheet.is_headerless,
+        is_numbered=step is None,
+        is_from_a_bar=bool(rows.by_layout(layout.bar == Bar.TQDM for layout in rows.layouts).any()),
     )
 
 

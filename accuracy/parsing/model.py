@@ -164,6 +164,12 @@ class Log:
     resumed_at: tuple[int, ...] = ()
     # The values were stored as float32, not printed.
     is_float32: bool = False
+    # Some rows are draws of a progress bar.
+    is_from_a_bar: bool = False
+    # The file is bare numbers, so what its columns are was assumed.
+    is_headerless: bool = False
+    # Nothing counts the steps, so the rows were numbered.
+    is_numbered: bool = False
 
     @cached_property
     def printed(self) -> pd.DataFrame:

@@ -165,6 +165,7 @@ class Sheet:
         # A table names its columns and may be sorted in any way; a console log is in the order of time.
         self.is_table = True
         self.is_float32 = False
+        self.is_headerless = False
         # Every field that was seen, in order, whether or not its values were kept.
         self.names: dict[str, None] = {}
         # The text of the lines that may turn out to be damaged, and of those that are.

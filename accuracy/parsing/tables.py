@@ -157,7 +157,8 @@ def _has_decimal_comma(lines: Sequence[str], delimiter: str) -> bool:
 
 
 def read_table(blocks: Iterable[bytes], table: Table, sheet: Sheet) -> None:
-    if table.skipped == 0 and table.names != ("step", "loss"):
+    sheet.is_headerless = table.skipped == 0
+    if sheet.is_headerless and table.names != ("step", "loss"):
         sheet.choices.append(
             f"the file has no header, so its columns are taken as {', '.join(table.names).strip(', ')}"
         )

@@ -11,12 +11,13 @@ from accuracy.yamlfile import dump
 
 HEADER = f"""\
 # Record the truth with `accuracy update --reason "first baseline"`, then run `accuracy check`.
-# Commit this file and groundtruth/, and ignore logs/. `accuracy init --schema` prints every key.
+# Commit this file and groundtruth/. `accuracy init --schema` prints every key.
 schema: {SCHEMA}
 runs:
 """
 COMMENTS = {
-    "command": "An argument list; no shell reads it. Its standard output is the log, unless there is a probe.",
+    "command": "An argument list; no shell reads it. Its standard output is the log, unless `logs` or `probe` is set.",
+    "logs": "The files that it writes, one for each rank. What was there before a launch is never read.",
     "probe": "The probe reads the metrics inside the trainer, whose own output is not judged.",
     "replicas": "All ranks must agree in these at every step.",
     "facts": "What proves that the intended mode ran.",
@@ -26,7 +27,6 @@ COMMENTS = {
     "limits": "The checked metrics. If training is not deterministic, `accuracy calibrate` measures limits.",
 }
 FOOTER = """\
-    # logs: [out/rank*.log]   # Files to read instead, one for each rank.
     # env: {{SEED: 1}}
     # timeout: 3600
 
@@ -45,6 +45,8 @@ def starter_suite(name: str, keys: Mapping[str, Any]) -> str:
             lines += ["    limits:", *(f"      {_pair(metric, limit)}" for metric, limit in value.items())]
         else:
             lines.append(f"    {_pair(key, value)}")
+    if "logs" not in keys:
+        lines.append("    # logs: [out/rank*.log]   # Files to read instead, one for each rank.")
     return HEADER + "\n".join(lines) + "\n" + FOOTER.format(name=name)
 
 

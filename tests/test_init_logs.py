@@ -1,0 +1,147 @@
+"""`init` finds the log that a trainer writes to a file, and suites of version 0.1 keep their steps."""
+
+import sys
+from datetime import date
+from pathlib import Path
+
+import pytest
+import yaml
+from support import git
+
+from accuracy.suite.load import load_suite
+
+PRELUDE = """\
+import json, os, sys, time, uuid
+from pathlib import Path
+rows = [(step, round(5 - step / 100 + 0.01 * ("--bug" in sys.argv), 7) + 1e-7) for step in (10, 20, 30)]
+lines = "".join(json.dumps({"step": step, "loss": loss}) + "\\n" for step, loss in rows)
+table = "step,train_loss\\n" + "".join(f"{step},{loss}\\n" for step, loss in rows)
+def save(path, text, mode="w"):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with open(path, mode) as file:
+        file.write(text)
+save("out/predictions.csv", "1,0.25\\n2,0.75\\n3,0.5\\n4,0.125\\n")
+save("out/train_results.json", '{"train_loss": 9.5, "epoch": 1.0}')
+"""
+EVENTS = """
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.event_file_writer import EventFileWriter
+folder = f"runs/Jan05_{time.time_ns()}_host"
+for scalars in rows, []:
+    writer = EventFileWriter(folder)
+    for step, loss in scalars:
+        writer.add_event(Event(step=step, summary={"value": [{"tag": "train/loss", "simple_value": loss}]}))
+    writer.close()
+"""
+# What the trainer does after the prelude, and the glob that finds its log.
+TRAINERS = {
+    "a new folder each time, beside a bar": (
+        "print('Epoch 0: 50%|#  | 7/14 [00:01<00:01, 9.1it/s, loss=4.9]')\n"
+        "save(f'lightning_logs/version_{len(list(Path().glob(\"lightning_logs/*\")))}/metrics.csv', table)",
+        "lightning_logs/version_*/metrics.csv",
+    ),
+    "appended": ("save('out/train.jsonl', lines, 'a')", "out/train.jsonl"),
+    "rewritten": ("save('out/train.csv', table)", "out/train.csv"),
+    "a file a rank": ("for rank in 0, 1: save(f'out/rank{rank}.jsonl', lines)", "out/rank*.jsonl"),
+    "checkpoints": (
+        "for size in 2, 3: save(f'out/checkpoint-{size}0/trainer_state.json', "
+        "json.dumps({'log_history': [{'step': s, 'loss': x} for s, x in rows[:size]]}))",
+        "out/checkpoint-30/trainer_state.json",
+    ),
+    "MLflow": (
+        "save(f'mlruns/0/{uuid.uuid4().hex}/metrics/loss', ''.join(f'17672000{s}000 {x} {s}\\n' for s, x in rows))",
+        "mlruns/*/*/metrics/loss",
+    ),
+    "two event files": (EVENTS, "runs/*/*.tfevents.*"),
+}
+
+
+def trainer(body):
+    Path("train.py").write_text(PRELUDE + body)
+    return "--", sys.executable, "train.py"
+
+
+@pytest.mark.parametrize("kind", TRAINERS)
+def test_three_commands_gate_a_trainer_that_logs_to_a_file(cli, kind):
+    body, glob = TRAINERS[kind]
+    # The trial must tell its own log from what an earlier run left.
+    assert cli("init", *trainer(body)).code == 0
+    Path("accuracy.yaml").unlink()
+    outcome = cli("init", *trainer(body))
+    run = load_suite().runs["train"]
+    assert (run.globs, list(run.steps), run.spec.ranks) == ([glob], [10, 20, 30], 2 if "rank" in kind else 1)
+    assert f"in {glob}." in outcome.text
+    assert cli("update", "--reason", "First").code == 0
+    assert [cli("check", *flags).code for flags in ((), ("--", "--bug"))] == [0, 1]
+
+
+def test_rows_in_the_output_win_over_a_file_unless_it_is_named(cli):
+    command = trainer("print(lines)\nsave('out/train.csv', table)")
+    assert (cli("init", *command).code, load_suite().runs["train"].globs) == (0, [])
+    Path("accuracy.yaml").unlink()
+    assert (cli("init", "--logs", "out/t*.csv", *command).code, load_suite().runs["train"].globs) == (0, ["out/t*.csv"])
+
+
+def test_a_bar_alone_is_taken_with_a_warning(cli):
+    bar = "for s, x in rows: print(f'50%|#  | {s}/30 [00:01<00:01, 9.1it/s, loss={x}]')"
+    outcome = cli("init", *trainer(bar))
+    assert (outcome.code, list(load_suite().runs["train"].steps)) == (0, [10, 20, 30])
+    assert "Warning: the loss is read from a progress bar" in outcome.text
+
+
+def test_a_folder_that_the_command_names_is_searched(cli, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "run7"
+    assert cli("init", *trainer("save(sys.argv[1][6:] + '/log.csv', table)"), f"--out={outside}").code == 0
+    assert load_suite().runs["train"].globs == [str(outside / "log.csv")]
+
+
+def test_a_log_from_before_the_trial_is_not_taken(cli):
+    Path("old.csv").write_text("step,loss\n1,2.5\n2,2.4\n")
+    silent, named = cli("init", *trainer("")), cli("init", "--logs", "old.csv", *trainer(""))
+    assert (silent.code, named.code) == (3, 3)
+    assert "accuracy init --logs" in silent.text
+    assert "old.csv" in named.text
+    assert not Path("accuracy.yaml").exists()
+    assert not Path(".gitignore").exists()
+
+
+def test_git_is_left_with_only_what_should_be_committed(cli):
+    git("init")
+    Path(".gitignore").write_bytes(b"logs/\r\nreport.json\r\nout")
+    assert cli("init", *trainer("print(lines)")).code == 0
+    assert cli("update", "--reason", "First").code == 0
+    assert Path(".gitignore").read_bytes() == b"logs/\r\nreport.json\r\nout\r\n/groundtruth/.lock\r\n/.lock\r\n"
+    untracked = git("ls-files", "--others", "--exclude-standard").split()
+    assert untracked == [".gitignore", "accuracy.yaml", "groundtruth/train.cpu.yaml", "train.py"]
+
+
+@pytest.mark.parametrize(
+    ("log", "losses"),
+    [
+        ("[0] loss: 4.8123\n[1] loss: 4.5517\n[2] loss: 4.3309\n", [4.8123, 4.5517, 4.3309]),
+        ('{"current_steps": 10, "loss": 4.8123}\n{"current_steps": 20, "loss": 4.5517}\n', [4.8123, 4.5517]),
+        ("step 1 loss: 4.8123\nstep 2 loss: 4.5517\n" + "Step 1 | Training loss: 2.5\nStep 2 | Training loss: 2.4\n",
+         [4.8123, 4.5517]),
+    ],
+    ids=["a bare count", "another name", "a second phase"],
+)  # fmt: skip
+def test_a_suite_that_version_0_1_recorded_keeps_passing(cli, log, losses):
+    run = {"command": ["cat", "train.log"], "steps": len(losses), "limits": {"loss": {"atol": 1e-6}}}
+    steps = {step: {"loss": loss} for step, loss in enumerate(losses, 1)}
+    truth = {
+        "schema": 1,
+        "recipe": "train",
+        "platform": "cpu",
+        "revision": 1,
+        "reason": "Old",
+        "date": date(2026, 1, 5),
+    }
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"train": run}}))
+    Path("groundtruth").mkdir()
+    Path("groundtruth/train.cpu.yaml").write_text(yaml.safe_dump(truth | {"steps": steps}))
+    Path("train.log").write_text(log)
+    assert (cli("check").code, cli("compare", "groundtruth/train.cpu.yaml", "train.log").code) == (0, 0)
+    for old, new, kind in ("4.5517", "4.6517", "mismatch"), ("2.4\n", "nan\n", "non_finite"):
+        if old in log:
+            Path("train.log").write_text(log.replace(old, new))
+            assert kind in cli("check").kinds("train")
