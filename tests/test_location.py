@@ -12,7 +12,7 @@ from accuracy.errors import UsageError
 from accuracy.judge.location.layouts import match
 from accuracy.judge.location.pieces import Piece, distance
 from accuracy.judge.location.search import search
-from accuracy.truth.fingerprints import load_fingerprints, save_fingerprints
+from accuracy.truth.fingerprints import StepPrints, load_fingerprints, save_fingerprints
 from accuracy.truth.schema import StepTable
 from accuracy.truth.store import load_truth
 
@@ -63,6 +63,24 @@ def test_flat_padded_slices_are_held_against_the_matrix():
     slices = np.split(np.append(array, 0.0), 2)
     assert match(held(array, kind="grad"), held(*slices, kind="grad")).distance < 1e-9
     assert match(held(array, kind="grad"), held(*reversed(slices), kind="grad")).distance > 0.1
+
+
+def test_a_vector_may_be_padded_but_wrong_copies_are_no_padding():
+    vector = RANDOM.normal(size=16)
+    assert match(held(vector, kind="grad"), held(np.append(vector, [0] * 32), kind="grad")).distance < 1e-9
+    assert match(held(vector, kind="grad"), held(vector / 2, vector / 2, kind="grad")).ratio == pytest.approx(0.5)
+
+
+def test_positions_that_are_dealt_in_a_zigzag_are_no_change_of_input():
+    tokens, states = RANDOM.integers(99, size=(4, 8)), RANDOM.normal(size=(4, 8, 16))
+
+    def step(positions, factor):
+        tensors = [("in", "", tokens[:, positions]), ("out", "attention", states[:, positions] * factor)]
+        prints = [(kind, name, 0, array.shape, numbers_of(array, False)) for kind, name, array in tensors]
+        return StepPrints(tensors=prints, data=[("in", "")])
+
+    ranks = {0: step([0, 1, 6, 7], 1.01), 1: step([2, 3, 4, 5], 1.01)}
+    assert search({1: {0: step(slice(None), 1)}}, {1: ranks}).location.name == "attention"
 
 
 def test_partial_sums_pass_only_where_they_are_allowed():

@@ -16,8 +16,8 @@ from accuracy.judge.location.pieces import Held, Order, Piece, added, distance, 
 COPY, ROWS, COLUMNS, SUM = "copy", "rows", "columns", "sum"
 # An arrangement that fits so well needs no rival.
 CLOSE = 1e-5
-# Partial sums are checked by fewer numbers, and so always fit a little better.
-SUM_HANDICAP = 10
+# Partial sums are checked by fewer numbers, and so always fit a little better. So may copies taken for padding.
+HANDICAP = 10
 # ZeRO pads a flat slice with fewer zeros than this, which change no number of a fingerprint.
 MAX_PADDING = 1024
 
@@ -75,12 +75,17 @@ def match(
     for copies, is_sum in _ways_to_compare(want, got, sums):
         for factor in factors:
             option = Match(copies, order, factor, is_sum)
-            score = option.distance * (SUM_HANDICAP if is_sum else 1)
+            score = option.distance * (HANDICAP if is_sum or _could_be_copies(copies[0]) else 1)
             if best is None or score < best_score:
                 best, best_score = option, score
             if score < CLOSE:
                 return best
     return best
+
+
+def _could_be_copies(copy: Copy) -> bool:
+    """Whether a vector was joined from so much that half of it would be padding."""
+    return copy.got.size >= 2 * copy.want.size
 
 
 def shapes(held: Held) -> dict[int, list[tuple[int, ...]]]:

@@ -21,6 +21,8 @@ class Order(Enum):
     ALL = "all"
     # A sampler may deal the same samples to the ranks in another order.
     WITHIN_SAMPLES = "within samples"
+    # Context parallel may deal out the positions of a sequence in any order. A matrix is then samples x positions.
+    WITHIN_POSITIONS = "within positions"
     NONE = "none"
 
 
@@ -145,7 +147,8 @@ def distance(got: Piece, want: Piece, factor: float = 1.0, order: Order = Order.
         abs(got.total / factor - want.total) / root,
         abs(got.absolute / factor - want.absolute) / root,
     ]
-    if order is not Order.NONE:
+    has_no_order = order is Order.NONE or (order is Order.WITHIN_POSITIONS and len(want.shape) < 3)
+    if not has_no_order:
         gaps += _wave_gaps(got, want, factor, order)
     gap = max((gap for gap in gaps if not math.isnan(gap)), default=0.0)
     if not want.norm:
@@ -163,7 +166,7 @@ def _wave_gaps(got: Piece, want: Piece, factor: float, order: Order) -> list[flo
     if order is Order.ALL:
         gaps.append(any_column_order / math.sqrt(want.columns or 1))
         gaps.append(_mean_gap(got.waves[:MIXED], want.waves[:MIXED], factor))
-    elif got.shape[1:] == want.shape[1:]:
+    elif order is Order.WITHIN_SAMPLES and got.shape[1:] == want.shape[1:]:
         gaps.append(abs(got.sample_wave / factor - want.sample_wave))
     return gaps
 

@@ -117,12 +117,14 @@ class Walk:
 
 
 def _order_of_samples(want: Mapping[Key, Held], got: Mapping[Key, Held], data: Sequence[Key]) -> Order:
-    """A strided sampler deals the same samples in another order. Then the order of the rows says nothing."""
+    """A strided sampler deals the same samples in another order, and ring attention the same positions."""
     for key in data[:1]:
         if key in got and (strict := match(want[key], got[key])) and not strict.is_same_layout:
-            loose = match(want[key], got[key], Order.WITHIN_SAMPLES)
+            splits_sequence = next(iter(got[key].values()))[0].columns < strict.worst.want.columns
+            order = Order.WITHIN_POSITIONS if splits_sequence else Order.WITHIN_SAMPLES
+            loose = match(want[key], got[key], order)
             if loose and loose.distance < CLOSE < strict.distance:
-                return Order.WITHIN_SAMPLES
+                return order
     return Order.ALL
 
 
