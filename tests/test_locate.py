@@ -77,6 +77,17 @@ def test_the_other_side_of_against_is_trained_as_it_was_launched(cli, recorded, 
     assert "launched it" in where(outcome)[3]
 
 
+def test_the_fingerprints_that_the_other_side_left_are_used(cli, recorded, plant):
+    recorded(fingerprints=True)
+    other_side = Path("logs/latest").resolve()
+    STORED.unlink()
+    for status in other_side.glob("*/status.json"):
+        status.unlink()
+    plant(2)
+    outcome = cli("check", "--task", "other", "--against", other_side, "--locate")
+    assert where(outcome) == (2, "forward", "second", f"single in {other_side}")
+
+
 def test_logs_are_trained_again_as_they_were_launched(cli, recorded, plant):
     recorded(fingerprints=True)
     plant(2)

@@ -22,6 +22,7 @@ from accuracy.results.model import Judgement, RunResult
 from accuracy.runs import locate
 from accuracy.runs.execute import execute_all, plan_launch
 from accuracy.runs.expectations import StoredTruth
+from accuracy.runs.fingerprinting import Rerun
 from accuracy.runs.select import Request, Selection, requested_suite
 from accuracy.suite.load import BUILT_IN, OWN_SUITE, is_in_installed_package
 from accuracy.suite.model import Run, Suite
@@ -122,7 +123,7 @@ class Base:
         standard = self._standard(self._suite.runs[judged.name])
         if standard is None or not self._expected[standard.name].exists:
             return case
-        rerun = locate.Rerun(self._moved[standard.name], self._place(standard), self._base_request, {})
+        rerun = Rerun(self._moved[standard.name], self._place(standard), self._base_request, {})
         return replace(case, standards=[locate.Standard(f"{standard.name} of the base", rerun)])
 
     def _place(self, run: Run) -> str:

@@ -22,8 +22,8 @@ from accuracy.report.text import columns, wrap
 from accuracy.results.model import Result, RunResult
 from accuracy.runs.execute import execute, plan_launch
 from accuracy.runs.expectations import StoredTruth
+from accuracy.runs.fingerprinting import store_fingerprints
 from accuracy.runs.invocation import as_launched, new_invocation, open_workspace
-from accuracy.runs.locate import store_fingerprints
 from accuracy.runs.read import find_runs
 from accuracy.runs.select import Request, Selection, requested_suite, select_runs
 from accuracy.suite.limit import Limit

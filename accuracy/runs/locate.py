@@ -1,42 +1,32 @@
-"""Train red runs again with fingerprints, beside a side that is still right, and find each one's first wrong tensor."""
+"""Find each red run's first wrong tensor: choose a side that is still right, and the steps to compare."""
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from accuracy.errors import AccuracyError, StoppedError
-from accuracy.judge.ending import RunLogs, ending_findings
 from accuracy.judge.location.search import Search, search
-from accuracy.launch.probed import PROBE_FOLDER, read_records, why_nothing_was_seen
-from accuracy.launch.process import BUILD_VARIABLES, Job, Launch
+from accuracy.launch.probed import PROBE_FOLDER
+from accuracy.launch.process import BUILD_VARIABLES
 from accuracy.launch.status import Status, read_status
 from accuracy.redaction import REDACTED
-from accuracy.report.text import wrap
 from accuracy.results.findings import Verdict, name_steps
 from accuracy.results.location import Location
 from accuracy.results.model import RunResult
-from accuracy.runs.execute import execute_all, plan_launch
+from accuracy.runs.fingerprinting import RERUNS, Rerun, Reruns, probe_step, step_offset
 from accuracy.runs.select import Request, gpus_of
 from accuracy.suite.model import Run, Suite
 from accuracy.truth.fingerprints import (
-    OWN_ROOM,
-    ROOM,
-    STORED_STEPS,
     Fingerprints,
-    has_fingerprints,
     load_fingerprints,
     recorded_fingerprints,
-    save_fingerprints,
 )
-from accuracy.truth.schema import Truth
 from accuracy.truth.store import load_truth
 
-# Inside an invocation's folder.
-RERUNS = "fingerprints"
 # The steps that are fingerprinted at the start, before the first bad step, and on each side of the curves' parting.
 FIRST_STEPS, LAST_STEPS, AROUND_PARTING = 2, 20, 3
 # A relative difference between two curves that is more than float32's rounding.
@@ -44,22 +34,12 @@ PARTED = 1e-6
 
 
 @dataclass(frozen=True)
-class Rerun:
-    """A run, and how to launch it. `place` tells it from the others, and is its folder."""
-
-    run: Run
-    place: str
-    request: Request
-    # None takes a variable away.
-    env: Mapping[str, str | None]
-
-
-@dataclass(frozen=True)
 class Standard:
-    """What a run's fingerprints are held against: those of a rerun, or those that are stored beside a truth."""
+    """The fingerprints to hold a run's against: a rerun's, those that a probe left in a folder, or else the truth's."""
 
     name: str
     rerun: Rerun | None
+    folder: Path | None = None
 
 
 STORED = Standard("the fingerprints stored with the truth", None)
@@ -97,6 +77,11 @@ def case_of(judged: RunResult, others: Sequence[RunResult], suite: Suite, reques
     if other_side and own and _build(other_side) != _build(own) and not run.spec.known_defect:
         rerun = _as_launched(run, f"other-side/{run.name}", other_side, request)
         standards.append(Standard(f"{run.name} as {request.against} launched it", rerun))
+    for name in dict.fromkeys([run.name, reference.name]) if request.against else ():
+        # An update leaves the fingerprints of its reference, and a search those of the runs that it trained.
+        left = Path(request.against or "", RERUNS, name, PROBE_FOLDER)
+        if left.is_dir() and not run.spec.known_defect:
+            standards.append(Standard(f"{name} in {request.against}", None, left))
     by_reference = [] if run.is_reference else [Standard(reference.name, like_ours(reference))]
     stored = [STORED] if run.recipe.stored_truth else []
     if any(other.name == reference.name and other.verdict is Verdict.PASS for other in others):
@@ -106,7 +91,7 @@ def case_of(judged: RunResult, others: Sequence[RunResult], suite: Suite, reques
 
 def locate(cases: Sequence[Case], suite: Suite, request: Request, folder: Path) -> list[RunResult]:
     """Nothing that goes wrong here may change a verdict, so it becomes the reason why there is no location."""
-    reruns = _Reruns(suite, folder / RERUNS)
+    reruns = Reruns(suite, folder)
     found: dict[int, Location] = {}
     reasons: list[list[str]] = [[] for _ in cases]
     groundtruth = request.groundtruth or suite.groundtruth
@@ -133,80 +118,6 @@ def locate(cases: Sequence[Case], suite: Suite, request: Request, folder: Path) 
     ]
 
 
-def store_fingerprints(truths: Sequence[Truth], suite: Suite, request: Request, folder: Path) -> list[str]:
-    """Train each new truth's reference again, and store its fingerprints. Return lines that say what became of them."""
-    groundtruth = request.groundtruth or suite.groundtruth
-    references = [(truth, suite.runs[str(truth.reference)]) for truth in truths]
-    wanted = [
-        (truth, Rerun(run, run.name, request, {})) for truth, run in references if run.stores_fingerprints and run.steps
-    ]
-    if request.logs:
-        lacking = [truth.recipe for truth, _ in wanted if not has_fingerprints(groundtruth, truth)]
-        note = f"--logs trains nothing, so there are no fingerprints of {', '.join(lacking)} for `check --locate`."
-        return wrap(f"Note: {note} An update without --logs stores them.") if lacking else []
-    reruns, lines = _Reruns(suite, folder / RERUNS), []
-    lengths = [min(STORED_STEPS, _counted(rerun.run, rerun.run.steps[-1])) for _, rerun in wanted]
-    try:
-        reruns.train([(rerun, set(range(1, count + 1))) for (_, rerun), count in zip(wanted, lengths, strict=True)])
-    except StoppedError:
-        return ["Note: it was interrupted before it had the fingerprints. The truth works without them."]
-    for truth, rerun in wanted:
-        if isinstance(fingerprints := reruns.fingerprints(rerun), str):
-            lines += wrap(f"Note: {fingerprints}. The truth works without them.")
-        else:
-            room = OWN_ROOM if rerun.run.spec.probe else ROOM
-            lines.append(f"Wrote {save_fingerprints(groundtruth, truth, fingerprints, room)}")
-    return lines
-
-
-class _Reruns:
-    """Each rerun is trained once, for all the steps that anyone asks of it by then."""
-
-    def __init__(self, suite: Suite, folder: Path) -> None:
-        self._suite, self._folder = suite, folder
-        self._steps: dict[str, set[int]] = {}
-        self._outcomes: dict[str, Fingerprints | str] = {}
-        self._rounds = 0
-
-    def train(self, wanted: Sequence[tuple[Rerun, set[int]]]) -> None:
-        due: dict[str, Rerun] = {}
-        for rerun, steps in wanted:
-            if not steps <= self._steps.setdefault(rerun.place, set()):
-                self._steps[rerun.place] |= steps
-                due[rerun.place] = rerun
-        self._rounds += 1
-        # Jobs go side by side if they have the same interpreter, flags and GPUs.
-        batches: dict[str, tuple[Launch, dict[str, Job]]] = {}
-        for place, rerun in due.items():
-            try:
-                launch = plan_launch(self._suite, [rerun.run], rerun.request)
-            except AccuracyError as error:
-                self._outcomes[place] = f"{place} cannot be trained here: {error}"
-                continue
-            folder = self._folder / (f"{place}.{self._rounds}" if place in self._outcomes else place)
-            job = Job(rerun.run, folder, f"fingerprints of {place}", (), rerun.env, sorted(self._steps[place]))
-            first, jobs = batches.setdefault(repr(replace(launch, jobs=1)), (launch, {}))
-            batches[repr(replace(launch, jobs=1))] = (
-                replace(first, jobs=min(first.jobs, launch.jobs)),
-                jobs | {place: job},
-            )
-        for launch, jobs in batches.values():
-            self._outcomes |= zip(jobs, map(_read, execute_all(list(jobs.values()), launch)), strict=True)
-
-    def fingerprints(self, rerun: Rerun) -> Fingerprints | str:
-        """Return them, or the reason why there are none."""
-        return self._outcomes[rerun.place]
-
-
-def _read(logs: RunLogs) -> Fingerprints | str:
-    folder = logs.folder / PROBE_FOLDER
-    if fingerprints := recorded_fingerprints(folder):
-        return fingerprints
-    endings = [finding.message for finding in ending_findings(logs)]
-    cause = endings[0] if endings else why_nothing_was_seen(folder, read_records(folder))
-    return f"{logs.run.name} gave no fingerprints: {cause or 'it ended before the steps that were wanted'}"
-
-
 def _usable(case: Case, groundtruth: Path, reasons: list[str]) -> Iterator[tuple[str, Rerun | Fingerprints]]:
     """Yield the standards, with the stored ones loaded. Add to `reasons` why any other cannot serve."""
     if not case.standards:
@@ -216,21 +127,25 @@ def _usable(case: Case, groundtruth: Path, reasons: list[str]) -> Iterator[tuple
             yield standard.name, standard.rerun
             continue
         try:
-            truth = load_truth(groundtruth, case.rerun.run.recipe_name, str(case.judged.platform))
-            stored = truth and load_fingerprints(groundtruth, truth)
-        except AccuracyError as error:
+            stored = recorded_fingerprints(standard.folder) if standard.folder else _of_truth(case, groundtruth)
+        except (AccuracyError, OSError, ValueError) as error:
             reasons.append(str(error).removesuffix("."))
             continue
         if stored:
             yield standard.name, stored
-        else:
+        elif not standard.folder:
             reasons.append(
                 "the truth has no fingerprints (`accuracy update` stores them when it trains a run with "
                 "`probe: true` or `fingerprints: true`)"
             )
 
 
-def _search(case: Case, name: str, side: Rerun | Fingerprints, reruns: _Reruns) -> Location | str:
+def _of_truth(case: Case, groundtruth: Path) -> Fingerprints | None:
+    truth = load_truth(groundtruth, case.rerun.run.recipe_name, str(case.judged.platform))
+    return load_fingerprints(groundtruth, truth) if truth else None
+
+
+def _search(case: Case, name: str, side: Rerun | Fingerprints, reruns: Reruns) -> Location | str:
     """Return the location, or the reason why there is none."""
     actual = reruns.fingerprints(case.rerun)
     expected = reruns.fingerprints(side) if isinstance(side, Rerun) else side
@@ -243,7 +158,7 @@ def _search(case: Case, name: str, side: Rerun | Fingerprints, reruns: _Reruns) 
         found = search(expected, {step: actual[step] for step in window & actual.keys()})
     except Exception as error:
         return f"the comparison with {name} failed with {error!r}"
-    offset = _offset(case.rerun.run)
+    offset = step_offset(case.rerun.run)
     if found.location:
         return found.location.model_copy(update={"step": found.location.step + offset, "against": name})
     return _nothing_found(found, name, max(window), offset)
@@ -262,27 +177,14 @@ def _nothing_found(found: Search, name: str, last_wanted: int, offset: int) -> s
 def _window(case: Case) -> set[int]:
     """Return the optimizer steps to fingerprint. The cause comes no later than the first bad step."""
     run, judged = case.rerun.run, case.judged
-    last = _counted(run, judged.first_bad_step) if judged.first_bad_step is not None else 1
+    last = probe_step(run, judged.first_bad_step) if judged.first_bad_step is not None else 1
     steps = {*range(1, FIRST_STEPS + 1), *range(last - LAST_STEPS + 1, last + 1)}
     # A small error may take many steps to pass a limit.
     parted = np.concatenate([[], *(trace.steps[trace.relative > PARTED][:1] for trace in judged.curves)])
     if len(parted):
-        parting = _counted(run, int(parted.min()))
+        parting = probe_step(run, int(parted.min()))
         steps |= set(range(parting - AROUND_PARTING, parting + AROUND_PARTING))
     return {step for step in steps if 1 <= step <= last}
-
-
-def _counted(run: Run, logged_step: int) -> int:
-    """Return the number that the probe gives to a step of the log."""
-    return max(1, logged_step - _offset(run))
-
-
-def _offset(run: Run) -> int:
-    """The probe counts from 1. A log may count from 0, or from the checkpoint that it starts with."""
-    if not run.steps or run.steps[0] == 1 or run.spec.probe:
-        return 0
-    stride = run.steps[1] - run.steps[0] if len(run.steps) > 1 else run.steps[0]
-    return max(-1, run.steps[0] - stride)
 
 
 def _build(status: Status) -> tuple[object, ...]:

@@ -19,8 +19,9 @@ from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import RunResult, Stage
 from accuracy.runs.execute import execute_all, plan_launch
 from accuracy.runs.expectations import StoredTruth
+from accuracy.runs.fingerprinting import Rerun
 from accuracy.runs.invocation import new_invocation, open_workspace
-from accuracy.runs.locate import STORED, Case, Rerun, Standard, locate
+from accuracy.runs.locate import STORED, Case, Standard, locate
 from accuracy.runs.select import Request, Selection, requested_suite
 from accuracy.suite.model import Suite
 from accuracy.yamlfile import suggestion
