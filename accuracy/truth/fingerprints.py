@@ -20,6 +20,8 @@ SUFFIX = ".fingerprints.json.gz"
 STORED_STEPS = 50
 # The first steps are stored whole. Later ones keep only the norm and one wave of each tensor, while there is room.
 WHOLE_STEPS, BRIEF_NUMBERS = 2, 3
+# Where that leaves fewer steps than this, only the first is whole.
+ENOUGH_STEPS = 9
 # The bytes that a file may take. Someone's own model, under the probe, has more layers than a built-in one.
 ROOM, OWN_ROOM = 195_000, 2_000_000
 MAX_UNPACKED_BYTES = 2**28
@@ -102,18 +104,24 @@ def has_fingerprints(folder: Path, truth: Truth) -> bool:
 
 
 def save_fingerprints(folder: Path, truth: Truth, fingerprints: Fingerprints, room: int = ROOM) -> Path:
-    steps = {
-        step: {rank: _for_storage(prints, is_whole=index < WHOLE_STEPS) for rank, prints in ranks.items()}
-        for index, (step, ranks) in enumerate(sorted(fingerprints.items())[:STORED_STEPS])
-    }
-    content = _packed(truth, steps)
-    while len(content) > room and len(steps) > WHOLE_STEPS:
-        # The whole steps take more than their share, so this never drops too many.
-        steps = dict(list(steps.items())[: max(WHOLE_STEPS, len(steps) * room // len(content))])
-        content = _packed(truth, steps)
+    kept = sorted(fingerprints.items())[:STORED_STEPS]
+    content, count = _fitted(truth, kept, WHOLE_STEPS, room)
+    if len(content) > room or count < min(len(kept), ENOUGH_STEPS):
+        content, _ = _fitted(truth, kept, 1, room)
     path = fingerprints_path(folder, truth.recipe, truth.platform)
     write_atomically(path, content)
     return path
+
+
+def _fitted(truth: Truth, kept: list[tuple[int, dict[int, StepPrints]]], whole: int, room: int) -> tuple[bytes, int]:
+    """Return the file with as many steps as have room, but at least the whole ones, and their number."""
+    steps = [
+        (step, {rank: _for_storage(prints, is_whole=index < whole) for rank, prints in ranks.items()})
+        for index, (step, ranks) in enumerate(kept)
+    ]
+    while len(content := _packed(truth, dict(steps))) > room and len(steps) > whole:
+        steps = steps[: max(whole, len(steps) * room // len(content))]
+    return content, len(steps)
 
 
 def _for_storage(prints: StepPrints, is_whole: bool) -> StepPrints:
