@@ -118,8 +118,15 @@ tasks:
     about: Every model family on one card, against finite differences and its routing formulas
     runs: [acc_gradients]
   moe:
-    about: Qwen2-MoE and DeepSeek-V2 with expert parallel, and Mixtral with dp
-    runs: [acc_qwen_single, acc_qwen_ep, acc_deepseek_single, acc_deepseek_ep, acc_mixtral_single, acc_mixtral_dp]
+    about: Qwen2-MoE and DeepSeek-V2 with expert parallel, Mixtral with dp, and DeepSeek-V3
+    runs:
+      - acc_qwen_single
+      - acc_qwen_ep
+      - acc_deepseek_single
+      - acc_deepseek_ep
+      - acc_deepseek_v3_single
+      - acc_mixtral_single
+      - acc_mixtral_dp
   amp:
     about: Loss scaling through overflows; bfloat16 and float16 with master weights, emulated on a CPU
     runs:
@@ -132,12 +139,17 @@ tasks:
       - acc_bfloat16_sharding
       - acc_float16_single
       - acc_float16_mp
+      - acc_float16_pp
+      - acc_float16_sharding2
+      - acc_float16_sharding3
   trainer:
     about: PaddleNLP's own Trainer, with its sampler, evaluation and checkpoints
     runs:
       - acc_trainer_single
       - acc_trainer_dp
       - acc_trainer_mp
+      - acc_trainer_pp
+      - acc_trainer_sharding2
       - acc_trainer_reshard
       - acc_trainer_float16
       - acc_trainer_float16_resume
@@ -246,11 +258,12 @@ recipes:
     reference: acc_qwen_single
     steps: 12
     limits: {<<: *routing, gate_aux_loss: {atol: 5e-6}, gate_z_loss: {atol: 5e-6}}
-  deepseek:
+  deepseek: &deepseek
     <<: *training
     reference: acc_deepseek_single
     steps: 12
     limits: {<<: *routing, gate_z_loss: {atol: 5e-6}}
+  deepseek_v3: {<<: *deepseek, reference: acc_deepseek_v3_single, shard_counts: []}
   scaler:
     <<: *training
     reference: acc_scaler_single
@@ -265,7 +278,6 @@ recipes:
     <<: *training
     reference: acc_float16_single
     steps: 12
-    shard_counts: []
     limits: &float16
       <<: *limits
       loss: {atol: 8e-4}
@@ -448,6 +460,12 @@ fact_sets:
     deepseek_v2.rounding_error: *forward
     deepseek_v2.routing_error: *forward
     deepseek_v2.aux_loss_error: *forward
+    deepseek_v3.gradients_checked: {equals: 49}
+    deepseek_v3.gradient_error: *gradient
+    deepseek_v3.evaluation_error: *forward
+    deepseek_v3.rounding_error: *forward
+    deepseek_v3.routing_error: *forward
+    deepseek_v3.aux_loss_error: *forward
 
 # Each run starts the script of its name. With `combine: mean` each rank logs the loss of its own data shard.
 # Otherwise every rank logs the whole batch's, and `rank_limit` holds them together.
@@ -1168,6 +1186,13 @@ runs:
     combine: mean
     proves: [dygraph, half_data, half_experts]
 
+  # Its routers' biases get no gradient, and so no moments.
+  acc_deepseek_v3_single:
+    recipe: deepseek_v3
+    proves: [dygraph, all_data, all_experts, every_token]
+    facts:
+      model_class: {equals: DeepseekV3ForCausalLM}
+
   acc_mixtral_single:
     recipe: mixtral
     proves: [dygraph, all_data, whole_model, all_experts, every_token]
@@ -1230,6 +1255,29 @@ runs:
     rank_limit: {atol: 1e-7}
     proves: [dygraph, all_data, half_model, in_float16, master_weights, fine_masters]
 
+  acc_float16_pp:
+    recipe: float16
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dygraph, all_data, one_of_two_stages, in_float16, master_weights, fine_masters]
+    facts:
+      optimizer_class: {equals: MixPrecisionOptimizer}
+
+  acc_float16_sharding2:
+    recipe: float16
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, dealt_moments, dealt_gradients, in_float16, master_weights, fine_masters]
+
+  acc_float16_sharding3:
+    recipe: float16
+    ranks: 2
+    combine: mean
+    proves: [dygraph, half_data, half_model, in_float16, master_weights]
+    facts:
+      # The last rank's slices are padded with zeros.
+      finer_masters: {min: 0.9, otherwise: regression}
+
   # The Trainer averages the loss over the ranks itself.
   acc_trainer_single:
     recipe: trainer
@@ -1253,6 +1301,22 @@ runs:
     ranks: 2
     rank_limit: {atol: 1e-7}
     proves: [half_model, half_sequence]
+
+  acc_trainer_pp:
+    recipe: trainer
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [one_of_two_stages]
+    facts:
+      model_class: {equals: PipelineParallel}
+
+  acc_trainer_sharding2:
+    recipe: trainer
+    ranks: 2
+    rank_limit: {atol: 1e-7}
+    proves: [dealt_moments]
+    facts:
+      model_class: {equals: GroupShardedStage2}
 
   acc_trainer_reshard:
     recipe: trainer

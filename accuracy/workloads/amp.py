@@ -86,8 +86,11 @@ class Overflows:
             matrices = [name for name in parameters if "layers" in name and parameters[name].ndim == 2]
             parameters[matrices[-1]].register_hook(self._spoil)
 
-    def _spoil(self, gradient: Any) -> Any:
-        return gradient + float("inf") if str(self.step) in self._steps else gradient
+    def _spoil(self, gradient: Any) -> None:
+        """In place, because fleet's `main_grad` hook must free the very tensor that the parameter would get."""
+        if str(self.step) in self._steps:
+            with paddle.no_grad():
+                gradient.scale_(bias=math.inf)
 
 
 def with_scale(step: Step, scaler: Any) -> Step:

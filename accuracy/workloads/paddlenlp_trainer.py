@@ -18,7 +18,7 @@ from paddle.distributed import fleet, parallel_helper
 from paddlenlp.trainer import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from accuracy.workloads import amp, corrections, device, log
-from accuracy.workloads.cpu import collectives, sharded_checkpoint, tensor_parallel
+from accuracy.workloads.cpu import collectives, sharded_checkpoint, sharding_devices, tensor_parallel
 from accuracy.workloads.data import Batch, Corpus
 from accuracy.workloads.errors import require
 from accuracy.workloads.flags import Flags, flags_from, parser
@@ -32,6 +32,11 @@ from accuracy.workloads.weights import Weights, as_array, set_weights, shapes_of
 from accuracy.workloads.whole_model import WholeModel
 
 STEPS_PER_EPOCH = 6
+ROUTES = ("dygraph", "expert_parallel", "dygraph_fleet", "pipeline", "group_sharded")
+NOT_TAKEN = (
+    *("loader_samples", "dropout_seeds", "incr_every_n_steps", "decr_every_n_nan_or_inf", "tensor_parallel_output"),
+    *("split_param", "fleet_options", "pause_after", "resume_from", "report_shards"),
+)
 SCHEDULES = {"cosine": "cosine", "linear": "linear", "paddle_polynomial": "polynomial", "none": "constant"}
 
 
@@ -43,9 +48,13 @@ def main(argv: Sequence[str]) -> None:
     args = options.parse_args(argv)
     flags = flags_from(args)
     _check(flags)
+    for name in NOT_TAKEN:
+        require(getattr(args, name) == options.get_default(name), f"the Trainer takes no --{name}; leave it out")
     family = family_of(flags)
     device.join(flags.mode.device, flags.mode.ranks)
     log.values("flag", flags.logged())
+    for name, reason in flags.mode.idle_flags():
+        log.values("fact", {f"note.{name}": f"--{name} has no effect: {reason}"})
     amp.prepare(flags)
     corrections.apply(flags.mode.corrections)
 
@@ -54,7 +63,8 @@ def main(argv: Sequence[str]) -> None:
     weights = WholeModel(family).initial_weights(flags.recipe.model_name_or_path)
     arguments = _form_groups(flags, _settings(flags) | _saving(args))
     mp_rank = max(0, arguments.tensor_parallel_rank)
-    model = family.build(
+    build = family.build_pipeline if flags.mode.pp_degree > 1 else family.build
+    model = build(
         tensor_parallel_degree=flags.mode.mp_degree,
         tensor_parallel_rank=mp_rank,
         sequence_parallel=flags.mode.sequence_parallel,
@@ -62,7 +72,7 @@ def main(argv: Sequence[str]) -> None:
     # A rank that keeps its random start must get the weights from the checkpoint, or from the first replica.
     is_copy = flags.mode.broadcast_weights and arguments.dataset_rank > 0 and not flags.mode.use_expert_parallel
     if not args.resume_from_checkpoint and not is_copy:
-        set_weights(family.parameters(model), weights, mp_rank)
+        set_weights(_held_parameters(family, model), weights, mp_rank)
 
     training = Rows([corpus.training_batch(step) for step in range(1, STEPS_PER_EPOCH + 1)])
     trainer = SameOrderTrainer(
@@ -76,8 +86,9 @@ def main(argv: Sequence[str]) -> None:
 def _check(flags: Flags) -> None:
     recipe, mode = flags.recipe, flags.mode
     require(
-        mode.route in ("dygraph", "dygraph_fleet", "expert_parallel") and mode.sharding_stage == 1,
-        "the Trainer is run in dygraph, with dp, mp, expert parallel or sharding stage 1; change the mode's flags",
+        mode.route in ROUTES and mode.sharding_stage < 3 and mode.virtual_pp_degree == 1,
+        "the Trainer is run in dygraph, with dp, mp, a plain pipeline, expert parallel, or sharding stage 1 or 2. "
+        "Change the mode's flags.",
     )
     require(recipe.lr_decay_style in SCHEDULES, f"for the Trainer, --lr_decay_style is one of {', '.join(SCHEDULES)}")
     require(recipe.grad_clip > 0 and recipe.grad_clip_style == "global", "the Trainer is run with a global clip only")
@@ -111,7 +122,8 @@ def _settings(flags: Flags) -> dict[str, Any]:
         "recompute": mode.use_recompute,
         "tensor_parallel_degree": mode.mp_degree,
         "sequence_parallel": mode.sequence_parallel,
-        "sharding": "stage1" if mode.shards_state else "",
+        "pipeline_parallel_degree": mode.pp_degree,
+        "sharding": f"stage{mode.sharding_stage}" if mode.shards_state else "",
         "sharding_parallel_degree": mode.sharding_degree if mode.shards_state else -1,
         "use_expert_parallel": mode.use_expert_parallel,
         "logging_steps": 1,
@@ -134,7 +146,7 @@ def _form_groups(flags: Flags, settings: dict[str, Any]) -> Any:
     """Return the `TrainingArguments`. They start fleet only if the ranks have not met, and ours have."""
     if flags.mode.use_expert_parallel:
         form_expert_groups(flags)
-    if flags.mode.route != "dygraph_fleet":
+    if flags.mode.route in ("dygraph", "expert_parallel"):
         return TrainingArguments(**settings)
     start_fleet = fleet.init
 
@@ -143,13 +155,20 @@ def _form_groups(flags: Flags, settings: dict[str, Any]) -> Any:
         if device.on_cpu():
             for stand_in in collectives, tensor_parallel, sharded_checkpoint:
                 stand_in.install()
+            if flags.mode.route == "group_sharded":
+                sharding_devices.install()
             strategy.hybrid_configs["mp_configs"].need_broadcast_data = False
+            strategy.hybrid_configs["pp_configs"].use_batch_p2p_comm = False
         return start_fleet(*args, strategy=strategy, **kwargs)
 
     not_met = mock.patch.object(parallel_helper, "_is_parallel_ctx_initialized", return_value=False)
     not_met.start()
     with mock.patch.object(fleet, "init", start_after_all):
         return TrainingArguments(**settings)
+
+
+def _held_parameters(family: Family, model: Any) -> dict[str, Any]:
+    return family.stage_parameters(model) if family.flags.mode.pp_degree > 1 else family.parameters(model)
 
 
 class Rows(paddle.io.Dataset):  # type: ignore[misc]
@@ -182,7 +201,7 @@ class Watch(TrainerCallback):  # type: ignore[misc]
 
     def __init__(self, trainer: Any, family: Family, weights: Weights) -> None:
         self._trainer, self._family, self._shapes = trainer, family, shapes_of(weights)
-        self._parameters = family.parameters(trainer.model)
+        self._parameters = _held_parameters(family, trainer.model)
         self._layers = LayerWatch(family, trainer.model)
         self._overflows = amp.Overflows(family.flags.recipe, self._parameters)
         self._inputs: list[dict[str, Any]] = []
@@ -191,6 +210,8 @@ class Watch(TrainerCallback):  # type: ignore[misc]
     def on_train_begin(self, _args: Any, state: Any, _control: Any, **_: Any) -> None:
         self._done_before, self._initial = state.global_step, self._weights()
         self._adamw = self._trainer.optimizer
+        # Sharding stage 2 keeps the optimizer that it wraps in `_optim`, and fleet's wrappers do in `_inner_opt`.
+        self._adamw = vars(self._adamw).get("_optim", self._adamw)
         while hasattr(self._adamw, "_inner_opt"):
             self._adamw = self._adamw._inner_opt
         # Master weights that were made anew from the 16-bit ones would move the loss by less than its limit.
@@ -201,7 +222,7 @@ class Watch(TrainerCallback):  # type: ignore[misc]
         self._started = time.perf_counter()
 
     def on_load_data_end(self, *_: Any, inputs: dict[str, Any], **__: Any) -> None:
-        self._inputs.append(inputs)
+        self._inputs.append(dict(inputs))  # A pipeline empties the original.
 
     def on_optimizer_begin(self, *_: Any, **__: Any) -> None:
         self._learning_rate = self._adamw.get_lr()
@@ -238,16 +259,17 @@ class Watch(TrainerCallback):  # type: ignore[misc]
         fed = self._inputs[-self._family.flags.micro_batches :]
         self._inputs = []
         shards = [[np.concatenate([inputs[name].numpy() for inputs in fed]) for name in ("input_ids", "labels")]]
-        if self._family.flags.mode.ranks > 1:
+        mode = self._family.flags.mode
+        if mode.ranks > 1:
             own, shards = shards[0], []
             paddle.distributed.all_gather_object(shards, own)
-        return Batch(*np.concatenate(shards[:: self._family.flags.mode.mp_degree], axis=1))
+        return Batch(*np.concatenate(shards[:: mode.mp_degree * mode.pp_degree], axis=1))
 
     def _weights(self) -> Weights:
         mode = self._family.flags.mode
         group = fleet.get_hybrid_communicate_group().get_model_parallel_group() if mode.mp_degree > 1 else None
         own = join_split({name: as_array(value) for name, value in self._parameters.items()}, self._shapes, group)
-        return add_others(own) if mode.use_expert_parallel else own
+        return add_others(own) if mode.use_expert_parallel or mode.pp_degree > 1 else own
 
     def _facts(self) -> Facts:
         return {

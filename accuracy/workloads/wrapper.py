@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.faults import forward, gradient, harness, update
+from accuracy.workloads.faults import experts, forward, gradient, harness, precision, update
 from accuracy.workloads.faults.planting import FAULTS
 
-__all__ = ["forward", "gradient", "harness", "main", "update"]
+__all__ = ["experts", "forward", "gradient", "harness", "main", "precision", "update"]
 
 
 def main(argv: Sequence[str]) -> None:

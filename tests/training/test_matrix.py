@@ -32,6 +32,8 @@ CORRECTED = {
     "acc_qwen_single": QWEN,
     "acc_qwen_ep": QWEN | {"expert_gradients"},
     "acc_deepseek_single": DEEPSEEK,
+    "acc_deepseek_v3_single": DEEPSEEK,
+    "acc_float16_sharding3": {"stage3_weight_decay"},
     "acc_deepseek_ep": DEEPSEEK | {"expert_gradients"},
     "acc_trainer_qwen_single": QWEN,
     "acc_trainer_qwen_ep": QWEN | {"expert_gradients"},
@@ -123,6 +125,10 @@ def test_the_2021_parser_still_reads_our_lines(matrix):
         ("acc_reshard_v1_to_v2", "acc_reshard_sharding_to_tp"),
         ("acc_dropout_single", "acc_dropout_recompute_core_attn"),
         ("acc_dropout_single", "acc_dropout_resume"),
+        ("acc_scaler_mp", "acc_scaler_pp"),
+        ("acc_float16_sharding2", "acc_float16_sharding3"),
+        ("acc_trainer_mp", "acc_trainer_pp"),
+        ("acc_trainer_dp", "acc_trainer_reshard"),
     ],
 )
 def test_the_right_numbers_from_a_neighbouring_mode_are_broken(matrix, cli, tmp_path, source, posing_as):

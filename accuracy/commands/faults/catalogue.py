@@ -7,6 +7,7 @@ from accuracy.results.findings import Kind
 from accuracy.results.model import Stage
 
 FORWARD, GRADIENT, SCHEDULE, OPTIMIZER = Stage.FORWARD, Stage.GRADIENT, Stage.SCHEDULE, Stage.OPTIMIZER
+RESUMED_TRAINER = "acc_trainer_float16_resume"
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,16 @@ FAULTS = (
     Fault("moments_lost_in_reshard", "acc_reshard_v1_to_v2", OPTIMIZER, "First moments are zero under the new layout"),
     Fault("frozen_weights_train", "acc_lora_single", Kind.FACT_OUT_OF_BOUNDS, "LoRA freezes nothing"),
     Fault("amsgrad_ignored", "acc_components", Kind.FACT_OUT_OF_BOUNDS, "AdamW ignores `amsgrad`"),
+    Fault("norm_backward_incomplete", "acc_gradients", Kind.FACT_OUT_OF_BOUNDS, "RMSNorm's divisor has no gradient"),
+    Fault("expert_groups_ignored", "acc_deepseek_single", FORWARD, "Tokens choose among the experts of all groups"),
+    Fault("aux_loss_dropped", "acc_deepseek_single", GRADIENT, "The load-balancing loss has no gradient"),
+    Fault("expert_gradients_stay_home", "acc_qwen_ep", GRADIENT, "The backward pass leaves out the all-to-all"),
+    Fault("expert_parallel_silently_off", "acc_qwen_ep", Kind.MODE_NOT_PROVEN, "Each rank holds all experts"),
+    Fault("scale_falls_early", "acc_scaler_single", Kind.OUT_OF_TOLERANCE, "One overflow halves the loss scale"),
+    Fault("master_weights_dropped", "acc_bfloat16_single", Kind.MISSING_FACT, "AdamW updates the 16-bit weights"),
+    Fault("trainer_repeats_batches", RESUMED_TRAINER, FORWARD, "The Trainer resumes at the start of the epoch"),
+    Fault("scale_lost_on_resume", RESUMED_TRAINER, Kind.OUT_OF_TOLERANCE, "The loss scale starts afresh"),
+    Fault("master_weights_rounded_on_resume", RESUMED_TRAINER, Kind.FACT_OUT_OF_BOUNDS, "They return in 16 bits"),
     Fault("worker_hangs", "acc_single_dygraph", Kind.STALLED, "The worker stops responding at step 12"),
     Fault("worker_dies", "acc_dp_dygraph", Kind.CRASH, "Rank 1 is killed at step 12"),
     Fault("worker_stops_early", "acc_single_dygraph", Kind.MISSING_STEP, "The worker exits with 0 at step 12"),

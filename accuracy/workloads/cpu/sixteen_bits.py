@@ -26,6 +26,7 @@ OPERATORS = [
     (_C_ops, "swiglu", "swiglu"),
     (_C_ops, "c_embedding", "c_embedding"),
     (_C_ops, "squared_l2_norm", "squared_l2_norm"),
+    (paddle, "square", "square"),
     (paddle, "concat", "concat"),
     (paddle, "stack", "stack"),
     (paddle, "triu", "triu"),

@@ -125,3 +125,10 @@ def mp_ranks_share_masks() -> None:
 @fault
 def generator_lost() -> None:
     replace(paddle, "set_rng_state", skip)
+
+
+@fault
+def trainer_repeats_batches() -> None:
+    from paddlenlp.trainer import TrainingArguments
+
+    force(TrainingArguments, "__init__", ignore_data_skip=True)

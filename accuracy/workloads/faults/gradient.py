@@ -88,3 +88,8 @@ def chunk_gradient_lost() -> None:
         return stock(pipeline, inputs, outputs, upstream, **place)
 
     replace(PipelineParallel, "_backward_step", zero_for_one)
+
+
+@fault
+def norm_backward_incomplete() -> None:
+    replace(paddle, "rsqrt", lambda stock, variance: stock(variance).detach())

@@ -38,9 +38,13 @@ class Passage:
     outputs: Any
 
     @property
+    def logits(self) -> Doubles:
+        """The router's output, by row, position and expert."""
+        return np.asarray(self.inputs.numpy().astype(np.float64) @ self.block.gate.weight.numpy())
+
+    @property
     def scores(self) -> Doubles:
-        """The router's softmax, by row, position and expert."""
-        logits = self.inputs.numpy().astype(np.float64) @ self.block.gate.weight.numpy()
+        logits = self.logits
         return normalised(np.exp(logits - logits.max(axis=-1, keepdims=True)))
 
 

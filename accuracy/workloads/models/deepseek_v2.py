@@ -24,8 +24,13 @@ YARN = {
 class DeepseekV2(Mixture):
     routes = ("dygraph", "expert_parallel")
     attention_core = "attn_func"
+    config_class, model_class = DeepseekV2Config, DeepseekV2ForCausalLM
 
     def build(self, **parallel: Any) -> Any:
+        config = self.config_class(**self.with_options(self.settings() | parallel))
+        return self.watch(self.model_class(config), DeepseekV2MoE)
+
+    def settings(self) -> dict[str, Any]:
         shape = self.flags.shape
         attention = {
             "num_key_value_heads": shape.num_attention_heads,
@@ -51,12 +56,14 @@ class DeepseekV2(Mixture):
             "seq_aux": True,
             "aux_loss_alpha": AUXILIARY_WEIGHT,
         }
-        model = DeepseekV2ForCausalLM(DeepseekV2Config(**self.with_options(attention | experts | parallel)))
-        return self.watch(model, DeepseekV2MoE)
+        return attention | experts
+
+    def scores(self, passage: Passage) -> Doubles:
+        return passage.scores
 
     def routing_weights(self, passage: Passage) -> Doubles:
         """A token first keeps the groups with the best single scores, and then chooses among their experts."""
-        config, scores = passage.block.config, passage.scores
+        config, scores = passage.block.config, self.scores(passage)
         groups = scores.reshape(*scores.shape[:-1], config.n_group, -1)
         allowed = (groups * self.best(groups.max(axis=-1), config.topk_group)[..., None]).reshape(scores.shape)
         weights = scores * self.best(allowed, config.num_experts_per_tok)
@@ -80,7 +87,7 @@ class DeepseekV2(Mixture):
         """In each row, each expert's share of the choices times its mean score. It is 1 for an even load."""
         chosen = self.routing_weights(passage) > 0
         shares = chosen.sum(axis=1) / chosen.sum(axis=(1, 2))[:, None]
-        return float(EXPERTS * (shares * passage.scores.mean(axis=1)).sum(axis=-1).mean())
+        return float(EXPERTS * (shares * self.scores(passage).mean(axis=1)).sum(axis=-1).mean())
 
 
 FAMILY = DeepseekV2
