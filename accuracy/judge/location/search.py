@@ -86,14 +86,14 @@ def _loss_ratio(expected: Mapping[int, StepPrints], actual: Mapping[int, StepPri
 
 class _Noise:
     def __init__(self, is_coarse: bool) -> None:
-        self._is_coarse = is_coarse
+        self.is_coarse = is_coarse
         self._seen = dict(LEAST_NOISE[is_coarse])
         self._of_updates = 0.0
         # While both sides agree in every bit, there is no noise for Adam to magnify.
         self.is_exact = True
 
     def of(self, kind: str, is_first_step: bool) -> float:
-        if (self.is_exact and not self._is_coarse) or (kind == "weight" and is_first_step):
+        if (self.is_exact and not self.is_coarse) or (kind == "weight" and is_first_step):
             return FINE_NOISE
         if kind in FORWARD:
             return self._seen["forward"]
@@ -121,7 +121,7 @@ def _suspects(tensors: Sequence[Compared], noise: _Noise, is_first_step: bool) -
         level = noise.of(batch[0].kind, is_first_step)
         worst = max(batch, key=lambda one: one.distance or 0.0)
         distance = worst.distance or 0.0
-        if distance > WRONG_MARGIN * level and _heals(worst, tensors, WRONG_MARGIN * level):
+        if distance > WRONG_MARGIN * level and _heals(worst, tensors, WRONG_MARGIN * level, noise.is_coarse):
             continue
         if distance > WRONG_MARGIN * level:
             yield Suspect(worst, tensors, level, WRONG_MARGIN * level)
@@ -141,7 +141,7 @@ def _batches(tensors: Sequence[Compared]) -> Iterator[list[Compared]]:
             yield list(group)
 
 
-def _heals(wrong: Compared, tensors: Sequence[Compared], limit: float) -> bool:
+def _heals(wrong: Compared, tensors: Sequence[Compared], limit: float, is_coarse: bool) -> bool:
     """A gross error that leaves no trace in the module around it was a layout that we misread.
 
     An expert may get its tokens in another order, say, or two versions may pass different tensors to one module.
@@ -160,7 +160,11 @@ def _heals(wrong: Compared, tensors: Sequence[Compared], limit: float) -> bool:
         and one.fit.worst.want.size > 1
         and one.fit.worst.want.norm not in earlier
     ]
-    return bool(around) and (around[0] <= limit or min(around) <= FINE_NOISE)
+    # In 16 bits a real error in the queries can drown in the layer's noise. Only a new order is then forgiven.
+    fit = wrong.fit
+    is_reordered = fit is not None and not fit.is_same_layout and not abs(fit.ratio - 1) > limit
+    is_within_noise = bool(around) and around[0] <= limit and (is_reordered or not is_coarse)
+    return is_within_noise or min(around, default=1.0) <= FINE_NOISE
 
 
 def _profile(suspect: Suspect) -> tuple[Point, ...]:
