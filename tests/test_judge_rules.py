@@ -298,3 +298,122 @@ def test_round_values_in_a_truth_are_exact_unless_it_says_how_they_were_printed(
     truth = Path("groundtruth/a.cpu.yaml")
     assert "lr: {decimals: 7, digits: 7}" in truth.read_text()
     assert check(rows(lr="1.2345678"), truth=rows(lr="1.23"), metrics=["loss", "lr"]).code == 0
+
+
+def edit_truth(old, new):
+    truth = Path("groundtruth/a.cpu.yaml")
+    assert old in truth.read_text()
+    truth.write_text(truth.read_text().replace(old, new))
+    return truth
+
+
+def check_again(cli):
+    return Judged(cli("check", "--logs", "night", "--task", "b"))
+
+
+def test_a_sparse_truth_with_none_of_the_steps_vouches_for_nothing(check, compare):
+    check(rows())
+    truth = edit_truth("steps:\n", "sparse: true\nsteps:\n")
+    assert compare(truth, rows(steps=range(20, 24)), "--steps", "20:23").said == (
+        "no step has a loss to compare. Widen --steps"
+    )
+
+
+def test_a_mean_that_overflows_is_not_skipped(check):
+    logs = [rows(loss={4: huge}, tokens="10") for huge in ("1.500000e+308", "-1.500000e+308")]
+    assert check(*logs, combine="mean").kinds == ["not_compared"]
+
+
+def test_steps_that_neither_side_has_are_not_passed(compare):
+    late = rows(steps=range(10, 60, 10))
+    codes = [compare(late, late, "--steps", steps).code for steps in ("1:59", "0:", ":60")]
+    assert codes == [0, 0, 3]
+    assert "neither side has step 1" in compare(*[rows(steps=range(5, 9))] * 2, "--steps", "1:").said
+
+
+def test_a_suite_that_drops_steps_of_its_truth_is_not_passed(check, cli):
+    check(rows())
+    edit_truth("steps:\n", "steps:\n  0: {loss: 5.0}\n")
+    assert check_again(cli).said == "the truth has step 0, which the suite no longer declares"
+
+
+def test_a_truth_with_one_shard_needs_them_all(check, cli):
+    assert "only the ranks' mean was judged" in check(rows(0.1), rows(-0.1), combine="mean").notes
+    edit_truth("{loss: 4.857143}", "{loss: 4.857143, loss_shard0of4: 1.0}")
+    assert check_again(cli).code == 0
+    edit_truth("loss_shard0of4: 1.0", "loss_shard0of2: 4.957143")
+    assert "lacks loss_shard0of2, loss_shard1of2" in check_again(cli).said
+
+
+def test_a_constant_loss_is_no_truth_for_any_rank(compare):
+    constant = [save_run(name, [rows(loss="1.000000")] * 2) for name in "ab"]
+    assert compare(*constant).kinds == ["placeholder"]
+
+
+def test_unchecked_tokens_are_noted_only_where_their_share_is_known(compare):
+    whole, half = rows(tokens="200"), rows(tokens="100")
+    assert "far off" not in compare(whole, save_run("b", [half, half])).notes
+    assert "tokens is not checked, but far off" in compare(whole, half).notes
+    assert "far off" in compare(save_run("a", [whole, whole]), save_run("b", [half, half])).notes
+
+
+def test_a_far_off_note_needs_more_than_the_last_digit(compare):
+    assert "far off" not in compare(rows(lr="0.002"), rows(lr="0.0024")).notes
+    assert "far off" not in compare(rows(lr="0.000"), rows(lr="0.004")).notes
+    wide = "--metric", "lr", "--atol", "0.1"
+    assert "lr is within its limit (0.1), but far off" in compare(rows(lr="0.002"), rows(lr="0.008"), *wide).notes
+
+
+def test_check_says_how_finely_it_compared_only_where_that_matters(check):
+    coarse = losses(".3f")
+    assert "loss was compared to 0.001" in check(coarse, truth=coarse).notes
+    assert "rounding was forgiven" in check(rows(), truth=coarse).notes
+    judged = check(rows(grad_norm="7.5"))
+    assert (judged.notes, judged.run["resolution"], judged.run["margin"]) == ("", pytest.approx(1e-6), 0)
+
+
+def test_the_figures_of_a_run_are_those_of_its_checked_metrics(compare):
+    run = compare(rows(), rows(grad_norm={2: "9.000000"}), "--atol", "1e-3").run
+    assert (run["max_abs_diff"], run["margin"]) == (0, 0)
+
+
+MARKER = {"reason": "Known", "findings": ["out_of_tolerance"], "metric": "loss", "first_bad_step": 1}
+
+
+def test_a_marker_does_not_cover_a_missing_truth(check, cli):
+    assert check(rows(0.01), known_defect=MARKER).run["verdict"] == "known_defect"
+    edit_truth("{loss: 3.857143}", '{loss: "nan"}')
+    assert check_again(cli).kinds == ["missing_truth"]
+    Path("groundtruth/a.cpu.yaml").unlink()
+    judged = check_again(cli)
+    assert (judged.kinds, "could not be tested" in judged.notes) == (["missing_truth"], True)
+
+
+def test_an_outdated_marker_shows_what_was_found(check):
+    assert check(rows(0.01), known_defect=MARKER | {"first_bad_step": 2}).kinds == [
+        "outdated_marker",
+        "out_of_tolerance",
+    ]
+
+
+def test_a_marker_may_name_a_run_that_stops_early_or_crashes(check):
+    short = {"reason": "Known", "findings": ["crash", "missing_step"], "error": "train.py"}
+    assert check(rows(steps=[1, 2]) + TRACEBACK, known_defect=short).run["verdict"] == "known_defect"
+    assert check(rows(steps=[1, 2]), known_defect=short).code == 3
+    assert check(rows(900), known_defect=MARKER | {"max_abs_diff": 900}).run["verdict"] == "known_defect"
+
+
+def test_a_marker_for_one_fact_does_not_cover_a_second(check):
+    rules = {name: {"max": 1, "otherwise": "regression"} for name in ("x", "y")}
+    marker = {"reason": "Known", "findings": ["fact_out_of_bounds"], "metric": "x"}
+    codes = [check(f"fact x=5\nfact y={y}\n" + rows(), facts=rules, known_defect=marker).code for y in (0, 5)]
+    assert codes == [0, 3]
+
+
+def test_a_run_whose_reference_broke_has_nothing_to_pass_on(cli):
+    recipe = {"reference": "a", "steps": 8, "limits": {"loss": {}}, "stored_truth": False}
+    runs = {name: {"command": ["true"], "recipe": "toy"} for name in "ab"}
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "recipes": {"toy": recipe}, "runs": runs}))
+    save_run("a", [rows() + TRACEBACK])
+    save_run("b", [rows()])
+    assert cli("check", "--logs", "night").kinds("b") == {"missing_truth"}

@@ -37,7 +37,7 @@ def combined_column(run: Run, curves: Sequence[Curve], metric: str) -> Column | 
         return None
     steps = reduce(np.intersect1d, [column.steps for column in columns])
     values = np.array([column.at(steps) for column in columns])
-    with np.errstate(invalid="ignore", divide="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         if metric == "tokens":
             total = (values / _copies(run)).sum(axis=0)
         else:
