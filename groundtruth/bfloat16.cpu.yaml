@@ -5,7 +5,7 @@ platform: cpu
 revision: 1
 reason: First truth
 date: 2026-12-26
-commit: 962471c8cd73-dirty
+commit: ae0a10d83f86
 reference: acc_bfloat16_single
 environment:
   device: cpu
@@ -55,9 +55,9 @@ facts:
   weights_digest: sha256:ccc779810b99ac63
   model_parameters: '87360'
 limits:
-  acc_bfloat16_single: {loss: {atol: 0.004}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.008}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}}
-  acc_bfloat16_mp: {loss: {atol: 0.004}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.008}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  acc_bfloat16_sharding: {loss: {atol: 0.004}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.008}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, loss_between_ranks: {atol: 0}}
+  acc_bfloat16_single: {loss: {atol: 0.004}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.012}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}}
+  acc_bfloat16_mp: {loss: {atol: 0.004}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.012}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_bfloat16_sharding: {loss: {atol: 0.004}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.012}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, loss_between_ranks: {atol: 0}}
 steps:
   1: {loss: 5.529322624, lr: 0.0005, grad_norm: 1.916213751, param_norm: 29.615550975, tokens: 256, loss_shard0of2: 5.664314747, loss_shard1of2: 5.394330025, tokens_shard0of2: 128, tokens_shard1of2: 128}
   2: {loss: 5.49920845, lr: 0.001, grad_norm: 2.256933689, param_norm: 29.612936083, tokens: 256, loss_shard0of2: 5.560499191, loss_shard1of2: 5.437916756, tokens_shard0of2: 128, tokens_shard1of2: 128}

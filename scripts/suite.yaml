@@ -1483,15 +1483,18 @@ runs:
     combine: mean
     proves: [static, half_data, whole_model, float16_matmuls]
     facts:
-      meta_optimizers: {equals: "AMPOptimizer,RawProgramOptimizer"}
+      meta_optimizers: {equals: "RawProgramOptimizer,AMPOptimizer"}
 
   acc_full_amp_sharding:
     recipe: full_amp
     device: gpu
     ranks: 2
-    shards: [0, 1]
-    rank_limit: {atol: 1e-7}
-    proves: [static, half_data, half_moments, float16_matmuls]
+    combine: mean
+    proves: [static, half_data, float16_matmuls]
+    facts:
+      # Whole tensors are dealt out, and the embedding alone is half of this model.
+      optimizer_moments: {of: model_parameters, min: 0.35, max: 0.65}
+      meta_optimizers: {equals: "ShardingOptimizer,AMPOptimizer"}
 
   acc_full_single:
     recipe: full

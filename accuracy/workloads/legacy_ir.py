@@ -47,5 +47,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sqrt": lambda x: _append("sqrt", x),
     "maximum": lambda x, y: _append("elementwise_max", x, y, axis=-1),
     "sum": lambda x: _append("reduce_sum", x, dim=[0], keep_dim=False, reduce_all=True),
+    "any": lambda x: _append("reduce_any", x, dim=[0], keep_dim=False, reduce_all=True),
     "gelu": lambda x, approximate=False: _append("gelu", x, approximate=approximate),
 }

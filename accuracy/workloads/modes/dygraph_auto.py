@@ -16,7 +16,10 @@ from accuracy.workloads.weights import Weights
 
 def build(flags: Flags, family: Family, weights: Weights) -> "DygraphAutoTrainer":
     trainer = DygraphAutoTrainer(family, family.build(), weights)
-    trainer.scaler = trainer.scaler and dist.shard_scaler(trainer.scaler)
+    if trainer.scaler:
+        trainer.scaler = dist.shard_scaler(trainer.scaler)
+        # `unscale_` would go round the method that was just replaced, to one that refuses distributed tensors.
+        trainer.scaler.unscale_ = trainer.scaler._unscale
     return trainer
 
 
