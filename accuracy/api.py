@@ -48,6 +48,8 @@ class _Judging(_Reading, total=False):
     segments: Literal["last", "stitch"] | int | None
     rank: int | None
     combine: Literal["mean"] | None
+    noise: bool
+    repeats: Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -106,4 +108,7 @@ def _rules(how: _Judging) -> Rules:
         raise UsageError("segments must be 'last', 'stitch' or a number from 1, and combine must be 'mean'.")
     window = Window(*how.get("steps", (None, None)))
     names = [metrics] if isinstance(metrics, str) else metrics
-    return Rules(limit, names, own_limits, window, segments, how.get("rank"), mean_of_ranks=combine == "mean")
+    repeats = how.get("repeats") or ()
+    paths = [Path(repeats)] if isinstance(repeats, str | os.PathLike) else list(map(Path, repeats))
+    noise = how.get("noise", False)
+    return Rules(limit, names, own_limits, window, segments, how.get("rank"), combine == "mean", noise, paths)

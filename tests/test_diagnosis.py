@@ -40,6 +40,11 @@ def test_a_rate_that_comes_one_step_late_is_the_schedule(night):
         return re.sub(r"(learning rate: )[^,]+", lambda found: found[1] + next(rates), text)
 
     night.edit(delay, RUN)
+    only_logged = night.check().run(RUN)
+    assert (only_logged["verdict"], only_logged["stage"]) == ("regression", None)
+    assert "but every loss is equal" in only_logged["evidence"]
+
+    night.shift(1e-3, RUN, steps=LATER)
     run = night.check().run(RUN)
     assert run["stage"] == "schedule"
     assert "one step late" in run["evidence"]

@@ -69,6 +69,9 @@ def _update(parser: Parser) -> None:
     """Record new ground truth after an intended change."""
     parser.add_argument("--reason", required=True, type=_reason, metavar="TEXT", help="why the numbers changed")
     parser.add_argument("--dry-run", action="store_true", help="show the change and leave the truth as it is")
+    about = "launch each reference run N times, and store them all for limits that say `noise`"
+    parser.add_argument("--repeats", type=_count, default=1, metavar="N", help=about)
+    _add_variant_option(parser)
     _add_task_options(parser)
     _add_logs_options(parser)
     _add_launch_options(parser)
@@ -99,6 +102,9 @@ def _compare(parser: Parser) -> None:
     add("--metric", action="append", default=[], metavar="NAME", help="judge this beside the loss; may be repeated")
     about = "judge a metric by a limit of its own, as in lr:rtol=1e-5 or loss:atol=1e-4,rtol=1e-3; may be repeated"
     add("--limit", action="append", default=[], type=_own_limit, metavar="NAME:BOUNDS", help=about)
+    add("--noise", action="store_true", help="pass if the difference is noise, judged over the whole curve")
+    about = "with --noise: a further run of the expected side, as a sample of the noise; may be repeated"
+    add("--repeat", dest="repeats", action="append", default=[], type=Path, metavar="LOG", help=about)
     add("--steps", type=_steps, default=(None, None), metavar="A:B", help="only steps A to B; either may be left out")
     _add_segments_option(parser)
     add("--rank", type=int, metavar="N", help="only this rank of a side that has several")
@@ -158,13 +164,22 @@ def _calibrate(parser: Parser) -> None:
     add = parser.add_argument
     add("sources", nargs="*", type=Path, metavar="LOGS", help="existing repeats: log files, or folders of invocations")
     add("--logs", dest="more", nargs="+", action="extend", default=[], type=Path, metavar="LOGS", help="the same")
-    add("--repeats", type=_count, default=9, metavar="N", help="launches of each run; a third is held out")
+    add(
+        "--variant-logs", nargs="+", action="extend", default=[], type=Path, metavar="LOGS", help="of harmless variants"
+    )
+    add("--repeats", type=_count, metavar="N", help="launches of each run (default: 9, or 2 beside variants)")
+    _add_variant_option(parser)
     add("--write", action="store_true", help="store the limits in the suite, for this platform")
     add("--reason", type=_reason, metavar="TEXT", help="why; --write needs it")
     _add_task_options(parser)
     _add_launch_options(parser)
     _add_reading_options(parser)
     _add_output_options(parser, ["json"])
+
+
+def _add_variant_option(parser: Parser) -> None:
+    about = 'one more launch with a harmless change, as in "--seed 2" or "OMP_NUM_THREADS=2"; may be repeated'
+    parser.add_argument("--variant", dest="variants", action="append", default=[], metavar="WORDS", help=about)
 
 
 def _add_suite_option(parser: Parser) -> None:

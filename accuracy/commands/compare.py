@@ -11,10 +11,12 @@ import pandas as pd
 
 from accuracy.errors import LogError, UsageError
 from accuracy.judge.curve import Policy, Window
+from accuracy.judge.diagnosis import INPUTS
 from accuracy.judge.expected import Expected
 from accuracy.judge.validate import ALWAYS_READ, ValidatedRun, validate
 from accuracy.judge.verdict import judge
 from accuracy.parsing.log import Log, Options
+from accuracy.parsing.notices import is_placeholder
 from accuracy.parsing.text import STDIN
 from accuracy.parsing.vocabulary import column_name
 from accuracy.report.outputs import deliver, outputs_from
@@ -30,6 +32,8 @@ from accuracy.truth.store import read_truth
 
 # The keys of a suite's run that say how its ranks relate.
 Ranks = dict[str, Any]
+# No rounding of the model's arithmetic reaches these, so --noise excuses nothing in them.
+NOISELESS = ("lr", *INPUTS)
 
 
 class _NoSuchRankError(LogError):
@@ -46,10 +50,18 @@ class Rules:
     segments: Segments | None = None
     rank: int | None = None
     mean_of_ranks: bool = False
+    # Judge the loss, and each metric that is given no bound, by its noise; with these further expected runs.
+    noise: bool = False
+    repeats: Sequence[Path] = ()
 
     def limits(self, options: Options) -> dict[str, Limit]:
         """Return the checked metrics under their common names."""
-        asked = dict.fromkeys(["loss", *self.metrics], self.limit) | dict(self.own_limits)
+        asked = dict.fromkeys(["loss", *self.metrics], self.limit)
+        if self.noise:
+            exact = self.limit == Limit()
+            noisy = [name for name in asked if name == "loss" or (exact and column_name(name) not in NOISELESS)]
+            asked |= dict.fromkeys(noisy, Limit(noise=True))
+        asked |= self.own_limits
         return {"loss" if column_name(name) == options.loss else column_name(name): asked[name] for name in asked}
 
 
@@ -62,6 +74,8 @@ def run(args: argparse.Namespace) -> int:
         segments=args.segments,
         rank=args.rank,
         mean_of_ranks=args.combine == "mean",
+        noise=args.noise,
+        repeats=args.repeats,
     )
     return deliver(compare(args.expected, args.actual, rules, reading_options(args)), outputs_from(args))
 
@@ -73,8 +87,11 @@ def compare(expected: Path, actual: Path, rules: Rules, options: Options) -> Res
     if rules.rank is not None and not 0 <= rules.rank < 2**16:
         raise UsageError(f"there is no rank {rules.rank}. Ranks count from 0.")
     limits, name = rules.limits(options), actual.absolute().name
+    _refuse_wrong_noise_options(expected, actual, rules, limits)
     try:
         judged_run, wanted = read_sides(expected, actual, rules, options)
+        for repeat in rules.repeats:
+            wanted = _with_repeat(wanted, read_sides(repeat, actual, rules, options)[1])
     except LogError as error:
         summary, *details = str(error).split("\n  ")
         kind = Kind.MISSING_RANK if isinstance(error, _NoSuchRankError) else Kind.UNREADABLE_LOG
@@ -110,6 +127,32 @@ def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> 
             ranks, notes = _ranks_against_one_curve(ours, wanted, rules)
     judged_run = _validated(name, ours, ranks | {"limits": limits, "segments": segments}, rules)
     return judged_run, replace(wanted, notes=(*wanted.notes, *notes))
+
+
+def _refuse_wrong_noise_options(expected: Path, actual: Path, rules: Rules, limits: Mapping[str, Limit]) -> None:
+    if rules.repeats and not rules.noise:
+        raise UsageError("repeats are samples of noise, and only --noise uses them. Add it, or leave them out.")
+    if rules.noise and (not limits["loss"].noise or (rules.limit != Limit() and not rules.metrics)):
+        raise UsageError("--noise takes the place of a limit for the loss. Give one or the other.")
+    paths = [path.resolve() for path in rules.repeats]
+    if len(set(paths) - {expected.resolve(), actual.resolve()}) < len(paths):
+        raise UsageError("a repeat is another run than the two sides and the other repeats. Name each log once.")
+    if rules.repeats and STDIN in (actual, *rules.repeats):
+        raise UsageError("with repeats, only the expected side can be standard input. Name files for the others.")
+
+
+def _with_repeat(wanted: Expected, repeat: Expected) -> Expected:
+    """A repeat that is broken, or that lacks a loss which the expected side has, makes the comparison broken."""
+    findings = [*wanted.findings, *repeat.findings]
+    for rank in wanted.by_rank or [None]:
+        loss = repeat.column("loss", rank)
+        if not repeat.findings and (
+            loss is None or is_placeholder(loss.values) or repeat.by_rank.keys() != wanted.by_rank.keys()
+        ):
+            message = f"{repeat.name} is no repeat of {wanted.name}: it has other ranks, or no real loss"
+            findings.append(Finding(kind=Kind.MISSING_TRUTH, message=message))
+            return replace(wanted, findings=tuple(findings))
+    return replace(wanted, repeats=(*wanted.repeats, repeat, *repeat.repeats), findings=tuple(findings))
 
 
 def _validated(name: str, source: Source, keys: dict[str, Any], rules: Rules) -> ValidatedRun:

@@ -13,6 +13,7 @@ from accuracy.errors import LogError, RefusedError, UsageError
 from accuracy.files import write_atomically
 from accuracy.judge.curve import Policy
 from accuracy.judge.ending import RunLogs, ending_findings
+from accuracy.judge.printed import printed_limits, printing_notes
 from accuracy.judge.validate import validate
 from accuracy.launch.collect import copy_logs
 from accuracy.launch.process import Job
@@ -26,6 +27,7 @@ from accuracy.runs.read import read_run, worker_logs
 from accuracy.runs.select import Request
 from accuracy.runs.sources import read_source, reading_options
 from accuracy.runs.written import Search
+from accuracy.suite.limit import Limit
 from accuracy.suite.load import OWN_SUITE, suite_of
 from accuracy.suite.model import Suite
 from accuracy.suite.schema import SCHEMA
@@ -131,6 +133,10 @@ def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str
         _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings)
     for warning in dict.fromkeys(warning for log in source.logs.values() for warning in log.warnings):
         print_lines(wrap(f"Warning: {warning}"))
+    working = [log for log in source.logs.values() if not is_idle(log)]
+    limits = {metric: Limit(**bounds) for metric, bounds in found["limits"].items()}
+    found["limits"] = {metric: limit.written() for metric, limit in printed_limits(limits, working).items()}
+    print_lines([line for note in printing_notes(limits, working) for line in wrap(note)])
     digits = max(log.resolution["loss"].digits for log in source.logs.values() if len(log.rows))
     if digits < ENOUGH_DIGITS:
         print_lines(

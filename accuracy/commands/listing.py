@@ -18,6 +18,8 @@ def run(args: argparse.Namespace) -> int:
         for member in (suite.runs[run_name] for run_name in task.runs):
             ranks = f"{member.spec.ranks} rank{'s' if member.spec.ranks > 1 else ' '}"
             role = ", its reference" if member.is_reference else ", known defect" if member.spec.known_defect else ""
+            if member.as_mode:
+                role = f", its own truth beside {member.as_mode.recipe.reference}"
             lines.append(f"  {member.name:{width}}  {ranks}  recipe {member.recipe_name}{role}")
     print_lines(lines)
     return 0

@@ -4,7 +4,7 @@ import argparse
 import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +25,13 @@ from accuracy.runs.expectations import StoredTruth
 from accuracy.runs.fingerprinting import store_fingerprints
 from accuracy.runs.invocation import as_launched, new_invocation, open_workspace
 from accuracy.runs.read import find_runs
+from accuracy.runs.repeats import further_launches, refuse_unusable, repeat_folder, repeat_jobs
 from accuracy.runs.select import Request, Selection, requested_suite, select_runs
 from accuracy.suite.limit import Limit
 from accuracy.suite.load import is_in_installed_package
 from accuracy.suite.model import Suite
 from accuracy.truth.changes import Origin, loosened_limits, movements
-from accuracy.truth.schema import SCHEMA, UNRECORDED_ENVIRONMENT, Printed, StepTable, Truth
+from accuracy.truth.schema import SCHEMA, UNRECORDED_ENVIRONMENT, Printed, StepTable, Truth, by_repeat, repeat_column
 from accuracy.truth.store import load_truth, truth_path, truth_yaml
 
 SHOWN_STEPS = 20
@@ -50,26 +51,39 @@ def run(args: argparse.Namespace) -> int:
     old_truth = StoredTruth(suite, selection.runs, request)
     invocation = new_invocation("update", suite, selection, request)
 
+    launches = further_launches(args.repeats, args.variants)
+    recorded = [run for run in selection.runs if run.is_reference and run.recipe.stored_truth and run.steps]
+
     stopped_by, outputs = None, request.outputs
     if request.logs:
         found = find_runs(selection.runs, list(map(lasting_name, request.logs)))
         invocation, seconds = as_launched(invocation, found)
+        numbers = range(2, len(launches) + 2)
+        folders = [[repeat_folder(lasting_name(folder), number) for folder in request.logs] for number in numbers]
+        further = [logs for of_nodes in folders for logs in find_runs(recorded, of_nodes)]
     else:
         launch = plan_launch(suite, selection.runs, request)
-        with open_workspace(invocation, selection.runs, request) as space, execute(space.jobs, launch) as execution:
-            ended = {news.job.run.name: news.logs for news in execution.news}
-        found, stopped_by = [ended[run.name] for run in selection.runs], execution.stopped_by
+        with open_workspace(invocation, selection.runs, request) as space:
+            jobs, further_jobs = space.jobs, repeat_jobs(recorded, space.folder, launches)
+            with execute([*jobs, *further_jobs], launch) as execution:
+                ended = {news.job: news.logs for news in execution.news}
+        found, further = [ended[job] for job in jobs], [ended[job] for job in further_jobs]
+        stopped_by = execution.stopped_by
         invocation, seconds, outputs = space.invocation, space.seconds, space.outputs
 
     runs = [validate(logs, request.policy) for logs in found]
-    result = invocation.result(runs=_judged(runs, old_truth), seconds=seconds, finished=not stopped_by)
+    repeats = [validate(logs, request.policy) for logs in further]
+    result = invocation.result(runs=_judged(runs, repeats, old_truth), seconds=seconds, finished=not stopped_by)
     write_outputs(result, outputs)  # What cannot be written shows before the truth is touched.
     print_result(result)
     if objection := _objection(result, runs):
         raise RefusedError(f"update refused, and the ground truth is untouched: {objection}")
+    for reference in runs:
+        for repeat, launched in zip(_repeats_of(reference, repeats), launches, strict=False):
+            refuse_unusable(repeat, reference, not launched.is_plain, "The ground truth is untouched.")
 
     lines, outcome = [], "Dry run: would write" if args.dry_run else "Wrote"
-    revisions = _record(suite, runs, old_truth.folder, args.reason, args.dry_run)
+    revisions = _record(suite, runs, repeats, old_truth.folder, args.reason, args.dry_run)
     for revision in revisions:
         lines += ["", *_describe(revision.old, revision.new), "", f"{outcome} {revision.path}"]
     if not args.dry_run:
@@ -98,9 +112,16 @@ def _select(suite: Suite, request: Request) -> Selection:
     return Selection(runs, selection.skipped)
 
 
-def _judged(runs: Sequence[ValidatedRun], old_truth: StoredTruth) -> list[RunResult]:
+def _repeats_of(run: ValidatedRun, repeats: Sequence[ValidatedRun]) -> list[ValidatedRun]:
+    """Return the further launches of the run that its truth is recorded from."""
+    return [repeat for repeat in repeats if repeat.run.name == run.run.recipe.reference]
+
+
+def _judged(runs: Sequence[ValidatedRun], repeats: Sequence[ValidatedRun], old_truth: StoredTruth) -> list[RunResult]:
     """The verdicts are those against the reference, but the pictures show old against new."""
-    pairs = zip(judge(runs, [NOTHING] * len(runs)), judge(runs, list(map(old_truth.of, runs))), strict=True)
+    spreads = [[Expected.of_run(repeat, "a repeat") for repeat in _repeats_of(run, repeats)] for run in runs]
+    no_truths = [replace(NOTHING, repeats=tuple(spread)) for spread in spreads]
+    pairs = zip(judge(runs, no_truths), judge(runs, list(map(old_truth.of, runs))), strict=True)
     return [RunResult.of(judged, curves=(judged if judged.findings else pictured).curves) for judged, pictured in pairs]
 
 
@@ -127,10 +148,20 @@ def _objection(result: Result, runs: Sequence[ValidatedRun]) -> str | None:
     return None
 
 
-def _record(suite: Suite, runs: Sequence[ValidatedRun], folder: Path, reason: str, dry_run: bool) -> list[Revision]:
+def _record(
+    suite: Suite,
+    runs: Sequence[ValidatedRun],
+    repeats: Sequence[ValidatedRun],
+    folder: Path,
+    reason: str,
+    dry_run: bool,
+) -> list[Revision]:
     references = [run for run in runs if run.run.is_reference and run.run.recipe.stored_truth]
     with nullcontext() if dry_run else locked(folder):
-        revisions = [_next_revision(suite, reference, folder, reason) for reference in references]
+        revisions = [
+            _next_revision(suite, runs, [reference, *_repeats_of(reference, repeats)], folder, reason)
+            for reference in references
+        ]
         # All are made before any is saved, since one may be refused for its size.
         contents = {revision.path: truth_yaml(revision.new) for revision in revisions}
         for path in [] if dry_run else contents:
@@ -138,11 +169,20 @@ def _record(suite: Suite, runs: Sequence[ValidatedRun], folder: Path, reason: st
     return revisions
 
 
-def _next_revision(suite: Suite, reference: ValidatedRun, folder: Path, reason: str) -> Revision:
+def _next_revision(
+    suite: Suite, runs: Sequence[ValidatedRun], launches: Sequence[ValidatedRun], folder: Path, reason: str
+) -> Revision:
+    """`launches` has the reference run, and then its repeats."""
+    reference = launches[0]
     recipe, platform = family_key(reference)
     old, origin = load_truth(folder, recipe, platform), reference.origin
-    logged = Expected.of_run(reference, reference.run.name).columns
-    checked = {name: column for name, column in logged.items() if column.metric in reference.limits}
+    checked = _recorded_columns(reference)
+    for number, repeat in enumerate(launches[1:], 2):
+        own = _recorded_columns(repeat)
+        checked |= {repeat_column(name, number): own[name] for name in own if name in checked}
+    # Which calibration holds depends on the launch. A run that was not launched is taken to be like its reference.
+    members = {name: replace(run, launched=reference.run.launched) for name, run in suite.runs.items()}
+    members |= {run.run.name: run.run for run in runs}
     steps = reference.run.step_array if checked else NO_STEPS
     new = Truth(
         schema=SCHEMA,
@@ -156,11 +196,16 @@ def _next_revision(suite: Suite, reference: ValidatedRun, folder: Path, reason: 
         environment={name: value for name, value in origin.environment.items() if name not in UNRECORDED_ENVIRONMENT},
         flags=dict(origin.flags),
         facts=dict(origin.facts),
-        limits={name: run.limits_in_force(platform) for name, run in suite.runs.items() if run.recipe_name == recipe},
+        limits={name: run.limits_in_force(platform) for name, run in members.items() if run.recipe_name == recipe},
         printed=_printed(checked),
         table=StepTable(steps, {name: column.at(steps) for name, column in checked.items()}),
     )
     return Revision(truth_path(folder, recipe, platform), old, new)
+
+
+def _recorded_columns(run: ValidatedRun) -> dict[str, Column]:
+    logged = Expected.of_run(run, run.run.name).columns
+    return {name: own for name, own in logged.items() if own.metric in run.limits or run.judges_by_noise(own.metric)}
 
 
 def _printed(checked: Mapping[str, Column]) -> dict[str, Printed]:
@@ -178,9 +223,23 @@ def _describe(old: Truth | None, new: Truth) -> Iterator[str]:
     yield from [f"{new.recipe} on {new.platform}: {revision}", ""]
     table = _loss_table(old, new) if len(new.table.steps) else [f"{len(new.facts)} facts, no curve"]
     yield from (f"  {line}" for line in table)
+    if sentence := _repeats_sentence(old, new):
+        yield from ["", *(f"  {line}" for line in wrap(sentence))]
     if old:
         yield ""
         yield from (f"  {line}" for sentence in _differences(old, new) for line in wrap(sentence))
+
+
+def _repeats_sentence(old: Truth | None, new: Truth) -> str | None:
+    losses = np.array([columns["loss"] for columns in by_repeat(new.table.columns) if "loss" in columns])
+    if len(losses) < 2:
+        had_repeats = old is not None and len(by_repeat(old.table.columns)) > 1
+        return "Warning: the old truth had repeats, and this one has none. Give --repeats N." if had_repeats else None
+    if spread := np.ptp(losses, axis=0).max():
+        return (
+            f"It holds {len(losses)} runs, whose losses lie up to {spread:.2g} apart. Limits that say `noise` use them."
+        )
+    return f"Warning: the {len(losses)} runs are identical, so they measure no noise. Add harmless ones with --variant."
 
 
 def _loss_table(old: Truth | None, new: Truth) -> list[str]:
@@ -215,7 +274,13 @@ def _differences(old: Truth, new: Truth) -> Iterator[str]:
     first = int(new.table.steps[0]) if len(new.table.steps) else 0
     before, after = old.table.value("loss", first), new.table.value("loss", first)
     limit = limits.get("loss", Limit())
-    if first <= 1 and before is not None and after is not None and abs(after - before) > limit.allowed(first, before):
+    if (
+        first <= 1
+        and not limit.noise
+        and before is not None
+        and after is not None
+        and abs(after - before) > limit.allowed(first, before)
+    ):
         yield (
             f"Warning: step {first} moved by {abs(after - before):.3g}. Its loss comes before any update, so the "
             "data, the initial weights or the forward pass changed, not the optimizer. Does your reason cover that?"

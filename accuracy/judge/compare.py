@@ -8,11 +8,13 @@ import numpy as np
 from accuracy.judge.curve import NO_STEPS, Column, Window, without
 from accuracy.judge.expected import Expected, left_out_steps
 from accuracy.judge.facts import changed_facts
+from accuracy.judge.noise import compare_by_noise, noise_notes
 from accuracy.judge.overflow import judge_gradient
 from accuracy.judge.validate import ValidatedRun
 from accuracy.judge.values import ComparedValues, compare_values
 from accuracy.parsing.notices import is_placeholder
 from accuracy.results.findings import Finding, Kind, name_steps
+from accuracy.results.model import NoiseReport
 from accuracy.results.trace import Integers, Trace, leading
 from accuracy.suite.limit import Limit
 from accuracy.truth.changes import loosened_limits
@@ -31,6 +33,7 @@ class Comparison:
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     traces: tuple[Trace, ...] = ()
+    noise: tuple[NoiseReport, ...] = ()
 
     @property
     def _losses(self) -> list[Trace]:
@@ -70,24 +73,28 @@ def compare_run(run: ValidatedRun, expected: Expected) -> Comparison:
             findings += gradient_findings
             notes += warnings
 
+    noise = []
     for name, column in run.columns:
         if column.metric == "grad_norm":
             overflows = np.concatenate([excused[rank] for rank in excused if column.rank in (rank, None)])
             column = column.only(~np.isin(column.steps, overflows))
-        if compared := _compare_column(run, column, expected.column(name, column.rank), expected):
+        if compared := _compare_column(run, name, column, expected):
             traces.append(compared.trace)
             findings += compared.findings if compared.trace.checked else ()
-            notes += _value_notes(run, compared, expected)
+            notes += compared.notes if compared.noise else _value_notes(run, compared, expected)
+            noise += [compared.noise] if compared.noise else []
     if expected.exists and not findings and not run.findings:
         findings += [*_never_compared(run, traces)] or _beyond_the_logs(run, expected)
     if not findings:
-        notes += _one_sided(traces, expected)
-    return Comparison(tuple(findings), tuple(dict.fromkeys(notes)), tuple(traces))
+        notes += [*noise_notes(noise), *_one_sided(traces, expected)]
+    return Comparison(tuple(findings), tuple(dict.fromkeys(notes)), tuple(traces), tuple(noise))
 
 
-def _compare_column(
-    run: ValidatedRun, column: Column, wanted: Column | None, expected: Expected
-) -> ComparedValues | None:
+def _compare_column(run: ValidatedRun, name: str, column: Column, expected: Expected) -> ComparedValues | None:
+    wanted = expected.column(name, column.rank)
+    if wanted and run.judges_by_noise(column.metric):
+        repeats = [own for repeat in expected.repeats if (own := repeat.column(name, column.rank))]
+        return compare_by_noise(column, wanted, repeats, expected.name)
     if limit := run.limits.get(column.metric):
         # A column with no counterpart is still drawn.
         wanted = wanted or Column(column.metric, NO_STEPS, np.zeros(0))
@@ -225,7 +232,8 @@ def _value_notes(run: ValidatedRun, compared: ComparedValues, expected: Expected
 def _one_sided(traces: Sequence[Trace], expected: Expected) -> Iterator[str]:
     """Noise changes its sign. A gap that does not may be a bug that the limit is too wide for."""
     loss = leading(traces, "loss")
-    if loss is None or loss.compared.sum() < ONE_SIDED_STEPS:
+    # Runs with their own seeds lie on one side of each other for good, and their spread has measured that.
+    if loss is None or loss.is_measured or loss.compared.sum() < ONE_SIDED_STEPS:
         return
     gaps, units = (loss.actual - loss.expected)[loss.compared], loss.unit[loss.compared]
     for side, count in ("above", (gaps > units / 2).sum()), ("below", (gaps < -units / 2).sum()):

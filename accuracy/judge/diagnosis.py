@@ -2,191 +2,397 @@
 
 A step feeds a batch (tokens), computes the loss, then the gradient (grad_norm), and updates the weights
 (param_norm) at some rate (lr). An error reaches everything after it, so the earliest sign names the stage.
+A stage is named only if the stages before it are shown to be right; otherwise the evidence says what would tell.
+
+Each rule below returns a diagnosis if it applies, and the first that does stands.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
+from accuracy.judge.noise_rules import MOST_ROUNDING, OTHER_SEED_GAP, lasts, raggedness
+from accuracy.judge.signs import Signs, read_signs
 from accuracy.results.findings import MOVED, Finding, Kind
 from accuracy.results.model import Stage
-from accuracy.results.trace import Trace, leading
+from accuracy.results.trace import Trace
 
-METRICS = ("tokens", "loss", "grad_norm", "lr", "param_norm")
-# Relative sizes. Between modes in float32 the loss differs by up to 7e-8, the gradient norm by 2.4e-7 and
-# the parameter norm, which averages over every weight, by 1.6e-9.
-SAME_LOSS = 2e-7
-ROUNDING = 2e-6
-SAME_WEIGHTS = 2e-8
-# Noise that training has amplified, as after a change of kernels in bfloat16. It is ragged; a bug's error is smooth.
-AMPLIFIED = {"loss": 1e-4, "grad_norm": 1e-2}
-RAGGED = 0.5
-# Wrong weights move the gradient norm more than the loss, but not this many times more.
+INPUTS = ("input_checksum", "input_count", "tokens")
+METRICS = (*INPUTS, "loss", "grad_norm", "clipped_grad_norm", "lr", "param_norm")
+# All sizes are relative. A gap that stays within a few float32 values is rounding, whatever its shape.
+LAST_BITS = 2e-6
+# The most that other kernels move each metric in a short run. Beyond it a ragged gap is not called drift.
+DRIFT = {"loss": 1e-4, "grad_norm": 1e-2}
+# With only a loss, it takes this many steps to show that a small gap leans to neither side.
+DRIFT_STEPS = 30
+# A gap beyond this is not amplified rounding, however ragged.
+FAR_OFF = {"loss": 3e-3, "grad_norm": 0.3}
+# Wrong weights or a wrong forward pass move the gradient norm more than the loss, but seldom this many times more,
+# and never the second many times.
 GRADIENT_LEAD = 300
+SURE_GRADIENT_LEAD = 3000
+# To clear the forward and backward pass, the first loss and gradient norm must be shown to agree this closely.
+CLEARED = 2e-4
+# A gap is sudden if it is this many times the largest that the steps before it can have had.
+SUDDEN = 30
+# Another batch moves the loss by at least this much.
+OTHER_BATCH = 1e-3
 
-Sign = tuple[Stage | None, str]
 
-
-class Diagnosis(NamedTuple):
-    stage: Stage | None = None
-    evidence: str | None = None
+@dataclass(frozen=True)
+class Diagnosis:
+    stage: Stage | None
+    evidence: str | None
 
 
 def diagnose(
     findings: Sequence[Finding], traces: Sequence[Trace], ranks: int, resumed_at: Sequence[int] = ()
 ) -> Diagnosis:
-    if not any(finding.kind in MOVED for finding in findings):
-        return Diagnosis()
-    return Diagnosis(*next(_Signs(findings, traces, ranks).diagnoses(), (None, None)))
+    """`resumed_at` has the first step after each checkpoint that the run loaded."""
+    findings = [finding for finding in findings if finding.kind in MOVED]
+    for finding in findings:
+        if finding.kind is Kind.FACT_CHANGED and "digest" in str(finding.metric):
+            return Diagnosis(Stage.FORWARD, f"{finding.metric} changed, so the run started from other inputs.")
+    case = _open_case(findings, traces, ranks, resumed_at)
+    if case is None:
+        return Diagnosis(None, None)
+    for rule in RULES:
+        if diagnosis := rule(case):
+            return diagnosis
+    return _update(case)
 
 
 @dataclass(frozen=True)
-class _Signs:
-    findings: Sequence[Finding]
-    traces: Sequence[Trace]
+class _Case:
+    by_metric: dict[str, list[Signs]]
+    # The first step at which ranks that should agree do not, and the first with any sign at all.
+    ranks_part_at: int | None
+    first: int | None
     ranks: int
+    resumed_at: Sequence[int]
 
-    @cached_property
-    def by_metric(self) -> dict[str, Trace]:
-        found = {metric: leading(self.traces, metric) for metric in METRICS}
-        return {metric: trace for metric, trace in found.items() if trace and np.isfinite(trace.expected).any()}
+    def signs(self, metric: str) -> Signs | None:
+        return self.by_metric[metric][0] if metric in self.by_metric else None
 
-    @cached_property
-    def leaves(self) -> dict[str, int]:
-        """The first bad step of each metric that has one."""
-        steps = {metric: trace.first_bad_step for metric, trace in self.by_metric.items()}
-        return {metric: step for metric, step in steps.items() if step is not None}
+    @property
+    def loss(self) -> Signs:
+        return self.by_metric["loss"][0]
 
-    @cached_property
-    def apart(self) -> Finding | None:
-        found = [finding for finding in self.findings if finding.kind is Kind.RANKS_DISAGREE]
-        return min(found, key=lambda finding: finding.step or 0, default=None)
-
-    @cached_property
-    def first(self) -> int:
-        return min([*self.leaves.values(), *([self.apart.step or 0] if self.apart else [])])
-
-    @cached_property
+    @property
     def start(self) -> int:
-        loss = self.by_metric["loss"]
-        return int(loss.steps[np.isfinite(loss.expected)][0])
+        return int(self.loss.steps[0])
 
-    def diagnoses(self) -> Iterator[Sign]:
-        """The first that is yielded stands."""
-        for finding in self.findings:
-            if finding.kind is Kind.FACT_CHANGED and "digest" in str(finding.metric):
-                yield Stage.FORWARD, f"{finding.metric} changed, so the run started from other inputs."
-        if "loss" in self.by_metric and (self.leaves or self.apart):
-            for rule in self._drift, self._shift, self._inputs, self._rate, self._gradient, self._late_forward:
-                yield from rule()
-            yield self._update()
+    def leaves_first(self, metric: str) -> bool:
+        signs = self.signs(metric)
+        return signs is not None and signs.onset is not None and signs.onset == self.first
 
-    def _drift(self) -> Iterator[Sign]:
-        if self.apart or not self.leaves.keys() <= AMPLIFIED.keys():
-            return
-        if "param_norm" in self.by_metric and np.nanmax(self.by_metric["param_norm"].relative) > 5 * SAME_WEIGHTS:
-            return
-        if all(_is_noise(self.by_metric[metric], AMPLIFIED[metric]) for metric in self.leaves):
-            size = np.nanmax(self.by_metric["loss"].relative)
-            yield Stage.DRIFT, f"The differences stay the size of rounding noise: {size:.1e} of the loss at most."
-
-    def _shift(self) -> Iterator[Sign]:
-        for metric, name in ("lr", "learning rate"), ("loss", "loss"):
-            if self.leaves.get(metric) == self.first and (way := _shifted(self.by_metric[metric])):
-                yield Stage.SCHEDULE, f"The {name} is the expected curve, shifted to come one step {way}."
-
-    def _inputs(self) -> Iterator[Sign]:
-        if self.leaves.get("tokens") == self.first:
-            yield Stage.FORWARD, f"The number of tokens is wrong at step {self.first}{self._on('tokens')}."
-        if self.leaves.get("loss") == self.start <= 1:
-            yield Stage.FORWARD, f"The loss is wrong at step {self.start}{self._on('loss')}, before any update."
-
-    def _rate(self) -> Iterator[Sign]:
-        if self.leaves.get("lr") == self.first:
-            yield Stage.SCHEDULE, f"The learning rate leaves first, at step {self.first}{self._on('lr')}."
-
-    def _gradient(self) -> Iterator[Sign]:
-        if "grad_norm" not in self.by_metric:
-            return
-        step = self.first
-        if self.leaves.get("grad_norm") == step and self.leaves.get("loss") != step:
-            leads = not self._size("grad_norm", step) <= GRADIENT_LEAD * max(self._size("loss", step), SAME_LOSS)
-            same_weights = self._weights_were_right()
-            if step == self.start <= 1 or same_weights or (same_weights is None and leads):
-                yield Stage.GRADIENT, f"The loss is right at step {step} but the gradient norm is {self._ratio(step)}."
-        # An error in a small parameter's gradient stays inside the limit, and shows only after the updates.
-        size, trace = self._size("grad_norm", self.start), self.by_metric["grad_norm"]
-        is_fine = bool(trace.allowed[0] <= 100 * ROUNDING * abs(trace.expected[0]))
-        if self.start <= 1 and is_fine and size > ROUNDING and self._size("loss", self.start) <= SAME_LOSS:
-            yield Stage.GRADIENT, f"At step {self.start} the loss is right but the gradient norm is off by {size:.1e}."
-
-    def _late_forward(self) -> Iterator[Sign]:
-        # An update that spares the weights' norm can still move the loss, but by little in one step.
-        jumps = not self._size("loss", self.first) <= 10 * ROUNDING
-        if self.leaves.get("loss") == self.first and jumps and self._weights_were_right():
-            yield Stage.FORWARD, f"The loss jumps at step {self.first}{self._on('loss')}, from weights that were right."
-
-    def _update(self) -> Sign:
-        if self.first == self.start > 1:
-            return None, f"The first compared step, {self.start}, is already wrong. Step 1 would settle the stage."
-        if lacking := [metric for metric in ("grad_norm", "lr") if metric not in self.by_metric]:
-            return None, (
-                f"The loss starts right, so the forward pass is, and the first sign comes at step {self.first}. "
-                f"Too few metrics to tell more: {' and '.join(lacking)} on both sides would settle it."
-            )
-        if self.apart and self.apart.step == self.first:
-            return Stage.OPTIMIZER, f"The gradient norm is right, but the ranks part at step {self.first}."
-        left = " and ".join(metric for metric, step in self.leaves.items() if step == self.first)
-        return Stage.OPTIMIZER, (
-            f"The first loss and gradient and the learning rate are right; {left} went wrong at step {self.first}, "
-            "after an update."
-        )
-
-    def _size(self, metric: str, step: int) -> float:
-        """The largest relative difference of any rank at one step."""
-        sizes = [trace.relative[trace.steps == step] for trace in self.traces if trace.metric == metric]
-        known = np.concatenate(sizes)
-        return float(np.nanmax(known)) if (~np.isnan(known)).any() else np.nan
-
-    def _weights_were_right(self) -> bool | None:
-        trace = self.by_metric.get("param_norm")
-        before = trace.relative[trace.steps < self.first] if trace else np.zeros(0)
-        return bool((before <= SAME_WEIGHTS).all()) if len(before) else None
-
-    def _ratio(self, step: int) -> str:
-        trace = self.by_metric["grad_norm"]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = float((trace.actual / trace.expected)[trace.steps == step][-1])
-        for factor in [self.ranks, *range(2, 9)] if np.isfinite(ratio) else []:
-            for value, words in (factor, f"{factor}x"), (1 / factor, f"1/{factor} of what it should be"):
-                if factor > 1 and abs(ratio / value - 1) < 1e-4:
-                    return f"exactly {words}{', the number of ranks' if factor == self.ranks else ''}"
-        return (f"{ratio:.5g}x what it should be" if np.isfinite(ratio) else "not finite") + self._on("grad_norm")
-
-    def _on(self, metric: str) -> str:
+    def on_ranks(self, metric: str) -> str:
         """Name the ranks, if only some of them are wrong."""
-        own = [trace for trace in self.traces if trace.metric == metric and trace.rank is not None]
-        wrong = [str(trace.rank) for trace in own if trace.first_bad_step == self.leaves[metric]]
-        return f" on rank {', '.join(wrong)} only" if 0 < len(wrong) < len(own) else ""
+        own = [signs for signs in self.by_metric[metric] if signs.rank is not None]
+        wrong = sorted(signs.rank or 0 for signs in own if signs.onset == self.by_metric[metric][0].onset)
+        return f" on rank {', '.join(map(str, wrong))} only" if 0 < len(wrong) < len(own) else ""
+
+    def weights_were_right(self, step: int) -> bool:
+        weights = self.signs("param_norm")
+        before = weights.before(weights.greatest, step) if weights else np.zeros(0)
+        return weights is not None and len(before) > 0 and bool(before.max() <= weights.rounding)
+
+    def weights_moved_before(self, step: int) -> bool:
+        """Noise moves the weights too, so this counts only where the first losses show none."""
+        weights = self.signs("param_norm")
+        if weights is None or self.loss.noise > self.loss.rounding:
+            return False
+        return bool((weights.before(weights.least, step) > weights.rounding).any())
 
 
-def _is_noise(trace: Trace, amplified: float) -> bool:
-    known = np.isfinite(trace.expected)
-    size = trace.relative[known].max()
-    if not size <= amplified or size <= ROUNDING:
-        return bool(size <= ROUNDING)
-    errors = (trace.actual - trace.expected)[known]
-    # One wrong step among exact ones is a spike, not noise.
-    is_spread = len(errors) > 4 and np.count_nonzero(errors) > len(errors) / 2
-    return bool(is_spread and np.sqrt(np.mean(np.diff(errors) ** 2) / np.mean(errors**2)) >= RAGGED)
+def _open_case(
+    findings: Sequence[Finding], traces: Sequence[Trace], ranks: int, resumed_at: Sequence[int]
+) -> _Case | None:
+    """Return None if there is no loss, or if no finding is about the metrics that tell a stage."""
+    traces = [trace for trace in traces if trace.metric in METRICS]
+    parted = [finding.steps[0] for finding in findings if finding.kind is Kind.RANKS_DISAGREE and len(finding.steps)]
+    if not parted and not any(finding.metric in METRICS for finding in findings):
+        return None
+    # A lasting gap can be a finding although no single step is outside its limit.
+    by_metric = read_signs(traces, use_limits=any(trace.checked and trace.bad.any() for trace in traces))
+    if "loss" not in by_metric:
+        return None
+    onsets = [ranks_signs[0].onset for ranks_signs in by_metric.values()]
+    first = min((step for step in [*onsets, *parted] if step is not None), default=None)
+    return _Case(by_metric, min(parted, default=None), first, ranks, resumed_at)
 
 
-def _shifted(trace: Trace) -> str | None:
-    for way, ours, theirs in ("late", slice(1, None), slice(-1)), ("early", slice(-1), slice(1, None)):
-        fits = np.abs(trace.actual[ours] - trace.expected[theirs]) <= trace.allowed[theirs]
-        if len(fits) > 2 and fits.all() and trace.bad.sum() > 1:
-            return way
+def _other_input(case: _Case) -> Diagnosis | None:
+    for metric in filter(case.leaves_first, INPUTS):
+        where = f"at step {case.first}{case.on_ranks(metric)}"
+        if metric == "tokens":
+            return Diagnosis(Stage.FORWARD, f"The number of tokens is wrong {where}.")
+        return Diagnosis(Stage.FORWARD, f"The input changed {where}: the batch is not the expected one.")
     return None
+
+
+def _only_the_logged_rate(case: _Case) -> Diagnosis | None:
+    rate = case.signs("lr")
+    if rate is None or rate.onset is None or rate.onset >= case.loss.steps[-1] - 1:
+        return None
+    others = [signs for metric, ranks in case.by_metric.items() if metric != "lr" for signs in ranks]
+    if any((signs.least > signs.rounding).any() for signs in others):
+        return None
+    moved = f"comes one step {way}" if (way := rate.shift()) else f"differs from step {rate.onset}"
+    return Diagnosis(
+        None,
+        f"The logged learning rate {moved}, but every loss is equal. Either only the logging changed, or the "
+        "change is too small for the loss to show.",
+    )
+
+
+def _drift(case: _Case) -> Diagnosis | None:
+    if not _only_noisy_metrics_moved(case):
+        return None
+    noisy = [signs for metric in DRIFT for signs in case.by_metric.get(metric, ())]
+    if not all(_is_drift(signs) for signs in noisy):
+        return None
+    size = max(np.abs(signs.gap).max() for signs in case.by_metric["loss"])
+    is_loss_alone = size > LAST_BITS and "grad_norm" not in case.by_metric
+    if is_loss_alone and len(case.loss.steps) < DRIFT_STEPS:
+        return Diagnosis(
+            None,
+            f"The loss is off by {size:.1e} at most, as rounding noise is, and as some real bugs are. "
+            f"{len(case.loss.steps)} steps cannot tell them apart; more steps, or grad_norm on both sides, may.",
+        )
+    evidence = f"The differences stay the size of rounding noise: {size:.1e} of the loss at most."
+    if is_loss_alone:
+        evidence += " A few real bugs move the loss no further; grad_norm on both sides would show more."
+    return Diagnosis(Stage.DRIFT, evidence)
+
+
+def _only_noisy_metrics_moved(case: _Case) -> bool:
+    exact = (case.signs(metric) for metric in (*INPUTS, "lr"))
+    if case.ranks_part_at is not None or any(signs and signs.onset is not None for signs in exact):
+        return False
+    # The parameter norm averages noise away, so noise moves it far less than it moves the loss.
+    weights = case.signs("param_norm")
+    return weights is None or weights.least.max() <= max(5 * weights.rounding, 0.1 * np.abs(case.loss.gap).max())
+
+
+def _is_drift(signs: Signs) -> bool:
+    if signs.greatest.max() <= LAST_BITS:
+        return True
+    if not signs.gap.any():
+        return signs.metric != "loss"
+    # One wrong step among exact ones is a spike. A small bug leans to one side, and noise does not.
+    is_spread = len(signs.gap) > 4 and np.count_nonzero(signs.gap) > len(signs.gap) / 2
+    return bool(is_spread and not lasts(signs.gap, LAST_BITS) and np.abs(signs.gap).max() <= DRIFT[signs.metric])
+
+
+def _shift(case: _Case) -> Diagnosis | None:
+    for metric, name in ("lr", "learning rate"), ("loss", "loss"):
+        if case.leaves_first(metric) and (way := case.by_metric[metric][0].shift()):
+            return Diagnosis(Stage.SCHEDULE, f"The {name} is the expected curve, shifted to come one step {way}.")
+    return None
+
+
+def _scaled_loss(case: _Case) -> Diagnosis | None:
+    norm, step = case.signs("grad_norm"), case.loss.onset
+    if norm is None or step is None or not (factor := case.loss.whole_factor(step, case.ranks)):
+        return None
+    how = _name_factor(factor, case.ranks)
+    if norm.whole_factor(step, case.ranks) == factor:
+        return Diagnosis(
+            Stage.FORWARD,
+            f"The loss and the gradient norm are both {how}, from step {step}. The loss is scaled wrongly, as by "
+            "a sum over micro-batches or ranks in place of their mean.",
+        )
+    if norm.onset is None:
+        return Diagnosis(None, f"The logged loss is {how}, but every gradient norm is right. Look at the logging.")
+    return None
+
+
+def _first_loss(case: _Case) -> Diagnosis | None:
+    if case.start > 1:
+        return None
+    norm = case.signs("grad_norm")
+    for loss in case.by_metric["loss"]:
+        is_wrong = loss.starts_wrong
+        if loss.starts_off and norm is not None and norm.starts_wrong:
+            # A small gap might be noise. The gradient norm speaks for it, unless it is out of all proportion.
+            lead = SURE_GRADIENT_LEAD if loss.starts_small else GRADIENT_LEAD
+            is_wrong = is_wrong or norm.least[0] <= lead * loss.greatest[0]
+        if is_wrong:
+            where = f"at step {case.start}{case.on_ranks('loss')}"
+            like_seeds = loss.least[0] <= OTHER_SEED_GAP and raggedness(loss.gap) > MOST_ROUNDING
+            also = " Another seed or GPU model would look the same." if like_seeds and _has_only_curves(case) else ""
+            return Diagnosis(Stage.FORWARD, f"The loss is wrong {where}, before any update.{also}")
+    return None
+
+
+def _has_only_curves(case: _Case) -> bool:
+    """Whether nothing vouches for the weights and the data."""
+    return "param_norm" not in case.by_metric and "input_checksum" not in case.by_metric
+
+
+def _rate(case: _Case) -> Diagnosis | None:
+    if not case.leaves_first("lr"):
+        return None
+    return Diagnosis(Stage.SCHEDULE, f"The learning rate leaves first, at step {case.first}{case.on_ranks('lr')}.")
+
+
+def _first_gradient(case: _Case) -> Diagnosis | None:
+    norm = case.signs("grad_norm")
+    if norm is None or case.start > 1 or norm.steps[0] != case.start or not norm.starts_wrong:
+        return None
+    loss_size = max(signs.greatest[0] for signs in case.by_metric["loss"])
+    is_far_ahead = norm.least[0] > GRADIENT_LEAD * loss_size or norm.whole_factor(case.start, case.ranks)
+    if loss_size <= 2 * case.loss.rounding or is_far_ahead:
+        return _wrong_gradient(case, norm, case.start)
+    return Diagnosis(
+        None,
+        f"The gradient norm is wrong at step {case.start}, before any update, so the cause is the forward or the "
+        f"backward pass. The loss is known only to {loss_size:.0e}, which cannot tell them apart.",
+    )
+
+
+def _later_gradient(case: _Case) -> Diagnosis | None:
+    norm, step = case.signs("grad_norm"), case.first
+    if norm is None or step is None or step == case.start or not case.leaves_first("grad_norm"):
+        return None
+    if case.weights_moved_before(step):
+        return None
+    lead = norm.at(norm.least, step) / max(case.loss.at(case.loss.greatest, step), case.loss.rounding)
+    is_alone = not case.leaves_first("loss")
+    if lead > SURE_GRADIENT_LEAD or (is_alone and (lead > GRADIENT_LEAD or case.weights_were_right(step))):
+        return _wrong_gradient(case, norm, step)
+    return None
+
+
+def _wrong_gradient(case: _Case, norm: Signs, step: int) -> Diagnosis:
+    gap = norm.at(norm.gap, step)
+    if factor := norm.whole_factor(step, case.ranks):
+        how = _name_factor(factor, case.ranks)
+    elif not np.isfinite(norm.at(norm.actual, step)):
+        how = f"not finite{case.on_ranks('grad_norm')}"
+    elif abs(gap) < 1e-3:
+        how = f"off by {abs(gap):.1e}{case.on_ranks('grad_norm')}"
+    else:
+        how = f"{1 + gap:.5g}x what it should be{case.on_ranks('grad_norm')}"
+    return Diagnosis(Stage.GRADIENT, f"The loss is right at step {step} but the gradient norm is {how}.")
+
+
+def _name_factor(factor: float, ranks: int) -> str:
+    whole = round(max(factor, 1 / factor))
+    words = f"exactly {whole}x" if factor > 1 else f"exactly 1/{whole} of what it should be"
+    return f"{words}, the number of ranks" if whole == ranks else words
+
+
+def _clip(case: _Case) -> Diagnosis | None:
+    if not case.leaves_first("clipped_grad_norm") or case.leaves_first("loss") or case.leaves_first("grad_norm"):
+        return None
+    if "grad_norm" not in case.by_metric or not _stands_out(case):
+        return None
+    return Diagnosis(
+        Stage.OPTIMIZER, f"At step {case.first} the gradient norm is right before the clip, and not after."
+    )
+
+
+def _jump(case: _Case) -> Diagnosis | None:
+    loss, step = case.loss, case.first
+    if step is None or step == case.start or not case.leaves_first("loss"):
+        return None
+    size, where = loss.at(loss.least, step), f"at step {step}{case.on_ranks('loss')}"
+    if size <= MOST_ROUNDING and loss.is_wrong.sum() > 2 and not _stands_out(case):
+        # In 16 bits, runs can agree exactly until one value rounds the other way, and be noisy from there.
+        return None
+    # An update that spares the weights' norm can still move the loss, but by little in one step.
+    if size > 10 * max(LAST_BITS, loss.before(loss.least, step).max()) and case.weights_were_right(step):
+        return Diagnosis(Stage.FORWARD, f"The loss jumps {where}, from weights that were right.")
+    before = loss.before(loss.greatest, step)
+    if len(before) < 3 or size <= SUDDEN * max(before.max(), LAST_BITS) or case.weights_moved_before(step):
+        return None
+    if step in case.resumed_at:
+        return Diagnosis(
+            Stage.FORWARD,
+            f"The loss jumps {where}, the first after a checkpoint was loaded and before any update. Look at the "
+            "position in the data, the random state and the loaded weights.",
+        )
+    if step - 1 in case.resumed_at and step - 1 in loss.steps:
+        return Diagnosis(
+            Stage.OPTIMIZER,
+            f"The loss is right just after a checkpoint was loaded, and jumps {where}, after the first update. "
+            "Look at the optimizer's loaded state.",
+        )
+    after = loss.gap[loss.steps >= step][:5]
+    if size > OTHER_BATCH and min(after.max(), -after.min()) > size / 3:
+        return Diagnosis(
+            Stage.FORWARD,
+            f"After {len(before)} matching steps the loss jumps {where}, and then scatters to both sides, as on "
+            "other batches. Look at the order of the data, as after a resume or at the end of an epoch.",
+        )
+    return Diagnosis(
+        None,
+        f"After {len(before)} matching steps the loss jumps {where}. Either that step's input or the update before "
+        "it is wrong; param_norm on both sides, with all its digits, would tell which.",
+    )
+
+
+RULES = (
+    _other_input,
+    _only_the_logged_rate,
+    _drift,
+    _shift,
+    _scaled_loss,
+    _first_loss,
+    _rate,
+    _first_gradient,
+    _later_gradient,
+    _clip,
+    _jump,
+)
+
+
+def _update(case: _Case) -> Diagnosis:
+    """Nothing before the update was seen to be wrong. That blames the update only if it could have been seen."""
+    if doubt := _doubt(case):
+        return Diagnosis(None, doubt)
+    if case.ranks_part_at == case.first:
+        return Diagnosis(Stage.OPTIMIZER, f"The gradient norm is right, but the ranks part at step {case.first}.")
+    left = " and ".join(filter(case.leaves_first, METRICS))
+    return Diagnosis(
+        Stage.OPTIMIZER,
+        f"The first loss and gradient and the learning rate are right; {left} went wrong at step {case.first}, "
+        "after an update.",
+    )
+
+
+def _doubt(case: _Case) -> str | None:
+    """Say why the stages before the update are not cleared, if they are not."""
+    if case.first is None or not _stands_out(case):
+        if (np.abs(case.loss.actual - case.loss.expected) <= 3 * case.loss.unit).all():
+            return "The loss is off only in its last printed digit. More digits would tell where the gap begins."
+        return "The gap is as ragged as noise, so it points to no stage. `compare --noise` judges whether it is noise."
+    if case.first == case.start > 1:
+        return f"The first compared step, {case.start}, is already wrong. Step 1 would settle the stage."
+    if lacking := [metric for metric in ("grad_norm", "lr") if metric not in case.by_metric]:
+        return (
+            f"The first clear sign comes at step {case.first}. "
+            f"Too few metrics to tell more: {' and '.join(lacking)} on both sides would settle it."
+        )
+    for metric in "loss", "grad_norm":
+        if (known := max(signs.greatest[0] for signs in case.by_metric[metric])) > CLEARED:
+            return (
+                f"The first clear sign comes at step {case.first}, but the first {metric} is known only to "
+                f"{known:.0e}, which could hide an error in any stage. More digits, or less noise, would settle it."
+            )
+    return None
+
+
+def _stands_out(case: _Case) -> bool:
+    """Whether anything moved in a way that amplified rounding does not."""
+    if not _only_noisy_metrics_moved(case):
+        return True
+    noisy = (case.signs(metric) for metric in ("loss", "grad_norm", "clipped_grad_norm"))
+    return any(
+        lasts(signs.gap, signs.noise) or signs.least.max() > FAR_OFF.get(signs.metric, FAR_OFF["grad_norm"])
+        for signs in noisy
+        if signs
+    )

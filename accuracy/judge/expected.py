@@ -12,7 +12,7 @@ from accuracy.parsing.resolution import Resolution
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.trace import Floats, Integers
 from accuracy.truth.changes import Origin
-from accuracy.truth.schema import Truth
+from accuracy.truth.schema import Truth, by_repeat
 
 # Values such as 0.001 or 2.25 may be round by design, so they say nothing of how they were printed.
 TELLING_DIGITS = 4
@@ -33,6 +33,8 @@ class Expected:
     since: str | None = None
     # It says that it leaves steps out.
     sparse: bool = False
+    # Further runs of the same training, whose spread the noise rules measure.
+    repeats: tuple["Expected", ...] = ()
     # What is wrong with it, or why there is none.
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -63,7 +65,10 @@ class Expected:
                 name, steps[rows], values[rows], resolution=resolution, gaps=gaps, all_steps=steps[known]
             )
         since = f"truth revision {truth.revision}"
-        return cls("the truth", columns, origin=Origin.of(truth), truth=truth, since=since, sparse=truth.sparse)
+        own, *others = by_repeat(columns)
+        repeats = tuple(cls("a repeat", columns) for columns in others)
+        origin = Origin.of(truth)
+        return cls("the truth", own, origin=origin, truth=truth, since=since, sparse=truth.sparse, repeats=repeats)
 
     @classmethod
     def of_run(cls, run: ValidatedRun, name: str, since: str | None = None) -> "Expected":

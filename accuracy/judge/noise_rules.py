@@ -12,7 +12,7 @@ from enum import Enum
 
 import numpy as np
 
-from accuracy.parsing.numbers import Floats, Integers
+from accuracy.parsing.numbers import Floats, Integers, Mask
 
 # Other kernels on one GPU model can leave a lasting gap of this size, so a smaller one is never an alarm.
 LEAST_GAP = 1e-4
@@ -48,8 +48,9 @@ class NoiseVerdict:
     outcome: Outcome
     # What was seen, as a phrase: "a spike of +1% at step 12".
     seen: str
-    # Where the curve leaves the band, unless it is noise.
+    # Where the curve leaves the band, unless it is noise; and every step that is outside it or part of a lasting gap.
     first_step: int | None
+    bad: Mask
     # The mean of the expected runs, and how far one step may lie from it, in the metric's own units.
     centre: Floats
     band: Floats
@@ -137,9 +138,7 @@ def _measure_gap(steps: Integers, repeats: Floats, actual: Floats, unit: Floats,
 
 
 def _limits_from_pair(gap: _Gap) -> _Limits:
-    # Noise may grow along the run, so its most ragged third counts, where a third has enough steps to tell.
-    parts = np.array_split(gap.values, 3) if len(gap.values) >= 3 * FEWEST_STEPS else [gap.values]
-    ragged = max(raggedness(part) for part in parts)
+    ragged = worst_raggedness(gap.values)
     least, most = (gap.looseness * bound for bound in SPIKE_BOUNDS)
     lasting = max(gap.looseness * LEAST_GAP, LASTING_RATIO * ragged)
     step = np.where(gap.steps <= 1, gap.looseness * MOST_ROUNDING, np.clip(SPIKE_RATIO * ragged, least, most))
@@ -165,26 +164,26 @@ def _judge_within(gap: _Gap, limits: _Limits) -> NoiseVerdict:
     sure_to_show = limits.step + np.abs(gap.values)
     detects_lasting = min(limits.lasting[-1] + abs(thirds[-1]), sure_to_show[len(thirds) - 1 :].min())
     detects_spike = np.median(sure_to_show)
-    departure = _departure(gap, limits)
-    if departure is None:
+    bad = _bad_steps(gap, limits)
+    if not bad.any():
         outcome, first_step = Outcome.NOISE, None
         seen = f"noise of {percent(np.abs(gap.values).max())} at most" if gap.values.any() else "no difference"
     else:
+        departure = int(bad.argmax())
         outcome, first_step = Outcome.CHANGED, int(gap.steps[departure])
         seen = _describe(gap, limits, departure)
     band = limits.step * gap.scale
-    return NoiseVerdict(outcome, seen, first_step, gap.centre, band, float(detects_lasting), float(detects_spike))
+    return NoiseVerdict(outcome, seen, first_step, bad, gap.centre, band, float(detects_lasting), float(detects_spike))
 
 
-def _departure(gap: _Gap, limits: _Limits) -> int | None:
-    """Return the position at which the curve leaves the noise, if it does."""
+def _bad_steps(gap: _Gap, limits: _Limits) -> Mask:
     outside = np.abs(gap.values) > limits.step
     lasts = np.abs(mean_by_thirds(gap.values)) > limits.lasting
     if lasts.any():
         # The first third whose mean is too large holds at least one step that is too large by itself.
         start = int(lasts.argmax())
         outside[start:] |= np.abs(gap.values[start:]) > limits.lasting[start]
-    return int(outside.argmax()) if outside.any() else None
+    return np.asarray(outside)
 
 
 def _describe(gap: _Gap, limits: _Limits, departure: int) -> str:
@@ -230,7 +229,7 @@ def _may_be_amplified(gap: _Gap) -> bool:
         # The log is too sparse to show how the gap began.
         return True
     start = gap.first(quiet)
-    if _departure(start, _limits_from_pair(start)) is not None:
+    if _bad_steps(start, _limits_from_pair(start)).any():
         return False
     largest_so_far = np.maximum.accumulate(np.maximum(np.abs(gap.values), gap.looseness * LEAST_DEVIATION + gap.unit))
     is_sudden = (largest_so_far[1:] > SUDDEN * largest_so_far[:-1]).any()
@@ -243,6 +242,17 @@ def raggedness(values: Floats) -> float:
         return 0.0
     changes = np.abs(np.diff(values))
     return float(np.sqrt(np.mean(np.minimum(changes, 3 * np.quantile(changes, 0.7)) ** 2) / 2))
+
+
+def worst_raggedness(values: Floats) -> float:
+    """Noise may grow along the run, so its most ragged third counts, where a third has enough steps to tell."""
+    parts = np.array_split(values, 3) if len(values) >= 3 * FEWEST_STEPS else [values]
+    return max(raggedness(part) for part in parts)
+
+
+def lasts(values: Floats, least: float) -> bool:
+    """Say whether a gap stays on one side for a third of the run, by more than `least` and than its noise allows."""
+    return bool(np.abs(mean_by_thirds(values)).max() > max(least, LASTING_RATIO * worst_raggedness(values)))
 
 
 def mean_by_thirds(values: Floats) -> Floats:

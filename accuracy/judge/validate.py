@@ -16,6 +16,7 @@ from accuracy.launch.machine import is_gpu
 from accuracy.launch.trainer import NO_GPU
 from accuracy.parsing.notices import is_placeholder
 from accuracy.results.findings import ENDED_BADLY, Finding, Kind, name_steps
+from accuracy.suite.calibration import Launched
 from accuracy.suite.limit import Limit
 from accuracy.suite.model import Run, slug
 from accuracy.truth.changes import Origin
@@ -41,6 +42,20 @@ class ValidatedRun:
     def limits(self) -> Mapping[str, Limit]:
         """The checked columns."""
         return self.run.column_limits(self.platform)
+
+    def judges_by_noise(self, metric: str) -> bool:
+        """Where the loss is judged by its noise, so is a gradient norm that has no limit of its own."""
+        limit = self.limits.get(metric) or (self.limits.get("loss") if metric == "grad_norm" else None)
+        return limit is not None and limit.noise
+
+    def as_run(self, run: Run) -> "ValidatedRun":
+        """Return the same curves under other limits."""
+        return replace(self, logs=replace(self.logs, run=run))
+
+    @property
+    def as_mode(self) -> "ValidatedRun":
+        """The run as it is held against its reference, which differs only if it has a truth of its own."""
+        return self.as_run(mode) if (mode := self.run.as_mode) else self
 
     @cached_property
     def columns(self) -> list[tuple[str, Column]]:
@@ -74,7 +89,8 @@ class ValidatedRun:
 
 
 def validate(logs: RunLogs, policy: Policy) -> ValidatedRun:
-    run = logs.run
+    run = replace(logs.run, launched=_launched(logs))
+    logs = replace(logs, run=run)
     policy = replace(policy, segments=policy.segments or run.spec.segments)
     devices = _devices(logs)
     platform = policy.platform or next(iter(devices), unlogged_gpu(logs) or run.default_platform)
@@ -96,6 +112,7 @@ def validate(logs: RunLogs, policy: Policy) -> ValidatedRun:
     silent_findings, warnings = _silent_ranks(logs, policy)
 
     notes = [*([] if has_crashed else ending_notes(logs)), *_launch_notes(logs, devices, platform), *warnings]
+    notes += _calibration_notes(run, platform)
     for curve in curves:
         notes += fact_notes(curve)
         name = curve.log.path if logs.is_file else curve.log.path.name
@@ -109,6 +126,26 @@ def unlogged_gpu(logs: RunLogs) -> str | None:
     gpu = logs.status.trainer.get("gpu", NO_GPU) if logs.status else NO_GPU
     is_open = slug(logs.run.spec.device or "gpu") == "gpu" and not _devices(logs)
     return gpu if is_open and gpu != NO_GPU else None
+
+
+def _launched(logs: RunLogs) -> Launched:
+    statements = logs.ranks[min(logs.ranks)].statements if logs.ranks else ()
+    stated = {line.name: line.value for line in statements if line.kind in ("flag", "env")}
+    return Launched(logs.status.trainer_flags if logs.status else (), stated)
+
+
+def _calibration_notes(run: Run, platform: str) -> Iterator[str]:
+    stored, holding = run.calibrations(platform), run.calibration(platform)
+    if stored and not holding:
+        then, now = {*stored[-1].flags, *(stored[-1].precision or ())}, set(run.precision)
+        differences = [
+            f"{word} {', '.join(sorted(only))}"
+            for word, only in (("with", then - now), ("without", now - then))
+            if only
+        ]
+        yield f"the calibrated limits do not apply to this launch, since they were measured {' and '.join(differences)}"
+    elif holding and (own := [name for name, limit in holding.limits.items() if run.limits(platform)[name] != limit]):
+        yield f"the suite's own limit for {', '.join(own)} applies, and not the calibrated one"
 
 
 def _rank_findings(logs: RunLogs) -> list[Finding]:

@@ -1,12 +1,14 @@
 """Hold one column's values against another's, and forgive print rounding as far as that is safe."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from accuracy.judge.curve import Column
 from accuracy.parsing.resolution import Resolution
 from accuracy.results.findings import Finding, Kind, name_steps
+from accuracy.results.model import NoiseReport
 from accuracy.results.trace import Floats, Mask, Trace
 from accuracy.suite.limit import Limit
 
@@ -24,6 +26,9 @@ class ComparedValues:
     findings: tuple[Finding, ...]
     # Whether one side prints fewer digits, so that its rounding was added to the limit.
     forgave_rounding: bool
+    # Only from the noise rules.
+    noise: NoiseReport | None = None
+    notes: tuple[str, ...] = ()
 
 
 def compare_values(
@@ -42,7 +47,7 @@ def compare_values(
     with np.errstate(invalid="ignore", over="ignore"):
         diff = np.abs(actual - wanted)
     allowed = limit.allowed(column.steps, wanted)
-    unit, differs = _printed_unit(column, expected, wanted)
+    unit, differs = printed_unit(column, expected, wanted)
 
     # Where the digits cannot tell, the run is broken, and the rounding is no sign that the numbers moved.
     coarse = np.zeros(len(actual), bool) if takes_coarse_run else compared & _too_few_digits(column, wanted, allowed)
@@ -58,7 +63,7 @@ def compare_values(
     if coarse.any():
         allowed = allowed + coarse * unit
 
-    values = {"expected": wanted, "actual": actual, "allowed": allowed, "unit": unit}
+    values: dict[str, Any] = {"expected": wanted, "actual": actual, "allowed": allowed, "unit": unit}
     trace = Trace(metric=column.metric, rank=column.rank, checked=checked, steps=column.steps, **values)
     findings = []
     if coarse.any():
@@ -74,7 +79,7 @@ def compare_values(
     return ComparedValues(trace, tuple(findings), bool(forgiven.any()))
 
 
-def _printed_unit(column: Column, expected: Column, wanted: Floats) -> tuple[Floats, Mask]:
+def printed_unit(column: Column, expected: Column, wanted: Floats) -> tuple[Floats, Mask]:
     """Return the last printed place on the coarser side, and where the sides print differently."""
     alike = np.zeros(len(wanted), bool)
     if column.resolution is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,14 +54,18 @@ def judge(runs: Sequence[ValidatedRun], expected: Sequence[Expected]) -> list[Ju
     }
     compared = []
     for run, truth in zip(runs, expected, strict=True):
-        reference = None if run.run.is_reference else references.get(family_key(run))
+        mode = run.as_mode
+        reference = None if mode.run.is_reference else references.get(family_key(mode))
+        if reference and mode is run:
+            # The truth's repeats are of this reference, so they measure its noise as well.
+            reference = replace(reference, repeats=truth.repeats)
         if not (truth.exists or truth.findings or reference or run.run.is_reference):
             name = run.run.recipe.reference
             truth = Expected.lacking(f"it answers to {name}, which gave no usable numbers on this device")
-        with_reference = compare_run(run, reference) if reference else None
+        with_reference = compare_run(mode, reference) if reference else None
         compared.append(_Compared(run, truth, compare_run(run, truth), with_reference))
-    families = {key: _family(compared, key) for key in set(map(family_key, runs))}
-    return [_judgement(member, families[family_key(member.run)]) for member in compared]
+    families = {key: _family(compared, key) for key in {family_key(run.as_mode) for run in runs}}
+    return [_judgement(member, families[family_key(member.run.as_mode)]) for member in compared]
 
 
 def family_key(run: ValidatedRun) -> tuple[str, str]:
@@ -99,7 +103,8 @@ def _judgement(compared: _Compared, family: _Family) -> Judgement:
         max_abs_diff=is_measured.max_abs_diff,
         margin=shown.margin,
         resolution=shown.resolution,
-        reference=run.run.recipe.reference,
+        noise=shown.noise,
+        reference=run.as_mode.run.recipe.reference,
         reference_max_abs_diff=compared.with_reference.max_abs_diff if compared.with_reference else None,
         moved=_scope(compared, family) if has_moved and expected.exists else None,
         only=family.common_word if has_moved else None,

@@ -22,7 +22,7 @@ MARKED_POINTS = 60
 LARGEST = 1e150
 # The picture of a step shows relative errors between these.
 SMALLEST_ERROR, LARGEST_ERROR = 1e-10, 1e3
-EXPECTED, ACTUAL, LIMIT = "#b4bac2", "#0b5cad", "#c4261d"
+EXPECTED, ACTUAL, LIMIT, BAND = "#b4bac2", "#0b5cad", "#c4261d", "#cfe8d5"
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "accuracy",
@@ -48,7 +48,10 @@ def run_picture(traces: Sequence[Trace], first_bad_step: int | None) -> bytes | 
         figure.subplots_adjust(left=0.055, right=0.985, top=0.88, bottom=0.17, wspace=0.24)
         panels = figure.subplots(1, 3 if gradient else 2)
         _curves(panels[0], loss, "Loss")
-        _difference(panels[1], loss)
+        if loss.is_band:
+            _gap_in_band(panels[1], loss)
+        else:
+            _difference(panels[1], loss)
         if gradient:
             _curves(panels[2], gradient, "Gradient norm")
         for panel in panels:
@@ -119,6 +122,10 @@ def _curves(panel: Axes, trace: Trace, title: str) -> None:
         panel.plot(
             trace.steps, _drawn(trace.expected), "o" if is_sparse else "-", color=EXPECTED, lw=4, label="expected"
         )
+    if trace.is_band:
+        known = np.isfinite(trace.allowed)
+        centre, band = _drawn(trace.expected[known]), _drawn(trace.allowed[known])
+        panel.fill_between(trace.steps[known], centre - band, centre + band, color=BAND, lw=0, label="noise band")
     panel.plot(trace.steps, _drawn(trace.actual), _line(trace), color=ACTUAL, lw=1.1, ms=4, label="got")
     if (lost := ~np.isfinite(trace.actual)).any():
         top = np.full(lost.sum(), 0.97)
@@ -144,6 +151,16 @@ def _zero_at(panel: Axes, floor: float) -> None:
     panel.yaxis.set_major_locator(LogLocator(numticks=7))
     panel.yaxis.set_major_formatter(FuncFormatter(lambda size, _: "0" if size < 2 * floor else f"{size:.0e}"))
     panel.yaxis.set_minor_locator(NullLocator())
+
+
+def _gap_in_band(panel: Axes, trace: Trace) -> None:
+    """The sign is drawn, since a gap that stays on one side is a change even inside the band."""
+    known = trace.compared
+    gap, band = _drawn(trace.actual[known]) - _drawn(trace.expected[known]), _drawn(trace.allowed[known])
+    panel.set_title("Difference of the loss")
+    panel.fill_between(trace.steps[known], -band, band, color=BAND, lw=0, label="noise band")
+    panel.axhline(0, color=EXPECTED, lw=1)
+    panel.plot(trace.steps[known], gap, _line(trace), color=ACTUAL, lw=1.1, ms=4)
 
 
 def _finish(panel: Axes, first_bad_step: int | None, is_named: bool) -> None:

@@ -179,7 +179,7 @@ def _excess_table(findings: Sequence[Finding]) -> Iterator[str]:
     excesses = list(filter(_is_excess, findings))
     for finding in excesses:
         expected, actual = finding.expected or 0.0, finding.actual or 0.0
-        is_relative = finding.limit and finding.limit.rtol and expected
+        is_relative = finding.limit and (finding.limit.rtol or finding.limit.noise) and expected
         size = f"{(actual - expected) / abs(expected) * 100:+.3g}%" if is_relative else f"{abs(actual - expected):.1e}"
         cells = (str(finding.metric), f"{expected:.10g}", f"{actual:.10g}", size, str(finding.limit))
         rank = "all" if finding.rank is None else str(finding.rank)
@@ -193,6 +193,10 @@ def _excess_table(findings: Sequence[Finding]) -> Iterator[str]:
     if len(ranks) > len(shown):
         yield f"and {len(ranks) - len(shown)} more; --json lists them all"
     yield ""
+    if by_noise := [finding for finding in excesses if finding.limit and finding.limit.noise]:
+        first_of_metric = {finding.metric: finding for finding in reversed(by_noise)}
+        yield from (line for finding in reversed(first_of_metric.values()) for line in wrap(f"- {finding.message}"))
+        return
     worst = max(excesses, key=lambda finding: (finding.metric == "loss", finding.worst_diff or math.inf))
     size = f"{worst.worst_diff or math.inf:.2g}"
     yield from wrap(f"Worst: {worst.metric} disagrees with {worst.against} by {size} at step {worst.worst_step}.")

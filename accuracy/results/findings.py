@@ -64,6 +64,7 @@ class Kind(str, Enum):
     MISSING_METRIC = "missing_metric"
     NOT_COMPARED = "not_compared"
     COARSE_LOG = "coarse_log"
+    CANNOT_TELL = "cannot_tell"
     MISSING_FACT = "missing_fact"
     MODE_NOT_PROVEN = "mode_not_proven"
     MISSING_TRUTH = "missing_truth"

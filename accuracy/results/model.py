@@ -39,6 +39,21 @@ class Stage(str, Enum):
     DRIFT = "drift"
 
 
+class NoiseReport(Record):
+    """What the noise rules saw in one metric of one rank. The sizes are relative."""
+
+    metric: str
+    rank: int | None
+    # `noise`, `changed` or `cannot tell`.
+    outcome: str
+    seen: str
+    # How many expected runs the noise was measured from; 1 if from the pair alone.
+    runs: int
+    # The smallest changes that would have been caught: over the last third of the run, and at one step.
+    detects_lasting: Size
+    detects_spike: Size
+
+
 class Judgement(Record):
     """What the judge says of one run."""
 
@@ -59,6 +74,7 @@ class Judgement(Record):
     margin: Size = None
     # The last printed place of the loss, on the coarser side.
     resolution: Size = None
+    noise: tuple[NoiseReport, ...] = ()
     reference: str = ""
     reference_max_abs_diff: Size = None
 

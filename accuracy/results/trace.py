@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_serializer, model_validator
 
 from accuracy.results.findings import Record, finite
 
@@ -40,12 +40,19 @@ class Trace(Record):
     unit: StoredValues = Field(default_factory=lambda: np.zeros(0), exclude=True)
     # An unchecked metric decides nothing, but it helps to name the stage.
     checked: bool = Field(default=True, exclude=True)
+    # `allowed` is the band of the noise rules; and that was measured from the spread of repeats.
+    is_band: bool = False
+    is_measured: bool = Field(default=False, exclude=True)
 
     @model_validator(mode="after")
     def _has_a_value_for_each_step(self) -> "Trace":
         if not len(self.steps) == len(self.expected) == len(self.actual) == len(self.allowed):
             raise ValueError("a curve's lists differ in length")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_unused_keys(self, serialize: Any) -> Any:
+        return {key: value for key, value in serialize(self).items() if key != "is_band" or self.is_band}
 
     @cached_property
     def diff(self) -> Floats:
@@ -89,7 +96,7 @@ class Trace(Record):
         arrays: dict[str, Any] = {
             name: getattr(self, name)[rows] for name in ("steps", "expected", "actual", "allowed")
         }
-        return Trace(metric=self.metric, rank=self.rank, checked=self.checked, **arrays)
+        return Trace(metric=self.metric, rank=self.rank, checked=self.checked, is_band=self.is_band, **arrays)
 
 
 def leading(traces: Iterable[Trace], metric: str) -> Trace | None:

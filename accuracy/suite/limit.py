@@ -1,10 +1,11 @@
 """How far a value may lie from the expected one."""
 
-from typing import Annotated, Any
+import math
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from accuracy.yamlfile import Model
 
@@ -27,10 +28,24 @@ class Bound(Model):
 class Limit(Bound):
     float32_steps: int = Field(default=0, ge=0, description="Or within this many float32 values, if that is more")
     from_step: dict[Annotated[int, Field(ge=0)], Bound] = Field(default={}, description="Other bounds for later steps")
+    noise: bool = Field(default=False, description="Judge the whole curve by its noise, in place of any bound")
+
+    @model_validator(mode="after")
+    def _has_bounds_or_noise(self) -> "Limit":
+        if self.noise and (self.atol or self.rtol or self.float32_steps or self.from_step):
+            raise ValueError("`noise` takes the place of the bounds; give one or the other")
+        return self
 
     def __str__(self) -> str:
+        if self.noise:
+            return "noise"
         own = Bound.__str__(self) + (f" or {self.float32_steps} float32 steps" if self.float32_steps else "")
         return ", ".join([own, *(f"{bound} from step {step}" for step, bound in sorted(self.from_step.items()))])
+
+    @model_serializer(mode="wrap")
+    def _without_unused_noise(self, serialize: Any) -> Any:
+        """A limit with bounds is stored as it was before there was a choice, so that older programs read it."""
+        return {key: value for key, value in serialize(self).items() if key != "noise" or self.noise}
 
     def __hash__(self) -> int:
         return hash(str(self))
@@ -53,12 +68,30 @@ class Limit(Bound):
         return np.asarray(allowed + 2 * np.spacing(size) * (allowed > 0))
 
     def is_looser_than(self, other: "Limit") -> bool:
+        if self.noise or other.noise:
+            return not other.noise
         pairs = [(self.at(step), other.at(step)) for step in {0, *self.from_step, *other.from_step}]
         return self.float32_steps > other.float32_steps or any(a.atol > b.atol or a.rtol > b.rtol for a, b in pairs)
 
     def written(self) -> dict[str, Any]:
         """As a suite file has it."""
         return self.model_dump(exclude_defaults=True) or {"atol": 0}
+
+
+def _spelled_out(limit: Any) -> Any:
+    return {"noise": True} if limit == "noise" else limit
+
+
+# In a suite, `loss: noise` is short for `loss: {noise: true}`.
+WrittenLimit = Annotated[Limit, BeforeValidator(_spelled_out, json_schema_input_type=Limit | Literal["noise"])]
+
+
+def rounded_up(value: float) -> float:
+    """Round a bound up to two digits."""
+    if not value:
+        return 0.0
+    exponent = math.floor(math.log10(value)) - 1
+    return float(f"{math.ceil(value / 10**exponent - 1e-9)}e{exponent}")
 
 
 def float32_step(values: ArrayLike) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from accuracy.suite.mistakes import Mistake, run_mistakes, structure_mistakes
@@ -40,12 +41,19 @@ def suite_of(document: Document) -> Suite:
     runs = {}
     for name in spec.runs:
         task = next(task for task in tasks if name in tasks[task].runs)
-        calibrated = {platform: by_run[name].limits for platform, by_run in spec.calibrated.items() if name in by_run}
+        calibrated = {platform: by_run[name] for platform, by_run in spec.calibrated.items() if name in by_run}
         runs[name] = Run(name, task, home, _filled_in(spec, name), *_recipe(spec, name), calibrated)
+        if spec.runs[name].own_truth:
+            runs[name] = _with_own_truth(runs[name])
         refuse(run_mistakes(runs[name]))
     default = spec.default or [name for name, task in tasks.items() if not task.opt_in]
     groundtruth = Path(os.path.normpath(home.resolve() / spec.groundtruth))
     return Suite(document.path, groundtruth, default, spec.jobs, tasks, runs)
+
+
+def _with_own_truth(run: Run) -> Run:
+    recipe = run.recipe.model_copy(update={"reference": run.name, "shard_counts": [], "stored_truth": True})
+    return replace(run, recipe_name=run.name, recipe=recipe, shared_recipe=(run.recipe_name, run.recipe))
 
 
 def _filled_in(spec: SuiteSpec, name: str) -> RunSpec:

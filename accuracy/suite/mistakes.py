@@ -19,6 +19,7 @@ def structure_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
     for name, run in spec.runs.items():
         yield from _unknown_fact_sets(spec, name, run)
         yield from _membership_mistakes(spec, name, run)
+        yield from _own_truth_mistakes(spec, name, run)
     for name, recipe in spec.recipes.items():
         yield from _recipe_mistakes(spec, name, recipe)
 
@@ -89,6 +90,21 @@ def _membership_mistakes(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[M
             yield ["runs", name], f"its truth would be that of the recipe {name!r}; add `recipe: {name}` or rename it"
 
 
+def _own_truth_mistakes(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
+    reference = spec.recipes[run.recipe].reference if run.recipe else run.reference or name
+    if run.reference_limits and not run.own_truth:
+        yield (
+            ["runs", name, "reference_limits"],
+            "these are for a run with `own_truth: true`; add that, or use `limits`",
+        )
+    if run.own_truth and reference == name:
+        yield ["runs", name, "own_truth"], "a reference run's truth is its own already; remove this"
+    if run.own_truth and run.known_defect:
+        yield ["runs", name, "own_truth"], "a known defect must not be recorded as a truth; remove one of the two"
+    if run.own_truth and name in spec.recipes:
+        yield ["runs", name, "own_truth"], f"its truth would be that of the recipe {name!r}; rename the run"
+
+
 def _recipe_mistakes(spec: SuiteSpec, name: str, recipe: RecipeSpec) -> Iterator[Mistake]:
     if not step_numbers(recipe.steps):
         if recipe.limits or not recipe.facts:
@@ -142,7 +158,10 @@ def _rank_mistakes(run: Run) -> Iterator[tuple[str, str]]:
 
 def _limit_mistakes(run: Run) -> Iterator[tuple[str, str]]:
     known = run.recipe.limits
-    by_platform = [*run.spec.platform_limits.values(), *run.recipe.platform_limits.values(), *run.calibrated.values()]
-    for limits in run.spec.limits, *by_platform:
+    by_platform = [*run.spec.platform_limits.values(), *run.recipe.platform_limits.values()]
+    calibrated = [calibration.limits for stored in run.calibrated.values() for calibration in stored]
+    if run.spec.rank_limit.noise:
+        yield "rank_limit", "ranks that saw the same data differ by no noise; give a bound"
+    for limits in run.spec.limits, run.spec.reference_limits, *by_platform, *calibrated:
         for metric in limits.keys() - known.keys():
             yield "limits", f"the recipe has no metric {metric!r}. {suggestion(metric, known)}"

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accuracy.errors import UsageError
+from accuracy.suite.calibration import Calibration, Launched
 from accuracy.suite.limit import Limit
 from accuracy.suite.schema import LOG_DIR, STDOUT, RecipeSpec, RunSpec, TaskSpec, step_numbers
 from accuracy.yamlfile import suggestion
@@ -39,9 +40,25 @@ class Run:
     recipe_name: str
     recipe: RecipeSpec
     # By platform.
-    calibrated: Mapping[str, Mapping[str, Limit]] = field(default_factory=dict)
+    calibrated: Mapping[str, Sequence[Calibration]] = field(default_factory=dict)
     # A command that starts the run's own, as `env` or `nice` would.
     prefix: Sequence[str] = ()
+    # If it has a truth of its own, it is its own recipe, and this is the one that it trains, with its name.
+    shared_recipe: tuple[str, RecipeSpec] | None = None
+    # "reference" in what `as_mode` returns.
+    calibrated_against: Literal["reference"] | None = None
+    launched: Launched = field(default_factory=Launched)
+
+    @property
+    def as_mode(self) -> "Run | None":
+        """If it has a truth of its own: the same run as one mode of the shared recipe, with its limits there."""
+        if self.shared_recipe is None:
+            return None
+        name, recipe = self.shared_recipe
+        spec = self.spec.model_copy(update={"limits": self.spec.reference_limits, "platform_limits": {}})
+        return replace(
+            self, spec=spec, recipe_name=name, recipe=recipe, shared_recipe=None, calibrated_against="reference"
+        )
 
     @property
     def is_reference(self) -> bool:
@@ -100,12 +117,33 @@ class Run:
         return self.spec.device or "cpu"
 
     def limits(self, platform: str) -> dict[str, Limit]:
-        """The checked metrics. A run overrides its recipe, a platform both, and a calibration all."""
-        limits = self.recipe.limits | self.spec.limits
-        for by_platform in self.recipe.platform_limits, self.spec.platform_limits, self.calibrated:
+        """The checked metrics. A calibration overrides the general limits, but none that was set for its platform."""
+        by_hand, calibration = self.limits_by_hand(platform), self.calibration(platform)
+        return by_hand | (calibration.limits_over(by_hand) if calibration else {}) | self.platform_limits(platform)
+
+    def limits_by_hand(self, platform: str) -> dict[str, Limit]:
+        """A run overrides its recipe, and a platform both."""
+        return self.recipe.limits | self.spec.limits | self.platform_limits(platform)
+
+    def platform_limits(self, platform: str) -> dict[str, Limit]:
+        limits: dict[str, Limit] = {}
+        for by_platform in self.recipe.platform_limits, self.spec.platform_limits:
             for name in by_platform:
                 limits |= by_platform[name] if slug(name) == slug(platform) else {}
         return limits
+
+    def calibrations(self, platform: str) -> list[Calibration]:
+        stored = [one for name in self.calibrated if slug(name) == slug(platform) for one in self.calibrated[name]]
+        return [calibration for calibration in stored if calibration.against == self.calibrated_against]
+
+    def calibration(self, platform: str) -> Calibration | None:
+        """Of those that hold for this launch, return the one that was measured most like it."""
+        holding = [one for one in self.calibrations(platform) if one.holds_for(self.launched.own_flags, self.precision)]
+        return max(holding, key=lambda calibration: len(calibration.flags), default=None)
+
+    @property
+    def precision(self) -> list[str]:
+        return self.launched.precision(self.spec.command or (), self.spec.env)
 
     def limits_in_force(self, platform: str) -> dict[str, Limit]:
         between = len(self.reporters) > 1 and self.steps
@@ -173,7 +211,8 @@ class Suite:
         return [chosen[name] for name in self.runs if name in chosen]
 
     def with_references(self, runs: Sequence[Run]) -> list[Run]:
-        chosen = {run.recipe.reference: self.runs[run.recipe.reference] for run in runs}
+        references = [(run.as_mode or run).recipe.reference for run in runs]
+        chosen = {name: self.runs[name] for name in references}
         chosen |= {run.name: run for run in runs}
         return [chosen[name] for name in self.runs if name in chosen]
 

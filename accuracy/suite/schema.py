@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, WithJsonSchema, model_validator
 
-from accuracy.suite.limit import Limit
+from accuracy.suite.calibration import Calibration
+from accuracy.suite.limit import Limit, WrittenLimit
 from accuracy.yamlfile import Model
 
 SCHEMA = 1
@@ -115,8 +116,8 @@ class KnownDefect(Model):
 
 
 class Limited(Model):
-    limits: dict[str, Limit] = Field(default={}, description="The checked metrics, and the limit of each")
-    platform_limits: dict[str, dict[str, Limit]] = {}
+    limits: dict[str, WrittenLimit] = Field(default={}, description="The checked metrics, and the limit of each")
+    platform_limits: dict[str, dict[str, WrittenLimit]] = {}
     replicas: list[str] = Field(default=[], description="Columns in which all ranks must agree at every step")
 
 
@@ -165,6 +166,8 @@ class RunSpec(Settings, Limited):
     command: list[Text] | None = Field(default=None, min_length=1, description="An argument list; no shell reads it")
     recipe: Name | None = None
     reference: Name | None = Field(default=None, description="Without a recipe: the run whose truth this one shares")
+    own_truth: bool = Field(default=False, description="It answers to a truth of its own, and to its reference's run")
+    reference_limits: dict[str, WrittenLimit] = Field(default={}, description="With own_truth: against the reference")
     steps: Steps | None = None
     ranks: int = Field(default=1, ge=1, le=2**16)
     reports: list[Count] | None = Field(default=None, min_length=1, description="The ranks that log the metrics")
@@ -183,13 +186,14 @@ class TaskSpec(Model):
     opt_in: bool = False
 
 
-class Calibration(Model):
-    """Written by `accuracy calibrate --write`."""
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, dict) else value
 
-    reason: str
-    date: datetime.date
-    samples: int
-    limits: dict[str, Limit]
+
+# A run has several if it was calibrated at several precisions.
+Calibrations = Annotated[
+    list[Calibration], BeforeValidator(_one_or_many, json_schema_input_type=Calibration | list[Calibration])
+]
 
 
 class SuiteSpec(Model):
@@ -203,4 +207,4 @@ class SuiteSpec(Model):
     fact_sets: dict[Name, dict[str, FactRule]] = Field(default={}, description="Rules that runs name in `proves`")
     runs: dict[Name, RunSpec] = Field(min_length=1)
     tasks: dict[Name, TaskSpec] = Field(default={}, description="Default: a task for each run")
-    calibrated: dict[str, dict[Name, Calibration]] = Field(default={}, description="By platform, then by run")
+    calibrated: dict[str, dict[Name, Calibrations]] = Field(default={}, description="By platform, then by run")

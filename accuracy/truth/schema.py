@@ -1,9 +1,10 @@
 """A truth, and its file as it is written. docs/formats.md describes each key."""
 
 import datetime
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,24 @@ SCHEMA: Final = 1
 UNRECORDED_ENVIRONMENT = ("paddle_path", "python_path")
 # The words for a value that was not recorded, and for a gradient norm at a step that loss scaling skipped.
 GAP, OVERFLOW = "nan", "overflow"
+REPEAT_COLUMN = re.compile(r"(.+)_repeat([2-9]|[1-9]\d{1,8})")
+
+Values = TypeVar("Values")
+
+
+def repeat_column(name: str, number: int) -> str:
+    """Name the column that holds a metric of a further launch of the reference run. These count from 2."""
+    return f"{name}_repeat{number}"
+
+
+def by_repeat(columns: Mapping[str, Values]) -> list[dict[str, Values]]:
+    """Return the columns of the recorded run, and then those of each repeat under their plain names."""
+    found: dict[int, dict[str, Values]] = {1: {}}
+    for name, values in columns.items():
+        match = REPEAT_COLUMN.fullmatch(name)
+        plain, number = (match[1], int(match[2])) if match and match[1] in columns else (name, 1)
+        found.setdefault(number, {})[plain] = values
+    return [found[number] for number in sorted(found)]
 
 
 def _number_or_word(value: Any, as_number: ValidatorFunctionWrapHandler) -> Any:

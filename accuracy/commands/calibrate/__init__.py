@@ -2,19 +2,18 @@
 
 import argparse
 import datetime
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from accuracy.commands.calibrate.limits import Calibrated, calibrate
 from accuracy.commands.calibrate.printing import calibration_json, calibration_lines
+from accuracy.commands.calibrate.proposal import Proposal, Sample, propose
 from accuracy.errors import RefusedError, UsageError
 from accuracy.files import write_atomically
 from accuracy.judge.ending import RunLogs
 from accuracy.judge.expected import NOTHING
 from accuracy.judge.validate import ValidatedRun, validate
 from accuracy.judge.verdict import judge
-from accuracy.launch.process import Job
 from accuracy.launch.status import read_status
 from accuracy.parsing.model import Options
 from accuracy.report.terminal import print_lines
@@ -23,84 +22,113 @@ from accuracy.runs.describe import lone_run, outline, reading_keys
 from accuracy.runs.execute import execute_all, plan_launch
 from accuracy.runs.invocation import new_invocation, open_workspace
 from accuracy.runs.read import find_runs, read_files, read_run, worker_logs
+from accuracy.runs.repeats import Variant, further_launches, refuse_unusable, repeat_jobs
 from accuracy.runs.select import Request, Selection, named_runs, requested_suite, select_runs
 from accuracy.runs.sources import read_source, reading_options
+from accuracy.suite.calibration import Calibration
 from accuracy.suite.edit import store_calibrations
 from accuracy.suite.load import is_in_installed_package
 from accuracy.suite.model import Run, Suite
-from accuracy.suite.schema import Calibration
 
-# Each holds one repeat of every run.
-Samples = Sequence[Sequence[ValidatedRun]]
+REPEATS, REPEATS_BESIDE_VARIANTS = 9, 2
+UNCHANGED = "No limit was changed."
+
+
+@dataclass(frozen=True)
+class Round:
+    """One launch of every run."""
+
+    runs: Mapping[str, ValidatedRun]
+    is_variant: bool
+
+    @classmethod
+    def of(cls, found: Sequence[RunLogs], request: Request, is_variant: bool) -> "Round":
+        return cls({logs.run.name: validate(logs, request.policy) for logs in found}, is_variant)
 
 
 def run(args: argparse.Namespace) -> int:
     sources = [*args.sources, *args.more]
+    repeats = args.repeats or (REPEATS_BESIDE_VARIANTS if args.variants else REPEATS)
+    _refuse_wrong_usage(args, sources, repeats)
+    request = replace(Request.of(args), outputs=())
+    suite = requested_suite(request)
+    if args.write and is_in_installed_package(suite.path):
+        raise UsageError("the installed suite is never written to. Copy it out with `accuracy init --builtin` first.")
+
+    if sources:
+        runs, rounds = _read(suite, request, sources, args.variant_logs, reading_options(args), args.write)
+    else:
+        runs, rounds = _launch(suite, request, further_launches(repeats, args.variants))
+    _refuse_unusable(rounds)
+    proposals = [propose(samples) for one in runs for samples in _samples(one.name, rounds)]
+
+    print_lines(calibration_lines(proposals))
+    if args.json:
+        write_atomically(args.json, calibration_json(proposals))
+    if args.write:
+        _refuse_unexplained(proposals)
+    if not any(proposal.limits for proposal in proposals):
+        print_lines(["There is nothing to store."])
+    elif args.write:
+        _store(suite, proposals, args.reason)
+        print_lines(["Stored in the suite, under `calibrated`."])
+    elif not any(map(_unexplained, proposals)):
+        print_lines(['To store them: --write --reason "..."'])
+    return 0
+
+
+def _refuse_wrong_usage(args: argparse.Namespace, sources: Sequence[Path], repeats: int) -> None:
     if args.write != (args.reason is not None):
         raise UsageError("--write and --reason TEXT go together. Give both to store the limits, or neither.")
     if sources and args.trainer_flags:
         raise UsageError("with existing logs nothing is launched, so the flags after -- would have no effect.")
-    request = replace(Request.of(args), outputs=())
-    proposals = measure(request, sources, args.repeats, reading_options(args), args.reason)
-    outcome = "Stored in the suite, under `calibrated`." if args.write else 'To store them: --write --reason "..."'
-    print_lines([*calibration_lines(proposals), outcome])
-    if args.json:
-        write_atomically(args.json, calibration_json(proposals))
-    return 0
-
-
-def measure(
-    request: Request, sources: Sequence[Path], repeats: int, reading: Options, reason: str | None
-) -> list[Calibrated]:
-    """With a reason, also store the limits in the suite."""
-    suite = requested_suite(request)
-    if reason and is_in_installed_package(suite.path):
-        raise UsageError("the installed suite is never written to. Copy it out with `accuracy init --builtin` first.")
-    if (len(sources) or repeats) < 2 or len({path.resolve() for path in sources}) < len(sources):
+    if sources and args.variants:
+        raise UsageError("with existing logs nothing is launched. Name those of variants with --variant-logs.")
+    if args.variant_logs and not sources:
+        raise UsageError("--variant-logs go beside logs of the run itself. Name those first, or use --variant.")
+    paths = [*sources, *args.variant_logs]
+    if (len(paths) or repeats + len(args.variants)) < 2 or len({path.resolve() for path in paths}) < len(paths):
         raise UsageError("noise shows only between different repeats. Give at least two, and better nine.")
-    if not sources:
-        samples = _repeated(suite, request, repeats)
-    elif all(path.is_dir() and not worker_logs(path) for path in sources):
-        runs = _with_curves(suite, select_runs(suite, replace(request, logs=sources[:1])).runs)
-        samples = [[validate(logs, request.policy) for logs in find_runs(runs, [path])] for path in sources]
-    else:
-        run = _run_of_logs(suite, request, sources[0], reading, must_be_named=reason is not None)
-        samples = [[validate(_logs_at(run, path), request.policy)] for path in sources]
-
-    _refuse_unusable(samples)
-    by_run = {repeats[0].run.name: repeats for repeats in zip(*samples, strict=True)}
-    proposals = [calibrate(one, by_run.get(one[0].run.recipe.reference, one)) for one in by_run.values()]
-    if reason:
-        today = datetime.date.today()
-        stored = {
-            (one.platform, one.name): Calibration(reason=reason, date=today, samples=one.samples, limits=one.limits)
-            for one in proposals
-        }
-        store_calibrations(suite.path, stored)
-    return proposals
 
 
-def _repeated(suite: Suite, request: Request, repeats: int) -> Samples:
+def _launch(suite: Suite, request: Request, launches: Sequence[Variant]) -> tuple[list[Run], list[Round]]:
     selection = select_runs(suite, request)
-    runs = _with_curves(suite, selection.runs)
+    measured = _measured(suite, selection.runs)
+    runs = suite.with_references(measured)
     launch = plan_launch(suite, runs, request)
     invocation = new_invocation("calibrate", suite, Selection(runs, selection.skipped), request)
     with open_workspace(invocation, runs, request) as workspace:
-        jobs = workspace.jobs
-        for number in range(2, repeats + 1):
-            folder = workspace.folder / "repeats" / str(number)
-            jobs += [Job(run, folder / run.name, f"{run.name}, repeat {number}") for run in runs]
-        every = [validate(logs, request.policy) for logs in execute_all(jobs, launch)]
-    samples = [every[start : start + len(runs)] for start in range(0, len(every), len(runs))]
-    workspace.save(list(map(RunResult.of, judge(samples[0], [NOTHING] * len(runs)))))
-    return samples
+        found = execute_all([*workspace.jobs, *repeat_jobs(runs, workspace.folder, launches)], launch)
+    rounds = [
+        Round.of(found[number * len(runs) : (number + 1) * len(runs)], request, not variant.is_plain)
+        for number, variant in enumerate([Variant(), *launches])
+    ]
+    workspace.save(list(map(RunResult.of, judge(list(rounds[0].runs.values()), [NOTHING] * len(runs)))))
+    return measured, rounds
 
 
-def _with_curves(suite: Suite, runs: Sequence[Run]) -> list[Run]:
-    """A known defect's distance from its reference is no noise."""
-    if chosen := [run for run in runs if run.steps and not run.spec.known_defect]:
-        return suite.with_references(chosen)
-    raise UsageError("these runs have no curve, or are known defects, so they have no noise to measure. Name others.")
+def _read(
+    suite: Suite, request: Request, sources: Sequence[Path], variants: Sequence[Path], reading: Options, writes: bool
+) -> tuple[list[Run], list[Round]]:
+    paths = [*sources, *variants]
+    if all(path.is_dir() and not worker_logs(path) for path in paths):
+        measured = _measured(suite, select_runs(suite, replace(request, logs=sources[:1])).runs)
+        found = [find_runs(suite.with_references(measured), [path]) for path in paths]
+    else:
+        measured = [_run_of_logs(suite, request, sources[0], reading, must_be_named=writes)]
+        found = [[_logs_at(measured[0], path)] for path in paths]
+    return measured, [Round.of(logs, request, path in variants) for logs, path in zip(found, paths, strict=True)]
+
+
+def _measured(suite: Suite, runs: Sequence[Run]) -> list[Run]:
+    """Return the runs that get limits: these, and those whose truth they share. A known defect's gap is no noise."""
+    chosen = [run for run in runs if run.steps and not run.spec.known_defect]
+    if not chosen:
+        raise UsageError(
+            "these runs have no curve, or are known defects, so they have no noise to measure. Name others."
+        )
+    names = {name for run in chosen for name in (run.name, run.recipe.reference)}
+    return [run for run in suite.with_references(chosen) if run.name in names]
 
 
 def _run_of_logs(suite: Suite, request: Request, first: Path, reading: Options, must_be_named: bool) -> Run:
@@ -109,7 +137,7 @@ def _run_of_logs(suite: Suite, request: Request, first: Path, reading: Options, 
     if len(named) > 1:
         raise UsageError("say whose logs these are: name one run with --task.")
     if named:
-        return next(run for run in _with_curves(suite, named) if run.name == named[0].name)
+        return next(run for run in _measured(suite, named) if run.name == named[0].name)
     return lone_run("logs", outline(read_source(first, reading)) | {"read": reading_keys(reading)})
 
 
@@ -121,17 +149,56 @@ def _logs_at(run: Run, path: Path) -> RunLogs:
     return read_run(run, [path], status and status.model_copy(update={"run": None}))
 
 
-def _refuse_unusable(samples: Samples) -> None:
-    first = samples[0][0]
-    for one in (one for sample in samples for one in sample):
-        problem = next((finding.message for finding in one.findings), None)
-        if not problem and one.has_placeholder:
-            problem = "its loss is constant, like a placeholder"
-        same = next(other for other in samples[0] if other.run.recipe_name == one.run.recipe_name)
-        if not problem and one.platform != first.platform:
-            problem = f"it trained on {one.platform}, and the first on {first.platform}"
-        inputs = replace(same.origin, environment={}, commit=None)  # Machines may differ: that is noise too.
-        if not problem and (changes := inputs.changes_to(one.origin)):
-            problem = f"it is no repeat of {same.logs.folder}, since {'; '.join(map(str, changes))}"
-        if problem:
-            raise RefusedError(f"{one.logs.folder} is no sample of noise: {problem}. No limit was changed.")
+def _refuse_unusable(rounds: Sequence[Round]) -> None:
+    first = rounds[0].runs
+    for launched in rounds:
+        for name, sample in launched.runs.items():
+            refuse_unusable(sample, first[name], launched.is_variant, UNCHANGED)
+    for sample in first.values():
+        reference = first.get((sample.run.as_mode or sample.run).recipe.reference, sample)
+        refuse_unusable(sample, reference, False, UNCHANGED)
+
+
+def _samples(name: str, rounds: Sequence[Round]) -> Iterator[list[Sample]]:
+    """Yield the samples for each set of limits that a run has."""
+
+    def paired(sample: ValidatedRun, launched: Round) -> Sample:
+        return Sample(sample, launched.runs.get(sample.run.recipe.reference, sample), launched.is_variant)
+
+    mode = rounds[0].runs[name].run.as_mode
+    # A truth of its own is there to be tight, so variants loosen only the limits against the reference.
+    yield [paired(launched.runs[name], launched) for launched in rounds if not (mode and launched.is_variant)]
+    if mode and mode.recipe.reference in rounds[0].runs:
+        yield [paired(launched.runs[name].as_mode, launched) for launched in rounds]
+
+
+def _unexplained(proposal: Proposal) -> list[str]:
+    return [noise.metric for noise in proposal.metrics if noise.unexplained and noise.metric in proposal.limits]
+
+
+def _refuse_unexplained(proposals: Sequence[Proposal]) -> None:
+    for proposal in filter(_unexplained, proposals):
+        raise RefusedError(
+            f"{proposal.run.name} differs from {proposal.run.recipe.reference} in {', '.join(_unexplained(proposal))} "
+            f"by more than their noise explains, and a limit that passes that would hide a bug. {UNCHANGED} "
+            "If the gap is rounding, harmless variants have it too: add them with --variant. If it is meant, give "
+            "the run `own_truth: true` and `reference_limits`."
+        )
+
+
+def _store(suite: Suite, proposals: Sequence[Proposal], reason: str) -> None:
+    new = []
+    for proposal in filter(lambda proposal: proposal.limits, proposals):
+        run, by_hand = proposal.run, proposal.run.limits_by_hand(proposal.platform)
+        calibration = Calibration(
+            reason=reason,
+            date=datetime.date.today(),
+            samples=proposal.samples,
+            against=run.calibrated_against,
+            flags=run.launched.own_flags,
+            precision=run.precision,
+            limits=proposal.limits,
+            replaces={metric: by_hand[metric] for metric in proposal.limits},
+        )
+        new.append((proposal.platform, run.name, calibration))
+    store_calibrations(suite.path, new)

@@ -1,27 +1,35 @@
-"""From repeats of a run: how far two good runs lie apart at each step, and the limits that follow."""
+"""From samples of one metric: how far two good runs lie apart at each step, and the limit that follows."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from accuracy.judge.compare import compare_run
-from accuracy.judge.expected import Expected
-from accuracy.judge.validate import ValidatedRun
-from accuracy.results.findings import Verdict
-from accuracy.results.trace import Floats
-from accuracy.suite.limit import PRINTING_SLACK, Bound, Limit, float32_step
+from accuracy.judge.noise_rules import LASTING_RATIO, mean_by_thirds, worst_raggedness
+from accuracy.results.trace import Floats, Integers
+from accuracy.suite.limit import PRINTING_SLACK, Bound, Limit, float32_step, rounded_up
 
 # The limit over the largest difference that was seen.
 HEADROOM = 3
+# No limit is below this many float32 steps. Another order of sums explains a gap between modes of the second many.
 FLOOR_FLOAT32_STEPS = 2
+ROUNDING_FLOAT32_STEPS = 10
 # A limit holds for a stretch of steps, because the largest of a few samples at one step is itself noisy.
 STRETCHES = 6
 SHORTEST_STRETCH = 4
-GROWTH = 2
-# Modes that differ by this much more than their repeats do may hide a bug.
-SYSTEMATIC = 10
+# Neighbouring stretches share one limit if theirs are within this factor.
+ALIKE = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """One column, with a row for each sample. For a run that is its own reference, the two sides are the same."""
+
+    own: Floats
+    reference: Floats
+    # The last printed place at each step.
+    unit: Floats
 
 
 @dataclass(frozen=True)
@@ -40,117 +48,139 @@ class Stretch:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A distance between a run and its reference that their noise does not explain."""
+
+    step: int
+    size: float
+    noise: float
+
+
+@dataclass(frozen=True, eq=False)
 class Noise:
     metric: str
     is_relative: bool
-    by_step: Mapping[int, float]
+    steps: Integers
+    by_step: Floats
     stretches: Sequence[Stretch]
-    # The largest difference between repeats of one mode.
-    within_modes: float
+    old_limit: Limit
+    # If not, the samples hold nothing that a limit could be measured from, and the old one stays.
+    is_measured: bool
+    unexplained: Gap | None
+    # The median size of the values, in the units of the stretches.
+    typical: float
 
     @property
     def limit(self) -> Limit:
+        if not self.is_measured:
+            return self.old_limit
         key = "rtol" if self.is_relative else "atol"
         later = {stretch.first: Bound(**{key: stretch.limit}) for stretch in self.stretches[1:]}
         return Limit.model_validate({key: self.stretches[0].limit, "from_step": later})
 
 
-@dataclass(frozen=True)
-class Calibrated:
-    """The proposal for one run. Its limits cover its repeats, and its distance from its reference."""
-
-    name: str
-    reference: str
-    platform: str
-    samples: int
-    held_out: int
-    false_alarms: int
-    metrics: Sequence[Noise]
-    old_limits: Mapping[str, Limit]
-
-    @property
-    def limits(self) -> dict[str, Limit]:
-        return {noise.metric: noise.limit for noise in self.metrics}
-
-    @property
-    def systematic(self) -> list[str]:
-        """The metrics whose limit would grow mostly to cover a steady difference between the modes."""
-        return [
-            noise.metric
-            for noise in self.metrics
-            if max(noise.by_step.values()) > SYSTEMATIC * noise.within_modes
-            and noise.limit.is_looser_than(self.old_limits[noise.metric])
-        ]
-
-
-def calibrate(samples: Sequence[ValidatedRun], references: Sequence[ValidatedRun]) -> Calibrated:
-    """The last third is held out, and judged against the first reference run as `update` would record it."""
-    used = len(samples) - len(samples) // 3
-    first, baselines = samples[0], [Expected.of_run(one, one.run.name) for one in references[:used]]
-    old = first.run.limits(first.platform)
-    metrics = [_noise(metric, old[metric], samples[:used], baselines) for metric in old]
-    run = replace(first.run, calibrated={first.platform: {noise.metric: noise.limit for noise in metrics}})
-    held_out = [replace(one, logs=replace(one.logs, run=run)) for one in samples[used:]]
-    # Each also answers to the reference run of its own night.
-    nights = [[baselines[0], Expected.of_run(one, one.run.name)] for one in references[used:]]
-    alarms = sum(
-        any(finding.verdict is Verdict.REGRESSION for base in night for finding in compare_run(one, base).findings)
-        for one, night in zip(held_out, nights, strict=True)
-    )
-    return Calibrated(run.name, run.recipe.reference, first.platform, used, len(held_out), alarms, metrics, old)
-
-
-def _noise(metric: str, old: Limit, samples: Sequence[ValidatedRun], baselines: Sequence[Expected]) -> Noise:
-    steps = samples[0].run.step_array
+def measure_noise(metric: str, old: Limit, steps: Integers, columns: Sequence[Samples]) -> Noise:
+    """`columns` has each rank's and each shard's, since one limit holds for them all. An overflow is NaN."""
     is_relative = metric not in ("loss", "tokens") and not (old.atol and not old.rtol)
-    ours: dict[tuple[str, int | None], list[Floats]] = {}
-    floor = np.zeros(len(steps))
-    for sample in samples:
-        for name, column in sample.columns:
-            if column.metric == metric or column.metric.startswith(f"{metric}_shard"):
-                values = column.at(steps)
-                ours.setdefault((name, column.rank), []).append(values)
-                printed = column.resolution.unit(values) if column.resolution else 0.0
-                least = np.maximum(printed, (FLOOR_FLOAT32_STEPS + PRINTING_SLACK) * float32_step(values))
-                floor = np.maximum(floor, _scaled(least, values, is_relative))
+    noise, floor, old_sizes = np.zeros((3, len(steps)))
+    varies, needs_more, gaps = False, False, []
+    for column in columns:
+        size = np.fmin.reduce(np.abs(column.reference))
+        scale = _scale(size, is_relative)
+        spread = np.fmax(_spread(column.own), _spread(column.reference))
+        apart = np.fmax(_distance(column.own, column.reference), _distance(column.reference, column.own))
+        # A count is exact.
+        last_bit = np.zeros(len(steps)) if metric == "tokens" else float32_step(size)
+        unit = np.zeros(len(steps)) if metric == "tokens" else column.unit
 
-    noise, within = np.zeros(len(steps)), 0.0
-    for (name, _), repeats in ours.items():
-        own = np.array(repeats)
-        known = [base.columns[name].at(steps) for base in baselines if name in base.columns]
-        other = np.array(known) if known else own
-        size = np.abs(other).min(axis=0)
-        spreads = [_scaled(np.ptp(side, axis=0), size, is_relative) for side in (own, other)]
-        apart = np.maximum(own.max(axis=0) - other.min(axis=0), other.max(axis=0) - own.min(axis=0))
-        noise = np.maximum.reduce([noise, spreads[0], _scaled(apart, size, is_relative)])
-        within = max(within, *(float(spread.max()) for spread in spreads))
-    floor = floor * (metric != "tokens")  # A count is exact.
-    by_step = dict(zip(steps.tolist(), noise.tolist(), strict=True))
-    return Noise(metric, is_relative, by_step, _stretches(steps.tolist(), noise, floor), max(within, floor.max() / 2))
+        noise = np.fmax(noise, np.fmax(spread, apart) * scale)
+        floor = np.fmax(floor, np.fmax(unit, (FLOOR_FLOAT32_STEPS + PRINTING_SLACK) * last_bit) * scale)
+        allowed = old.allowed(steps, size)
+        old_sizes = np.fmax(old_sizes, allowed * scale)
+        varies = varies or bool((spread > 0).any())
+        needs_more = needs_more or bool((apart > allowed).any())
+        rounding = np.fmax(1.001 * unit, ROUNDING_FLOAT32_STEPS * last_bit)
+        gaps.append(_unexplained(steps, column, scale, rounding, allowed))
+
+    is_measured = varies or needs_more
+    stretches = _stretches(steps, noise, floor) if is_measured else _kept(steps, noise, old_sizes)
+    unexplained = max(filter(None, gaps), key=lambda gap: gap.size, default=None)
+    typical = 1.0 if is_relative else float(np.nanmedian(np.abs(columns[0].reference)))
+    return Noise(metric, is_relative, steps, noise, stretches, old, is_measured, unexplained, typical)
 
 
-def _scaled(sizes: Floats, values: Floats, is_relative: bool) -> Floats:
+def _scale(size: Floats, is_relative: bool) -> Floats:
     """Nothing is relative to zero, so such a step sets no limit and must match exactly."""
-    return np.divide(sizes, np.abs(values), out=np.zeros(len(values)), where=values != 0) if is_relative else sizes
+    return np.divide(1.0, size, out=np.zeros(len(size)), where=size > 0) if is_relative else np.ones(len(size))
 
 
-def _stretches(steps: Sequence[int], noise: Floats, floor: Floats) -> list[Stretch]:
-    """A limit never falls, and rises only where the noise has doubled since the stretch began."""
-    stretches, began_at = list[Stretch](), 0.0
-    for part in np.array_split(np.arange(len(steps)), max(1, min(STRETCHES, len(steps) // SHORTEST_STRETCH))):
-        seen = float(noise[: part[-1] + 1].max())
-        limit = _rounded_up(max(HEADROOM * seen, float(floor[: part[-1] + 1].max())))
-        if stretches and limit <= GROWTH * began_at:
-            stretches[-1] = Stretch(stretches[-1].first, steps[part[-1]], seen, limit)
+def _distance(above: Floats, below: Floats) -> Floats:
+    return np.asarray(np.fmax.reduce(above) - np.fmin.reduce(below))
+
+
+def _spread(samples: Floats) -> Floats:
+    return _distance(samples, samples)
+
+
+def _unexplained(steps: Integers, column: Samples, scale: Floats, rounding: Floats, allowed: Floats) -> Gap | None:
+    """Hold the gap between the two modes' means against the noise within each mode.
+
+    A gap that the present limit passes needs no explanation, since a new limit would absorb nothing.
+    """
+    known = np.isfinite(column.own).all(axis=0) & np.isfinite(column.reference).all(axis=0)
+    own, reference = (side[:, known] * scale[known] for side in (column.own, column.reference))
+    harmless = (np.fmax(rounding, allowed) * scale)[known]
+    gap = own.mean(axis=0) - reference.mean(axis=0)
+    if not (np.abs(gap) > harmless).any():
+        return None
+
+    spread = np.maximum(_spread(own), _spread(reference))
+    parts = _parts(len(gap))
+    noise = np.repeat(_envelope(np.array([spread[part].max() for part in parts])), [len(part) for part in parts])
+    if (outside := np.abs(gap) > np.maximum(HEADROOM * noise, harmless)).any():
+        row = int(np.where(outside, np.abs(gap), 0).argmax())
+        return Gap(int(steps[known][row]), float(abs(gap[row])), float(noise[row]))
+
+    # Ragged noise averages out, so a gap that stays on one side shows even where no single step stands out.
+    offsets = [np.array([mean_by_thirds(sample) for sample in side]) for side in (own, reference)]
+    offset_noise = max(float(_spread(side).max()) for side in offsets)
+    lasting = np.abs(mean_by_thirds(gap))
+    explained = max(HEADROOM * offset_noise, LASTING_RATIO * worst_raggedness(gap))
+    if (lasting > np.maximum(explained, mean_by_thirds(harmless))).any():
+        return Gap(int(steps[known][lasting.argmax()]), float(lasting.max()), offset_noise)
+    return None
+
+
+def _parts(count: int) -> list[Integers]:
+    return np.array_split(np.arange(count), max(1, min(STRETCHES, count // SHORTEST_STRETCH)))
+
+
+def _envelope(seen: Floats) -> Floats:
+    """Smooth the largest noise of each stretch. Rounding noise rises over a run, and that of seeds falls.
+
+    A few curves can come close by chance. So a dip between two noisier stretches is filled, and no stretch counts as
+    quieter than half of the one before it.
+    """
+    filled = np.minimum(np.maximum.accumulate(seen), np.maximum.accumulate(seen[::-1])[::-1])
+    return np.asarray(np.maximum(filled, np.append(0.0, filled[:-1] / 2)))
+
+
+def _stretches(steps: Integers, noise: Floats, floor: Floats) -> list[Stretch]:
+    parts = _parts(len(steps))
+    seen = np.array([noise[part].max() for part in parts])
+    stretches, least = list[Stretch](), math.inf
+    for part, own, smoothed in zip(parts, seen, _envelope(seen), strict=True):
+        limit = rounded_up(max(HEADROOM * smoothed, floor[part].max()))
+        stretch = Stretch(int(steps[part[0]]), int(steps[part[-1]]), float(own), limit)
+        if stretches and max(limit, stretches[-1].limit) <= ALIKE * min(limit, least):
+            before = stretches.pop()
+            stretch = Stretch(before.first, stretch.last, max(before.noise, stretch.noise), max(before.limit, limit))
+            least = min(limit, least)
         else:
-            stretches.append(Stretch(steps[part[0]], steps[part[-1]], seen, limit))
-            began_at = limit
+            least = limit
+        stretches.append(stretch)
     return stretches
 
 
-def _rounded_up(value: float) -> float:
-    """To two digits."""
-    if not value:
-        return 0.0
-    exponent = math.floor(math.log10(value)) - 1
-    return float(f"{math.ceil(value / 10**exponent - 1e-9)}e{exponent}")
+def _kept(steps: Integers, noise: Floats, old_sizes: Floats) -> list[Stretch]:
+    return [Stretch(int(steps[0]), int(steps[-1]), float(noise.max()), float(f"{old_sizes.max():.3g}"))]

@@ -4,67 +4,128 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from accuracy.commands.calibrate.limits import Calibrated, Noise
+from accuracy.commands.calibrate.limits import Noise
+from accuracy.commands.calibrate.proposal import Proposal
+from accuracy.judge.noise_rules import percent
+from accuracy.judge.values import LARGEST_HIDDEN_LOSS_CHANGE
 from accuracy.report import text
+from accuracy.results.model import SCHEMA
 from accuracy.results.store import strict_json
 
 CONFIDENCE = 0.95
+VARIANTS = 'Take harmless variants as samples, as in --variant "OMP_NUM_THREADS=2" --variant "--micro_batch 4".'
 
 
-def calibration_lines(proposals: Sequence[Calibrated]) -> Iterator[str]:
-    for one in proposals:
-        between = f", with its distance from {one.reference}" if one.reference != one.name else ""
-        yield from text.wrap(f"{one.name} on {one.platform}: {one.samples} samples set the limits{between}.")
-        rows = [row for noise in one.metrics for row in _rows(noise)]
+def calibration_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
+    for proposal in proposals:
+        yield from text.wrap(_heading(proposal))
+        rows = [row for noise in proposal.metrics for row in _rows(noise)]
         table = text.columns([("metric", "steps", "noise", "limit", "detects", ""), *rows])
         yield from ["", *(f"  {line}" for line in table), ""]
-        for sentence in _false_alarms(one), *_warnings(one):
+        for sentence in _false_alarms(proposal), *_changes(proposal), *_warnings(proposal):
             yield from (f"  {line}" for line in text.wrap(sentence))
         yield ""
     yield "noise: the largest difference between two samples."
     yield "detects: the smallest change that shows even when the noise works against it."
 
 
-def calibration_json(proposals: Sequence[Calibrated]) -> bytes:
-    return strict_json({"runs": list(map(_run, proposals))})
+def calibration_json(proposals: Sequence[Proposal]) -> bytes:
+    return strict_json({"schema": SCHEMA, "runs": list(map(_run, proposals))})
 
 
-def _run(one: Calibrated) -> dict[str, Any]:
+def _run(proposal: Proposal) -> dict[str, Any]:
     metrics = {
         noise.metric: {
             "relative": noise.is_relative,
+            "measured": noise.is_measured,
             "limit": noise.limit.written(),
+            "unexplained_gap": noise.unexplained and asdict(noise.unexplained),
             "stretches": [asdict(stretch) | {"detects": stretch.detects} for stretch in noise.stretches],
-            "steps": list(noise.by_step),
-            "noise": list(noise.by_step.values()),
+            "steps": noise.steps.tolist(),
+            "noise": noise.by_step.tolist(),
         }
-        for noise in one.metrics
+        for noise in proposal.metrics
     }
-    counts = {"samples": one.samples, "held_out": one.held_out, "false_alarms": one.false_alarms}
-    return {"name": one.name, "platform": one.platform, **counts, "metrics": metrics}
+    return {
+        "name": proposal.run.name,
+        "platform": proposal.platform,
+        "against": proposal.run.calibrated_against,
+        "samples": proposal.samples,
+        "identical": proposal.identical,
+        "held_out": proposal.held_out,
+        "false_alarms": proposal.false_alarms,
+        "metrics": metrics,
+    }
+
+
+def _heading(proposal: Proposal) -> str:
+    run = proposal.run
+    if run.calibrated_against:
+        return f"{run.name} on {proposal.platform}, against {run.recipe.reference}: {_counted(proposal)}."
+    if run.as_mode:
+        return f"{run.name} on {proposal.platform}, against its own truth: {_counted(proposal)}."
+    distance = "" if run.is_reference else f", with its distance from {run.recipe.reference}"
+    return f"{run.name} on {proposal.platform}: {_counted(proposal)}{distance}."
+
+
+def _counted(proposal: Proposal) -> str:
+    return f"{proposal.samples} samples set the limits" if proposal.samples > 1 else "1 distinct sample"
 
 
 def _rows(noise: Noise) -> Iterator[tuple[str, ...]]:
-    for one in noise.stretches:
-        sizes = (f"{size:.1e}" if size else "0" for size in (one.noise, one.limit, one.detects))
-        yield noise.metric, f"{one.first}-{one.last}", *sizes, "relative" if noise.is_relative else "absolute"
+    remark = "relative" if noise.is_relative else "absolute"
+    if noise.unexplained:
+        remark += ", refused"
+    elif not noise.is_measured:
+        remark += ", as it was"
+    for stretch in noise.stretches:
+        sizes = (f"{size:.1e}" if size else "0" for size in (stretch.noise, stretch.limit, stretch.detects))
+        yield noise.metric, f"{stretch.first}-{stretch.last}", *sizes, remark
 
 
-def _false_alarms(one: Calibrated) -> str:
-    if not one.held_out:
-        return "The false-alarm rate is not measured: that takes at least three samples."
-    measured = (
-        f"False alarms: {one.false_alarms} of {one.held_out} held-out runs ({one.false_alarms / one.held_out:.0%})."
-    )
-    if one.false_alarms:
+def _false_alarms(proposal: Proposal) -> str:
+    if proposal.samples == 1 and proposal.run.as_mode:
+        return (
+            "The repeats are identical, so they measure no noise and no false-alarm rate. Variants do not count here."
+        )
+    if proposal.samples == 1:
+        return f"The repeats are identical, so they measure no noise and no false-alarm rate. {VARIANTS}"
+    left_out = f"Left out as identical to another sample: {proposal.identical}. " if proposal.identical else ""
+    if not proposal.held_out:
+        return f"{left_out}The false-alarm rate is not measured: that takes at least three different samples."
+    share = proposal.false_alarms / proposal.held_out
+    measured = f"{left_out}False alarms: {proposal.false_alarms} of {proposal.held_out} held-out runs ({share:.0%})."
+    if proposal.false_alarms:
         return f"{measured} Take more samples, and look at whether those runs were good."
-    bound = 1 - (1 - CONFIDENCE) ** (1 / one.held_out)
+    bound = 1 - (1 - CONFIDENCE) ** (1 / proposal.held_out)
     return f"{measured} At {CONFIDENCE:.0%} confidence, that puts the rate below {bound:.0%}."
 
 
-def _warnings(one: Calibrated) -> Iterator[str]:
-    if steady := one.systematic:
-        yield (
-            f"Warning: in {', '.join(steady)} this mode differs from {one.reference} far more than repeats do. "
-            "That may be a bug, which these limits would hide."
-        )
+def _changes(proposal: Proposal) -> Iterator[str]:
+    """No limit that a person set is widened unsaid."""
+    wider, own = [], []
+    for noise in proposal.metrics:
+        if noise.is_measured and noise.metric not in proposal.limits:
+            own.append(f"{noise.metric} ({noise.old_limit})")
+        elif not noise.unexplained and noise.limit.is_looser_than(noise.old_limit):
+            wider.append(f"{noise.metric} ({noise.old_limit})")
+    if wider:
+        yield f"These limits widen the suite's for {', '.join(wider)}."
+    if own:
+        yield f"`platform_limits` sets {', '.join(own)}, and that stays in force. Remove it to use the measured limit."
+
+
+def _warnings(proposal: Proposal) -> Iterator[str]:
+    for noise in proposal.metrics:
+        if gap := noise.unexplained:
+            yield (
+                f"Warning: {noise.metric} differs from {proposal.run.recipe.reference} by {gap.size:.1e} at step "
+                f"{gap.step}, where samples of one mode differ by {gap.noise:.1e}. That may be a bug."
+            )
+        elif noise.metric == "loss" and noise.is_measured and noise.typical:
+            least = min(stretch.detects for stretch in noise.stretches) / noise.typical
+            if least > LARGEST_HIDDEN_LOSS_CHANGE:
+                yield (
+                    f"Warning: a change of {percent(least)} of the loss could pass at every step. Where each run has "
+                    "its own seed, `limits: {loss: noise}` with `update --repeats` sees more."
+                )
