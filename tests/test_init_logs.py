@@ -141,7 +141,7 @@ def test_a_suite_that_version_0_1_recorded_keeps_passing(cli, log, losses):
     Path("groundtruth/train.cpu.yaml").write_text(yaml.safe_dump(truth | {"steps": steps}))
     Path("train.log").write_text(log)
     assert (cli("check").code, cli("compare", "groundtruth/train.cpu.yaml", "train.log").code) == (0, 0)
-    for old, new, kind in ("4.5517", "4.6517", "mismatch"), ("2.4\n", "nan\n", "non_finite"):
+    for old, new, kind in ("4.5517", "4.6517", "out_of_tolerance"), ("2.4\n", "nan\n", "non_finite"):
         if old in log:
             Path("train.log").write_text(log.replace(old, new))
             assert kind in cli("check").kinds("train")

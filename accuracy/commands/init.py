@@ -108,7 +108,8 @@ def _suite(keys: Mapping[str, Any]) -> Suite:
 
 def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str, Any]:
     suite = _suite(keys)
-    trial = suite.runs[NAME]
+    # Its steps are not known yet.
+    trial = replace(suite.runs[NAME], recipe=suite.runs[NAME].recipe.model_copy(update={"steps": 0}))
     search = Search(trial.spec.command or ()) if trial.logs_to_stdout and not trial.spec.probe else None
     with tempfile.TemporaryDirectory() as scratch, closing(search) if search else nullcontext():
         folder = Path(scratch, NAME)
