@@ -167,6 +167,7 @@ DEFECT = {"reason": "Known", "findings": ["out_of_tolerance"], "metric": "loss",
             "loosens the limit of loss on cpu: 1e-06 -> 1 (dp)",
         ),
         ({"limits": {"loss": {"atol": 1e-6}}}, "stops checking lr"),
+        ({"segments": "last"}, "edits how the logs are read: segments (train)"),
         ({"others": mode("dp", known_defect=DEFECT)}, 'marks a known defect: "Known" (dp)'),
         ({"others": {"renamed": mode("dp", limits={"loss": {"atol": 1}})["dp"]}}, "renames the run dp (renamed)"),
     ],
@@ -378,7 +379,7 @@ def test_the_built_in_workloads_come_from_the_base_in_this_projects_own_reposito
 
 
 def test_the_base_reads_untracked_data_and_cannot_write_to_small_files(base, project, monkeypatch):
-    monkeypatch.setattr("accuracy.base.checkout.COPIED_BYTES", 100)
+    monkeypatch.setattr("accuracy.base.untracked.COPIED_BYTES", 100)
     names = "data/small", "corpus/large", "../beside/offset", "logs-ignored/offset"
     reads = " + ".join(f"float(open({name!r}).read())" for name in names)
     write("toy/model.py", f"open('out/launches', 'a').write('x')\n{MODEL.replace('6.1)', f'6.1) + {reads}')}")
@@ -386,11 +387,16 @@ def test_the_base_reads_untracked_data_and_cannot_write_to_small_files(base, pro
     for name in names:
         write(name, "1" + " " * 1000 * (name == "corpus/large"))
     write("out/launches", "")
+    write("out/checkpoint", " " * 1000)
     outcome = check()
     assert (outcome.code, Path("out/launches").read_text()) == (0, "x")
     assert "Both sides had these untracked files: corpus, data, out." in notices(outcome)
     assert Path("corpus/large").exists()
     assert (project.parent / "beside/offset").exists()
+    assert "While the base trained" not in notices(outcome)
+
+    write("out/launches", " " * 1000)
+    assert "While the base trained, out/launches changed in the working tree" in notices(check())
 
 
 def test_a_module_that_was_not_added_yet_belongs_to_the_change(base):

@@ -1,4 +1,4 @@
-"""A commit's files in a temporary folder, with what git does not track brought over from the working tree.
+"""A commit's files in a temporary folder.
 
 `git worktree add` would leave its entry in the repository when the checker is killed. So the files are checked out
 through an index of their own, and the repository never learns of them.
@@ -18,8 +18,6 @@ from pathlib import Path
 from accuracy.errors import AccuracyError, UsageError
 from accuracy.launch.folder import MARKER
 
-# Untracked files are copied, so that the base cannot write to them. Past these bounds they are linked.
-COPIED_BYTES, COPIED_FILES = 256 * 2**20, 2000
 # A git hook sets these, and they would lead every command to the user's repository and index.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 SUBMODULE_MODE = "160000"
@@ -99,23 +97,7 @@ class Checkout:
             place / name
             for place in (repository.place for repository in self._in_use())
             for name in _listed(self.root / place, "ls-files", "-z", "--others", "--directory", *options)
-            if not _is_disposable(self.root / place / name)
         ]
-
-    def not_ignored(self) -> list[Path]:
-        return self.untracked("--exclude-standard", "--no-empty-directory")
-
-    def bring_untracked(self, with_new_modules: bool) -> None:
-        """Data, build products and virtual environments are in no commit, and the base needs them too.
-
-        A module that is neither tracked nor ignored is usually one that the change has yet to add.
-        """
-        new = set() if with_new_modules else set(self.not_ignored())
-        sizes = {entry: _size(self.root / entry) for entry in self.untracked()}
-        room = float(COPIED_BYTES)
-        for entry in sorted(sizes, key=sizes.__getitem__):
-            room -= sizes[entry]
-            _bring(self.root / entry, self.tree / entry, as_link=room < 0, without_modules=entry in new)
 
     def _in_use(self) -> list[Repository]:
         return [repository for repository in self.repositories if (self.root / repository.place / ".git").exists()]
@@ -187,7 +169,7 @@ def _scratch_folder() -> Iterator[Path]:
         start_new_session=True,
     )
     try:
-        (folder / MARKER).touch()
+        (folder / MARKER).touch()  # In case it lies in the working tree, and would be taken for the user's data.
         yield folder
     finally:
         remover.communicate(b"done\n")
@@ -258,46 +240,3 @@ def _submodule(parent_git_dir: Path, parent: Path, name: str, commit: str, targe
 
 def _listed(folder: Path, *args: str) -> list[str]:
     return git(folder, *args).split("\0")[:-1]
-
-
-def _is_disposable(path: Path) -> bool:
-    """Bytecode of the change's modules, or a folder that an invocation of ours made."""
-    return path.name == "__pycache__" or os.path.lexists(path / MARKER)
-
-
-def _size(path: Path) -> float:
-    """Return the bytes that a copy would take, or infinity for what is never copied."""
-    size, count, waiting = 0, 0, [path]
-    while waiting:
-        entry = waiting.pop()
-        try:
-            if entry.is_dir() and not entry.is_symlink():
-                waiting += [child for child in entry.iterdir() if not _is_disposable(child)]
-            else:
-                size += entry.lstat().st_size
-        except OSError:
-            return float("inf")
-        count += 1
-        if count + len(waiting) > COPIED_FILES or entry.name == "pyvenv.cfg":
-            return float("inf")
-    return size
-
-
-def _bring(source: Path, target: Path, as_link: bool, without_modules: bool) -> None:
-    """Whatever the base's commit has at the target stays."""
-    is_folder = source.is_dir() and not source.is_symlink()
-    if _is_disposable(source) or (without_modules and source.suffix == ".py"):
-        return
-    if os.path.lexists(target) and not (is_folder and target.is_dir() and not target.is_symlink()):
-        return
-    # The base may have a file where the working tree has a folder, and a log may vanish while we copy.
-    with suppress(FileExistsError, NotADirectoryError, FileNotFoundError):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if is_folder and (target.exists() or not as_link):
-            target.mkdir(exist_ok=True)
-            for child in source.iterdir():
-                _bring(child, target / child.name, as_link, without_modules)
-        elif source.is_symlink() or (source.is_file() and not as_link and os.access(source, os.R_OK)):
-            shutil.copy2(source, target, follow_symlinks=False)
-        else:
-            target.symlink_to(source)

@@ -22,8 +22,7 @@ SETTINGS_FILE, OPENED_FILE = "settings.json", "opened"
 
 
 class Redirection:
-    def __init__(self, folder: Path) -> None:
-        settings = json.loads((folder / SETTINGS_FILE).read_bytes())
+    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self._root, self._tree = settings["root"] + os.sep, settings["tree"] + os.sep
         self._kept = tuple(kept + os.sep for kept in settings["kept"])
         self._changed_names = set(settings["changed_names"])
@@ -85,9 +84,10 @@ class Redirection:
 
 def start() -> None:
     here = Path(__file__).parent
-    # Only a Python that misses this file is to keep its bytecode apart; see isolation.py.
-    sys.pycache_prefix = None
-    redirection = Redirection(here)
+    settings = json.loads((here / SETTINGS_FILE).read_bytes())
+    # Only a Python that misses this file is to treat its bytecode otherwise than the user asked; see isolation.py.
+    sys.pycache_prefix, sys.dont_write_bytecode = settings["pycache_prefix"], settings["dont_write_bytecode"]
+    redirection = Redirection(here, settings)
     sys.path[:] = [redirection.moved(entry) for entry in sys.path if Path(entry) != here]
     sys.meta_path.insert(0, redirection)
     sys.addaudithook(redirection.audit)

@@ -74,6 +74,8 @@ class Isolation:
             "tree": str(self._checkout.tree),
             "kept": list(map(str, self._kept)),
             "changed_names": sorted({path.name for path in self._changed}),
+            "pycache_prefix": os.environ.get("PYTHONPYCACHEPREFIX") or None,
+            "dont_write_bytecode": bool(os.environ.get("PYTHONDONTWRITEBYTECODE")),
         }
         (folder / imports.SETTINGS_FILE).write_text(json.dumps(settings))
         return folder

@@ -62,10 +62,8 @@ def suite_notices(suite: Suite, base: Suite, pairs: Mapping[str, Run], unselecte
         yield f"The change {weakening} ({some(names)})."
 
 
-def checkout_notices(
-    checkout: Checkout, changed: Sequence[Path], has_suite: bool, ours: Sequence[Path]
-) -> Iterator[str]:
-    """Say what was compared, and what both sides had in common. `ours` are the checker's own files and folders."""
+def checkout_notices(checkout: Checkout, changed: Sequence[Path], has_suite: bool) -> Iterator[str]:
+    """Say what was compared, and what was not."""
     limits = ", under the base's limits" if has_suite else ""
     same = "" if changed else " No tracked file differs from it."
     yield f"The working tree was judged against the base, {checkout.name}{limits}.{same}"
@@ -79,15 +77,6 @@ def checkout_notices(
             f"The change edits {some(built)}. Both sides trained with the same installed packages and, unless the "
             "runs build them, the same compiled files, so what these edits do to those was not compared."
         )
-    shared = [
-        name
-        for name in checkout.not_ignored()
-        if (checkout.tree / name).exists()
-        and not checkout.has(checkout.tree / name)
-        and not any((checkout.root / name).is_relative_to(path.resolve()) for path in ours)
-    ]
-    if shared and has_suite:
-        yield f"Both sides had these untracked files: {some(shared)}. `git add` those that belong to the change."
 
 
 def _runs(names: Sequence[str]) -> str:
@@ -139,8 +128,14 @@ def _weakenings(old: Run, new: Run) -> Iterator[str]:
         yield f"checks fewer ranks: {len(old.reporters)} -> {len(new.reporters)}"
     elif columns := [name for name in old.replicas if name not in new.replicas]:
         yield f"stops checking that the ranks agree in {some(columns)}"
+    if keys := [key for key in ("combine", "segments", "read") if getattr(old.spec, key) != getattr(new.spec, key)]:
+        yield f"edits how the logs are read: {some(keys)}"
     if old.recipe.stored_truth and not new.recipe.stored_truth:
         yield "stops checking against a stored truth"
+    yield from _weakened_facts(old, new)
+
+
+def _weakened_facts(old: Run, new: Run) -> Iterator[str]:
     unchecked = [name for name in old.spec.facts if name not in new.spec.facts]
     if unchecked := [*unchecked, *(name for name in old.recipe.facts if name not in new.recipe.facts)]:
         yield f"stops checking the facts {some(unchecked)}"

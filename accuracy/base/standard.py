@@ -11,6 +11,7 @@ from accuracy.base import review, rules
 from accuracy.base.checkout import Checkout, GitError, checked_out, top_of
 from accuracy.base.isolation import Isolation
 from accuracy.base.review import some
+from accuracy.base.untracked import Untracked
 from accuracy.errors import UsageError
 from accuracy.judge.expected import Expected
 from accuracy.judge.validate import ValidatedRun, validate
@@ -54,7 +55,7 @@ class Base:
         suite_file = _suite_file(checkout, suite, request)
         # With a suite that is in no commit, the trainer that it starts may be in none either.
         self._has_suite = suite_file is not None
-        checkout.bring_untracked(with_new_modules=not self._has_suite)
+        self._untracked = Untracked(checkout, with_new_modules=not self._has_suite)
         self._base_suite = self._read_suite(suite_file) if suite_file else self._what_it_can_run(suite)
         self._pairs = rules.counterparts(suite, self._base_suite)
         self._selection = selection
@@ -68,6 +69,7 @@ class Base:
         }
         self._base_request = replace(request, trainer_flags=list(map(checkout.moved_text, request.trainer_flags)))
         self._expected: dict[str, Expected] = {}
+        self._written: list[Path] = []
 
     def train(self, folder: Path) -> None:
         """Train the base inside an invocation's folder."""
@@ -77,6 +79,7 @@ class Base:
         jobs = [Job(run, folder / self._place(run), f"base: {name}") for name, run in self._moved.items()]
         for logs in execute_all(jobs, replace(launch, commit=self.checkout.commit[:12])):
             self._expected[logs.run.name] = self._as_standard(validate(logs, self._request.policy))
+        self._written = self._untracked.written_through()
 
     def of(self, run: ValidatedRun) -> Expected:
         standard = self._standard(self._suite.runs[run.run.name])
@@ -106,15 +109,14 @@ class Base:
             )
             notices.append(f"Accepted by {ACCEPT}: red against the base, but true to the change's truth: {some(left)}.")
         elif acceptable:
-            doubt = " So would be a bug that was recorded as the truth." if rewritten else ""
+            doubt = " A bug that was recorded as the truth looks the same." if rewritten else ""
             notices.append(
                 f"Red against the base, but true to the change's truth: {some(acceptable)}.{doubt} "
                 f"If the difference is intended, add {ACCEPT}."
             )
         if contradicted:
             notices.append(f"The change's new truth is not what these runs compute here: {some(contradicted)}.")
-        ours = [self._request.log_root, self._stored.folder, *(output.path for output in self._request.outputs)]
-        notices += review.checkout_notices(self.checkout, self._changed, self._has_suite, ours)
+        notices += [*review.checkout_notices(self.checkout, self._changed, self._has_suite), *self._sharing_notices()]
         return Outcome(judgements, notices, [] if accepted else acceptable)
 
     def case_of(self, judged: RunResult, others: Sequence[RunResult]) -> locate.Case:
@@ -202,6 +204,20 @@ class Base:
                 standard = f"the base's {reference.name}" if reference else "the change's own truth or reference"
                 limits = ", ".join(f"{name} {limit}" for name, limit in run.limits(run.default_platform).items())
                 yield f"The run {run.name} is new. It answers to {standard}, under its own limits: {limits or 'none'}."
+
+    def _sharing_notices(self) -> Iterator[str]:
+        ours = [self._request.log_root, self._stored.folder, *(output.path for output in self._request.outputs)]
+
+        def is_ours(name: Path) -> bool:
+            return any((self.checkout.root / name).is_relative_to(path.resolve()) for path in ours)
+
+        if shared := [name for name in self._untracked.doubtful if not is_ours(name)]:
+            yield f"Both sides had these untracked files: {some(shared)}. `git add` those that belong to the change."
+        if written := [name for name in self._written if not is_ours(name)]:
+            yield (
+                f"While the base trained, {some(written)} changed in the working tree. Both sides share what is too "
+                "large to copy, so the change may have used the base's output. Remove old outputs before the check."
+            )
 
     def _no_longer_selected(self) -> list[str]:
         """Name the runs that the same command line selects in the base's suite, and not in the change's."""
