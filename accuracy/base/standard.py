@@ -22,7 +22,7 @@ from accuracy.results.findings import Finding, Kind
 from accuracy.results.model import Judgement, RunResult
 from accuracy.runs import locate
 from accuracy.runs.execute import execute_all, plan_launch
-from accuracy.runs.expectations import StoredTruth
+from accuracy.runs.expectations import StoredTruth, validate_for_check
 from accuracy.runs.fingerprinting import Rerun
 from accuracy.runs.select import Request, Selection, requested_suite
 from accuracy.suite.load import BUILT_IN, OWN_SUITE, is_in_installed_package
@@ -177,7 +177,8 @@ class Base:
         for run in runs:
             own = self._suite.runs[run.run.name]
             held = rules.for_its_own_truth(self._pairs[own.name], own) if own.name in self._pairs else own
-            again.append(validate(replace(run.logs, run=replace(held, task=run.run.task)), self._request.policy))
+            logs = replace(run.logs, run=replace(held, task=run.run.task))
+            again.append(validate_for_check(logs, self._suite, self._request))
         return {judged.name: judged for judged in judge(again, list(map(self._stored.of, again)))}
 
     def _base_truths(self) -> dict[str, Path]:

@@ -79,7 +79,7 @@ def _check_against_base(
         request = replace(request, base=base.checkout.commit[:12])
         with open_workspace(new_invocation("check", suite, selection, request), base.runs, request) as workspace:
             base.train(workspace.folder)
-            runs, stopped_by = _train(workspace, launch, base, request)
+            runs, stopped_by = _train(workspace, launch, base, suite, request)
         outcome = base.judge(runs)
         judged = with_leads(outcome.judgements, runs, suite, request, outcome.acceptable)
         frame = {"notices": outcome.notices, "seconds": workspace.seconds, "finished": not stopped_by}
