@@ -105,6 +105,21 @@ def test_a_log_from_before_the_trial_is_not_taken(cli):
     assert not Path(".gitignore").exists()
 
 
+def test_a_suite_maps_any_column(cli):
+    log = "tick,objective,clip/before\n5,2.500000,{}\n6,2.400000,0.250000\n"
+    run = {
+        "command": ["cat", "train.csv"],
+        "steps": [5, 6],
+        "read": {"columns": {"tick": "step", "objective": "loss", "clip/before": "grad_norm"}},
+        "limits": {"loss": {"atol": 1e-6}, "grad_norm": {"rtol": 1e-4}},
+    }
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"train": run}}))
+    Path("train.csv").write_text(log.format("0.500000"))
+    assert (cli("update", "--reason", "First").code, cli("check").code) == (0, 0)
+    Path("train.csv").write_text(log.format("0.600000"))
+    assert [finding["metric"] for finding in cli("check").run("train")["findings"]] == ["grad_norm"]
+
+
 def test_git_is_left_with_only_what_should_be_committed(cli):
     git("init")
     Path(".gitignore").write_bytes(b"logs/\r\nreport.json\r\nout")
@@ -141,7 +156,8 @@ def test_a_suite_that_version_0_1_recorded_keeps_passing(cli, log, losses):
     Path("groundtruth/train.cpu.yaml").write_text(yaml.safe_dump(truth | {"steps": steps}))
     Path("train.log").write_text(log)
     assert (cli("check").code, cli("compare", "groundtruth/train.cpu.yaml", "train.log").code) == (0, 0)
-    for old, new, kind in ("4.5517", "4.6517", "out_of_tolerance"), ("2.4\n", "nan\n", "non_finite"):
+    # A phase that the suite never knew is no longer left out once it has a NaN.
+    for old, new, kind in ("4.5517", "4.6517", "out_of_tolerance"), ("2.4\n", "nan\n", "extra_step"):
         if old in log:
             Path("train.log").write_text(log.replace(old, new))
             assert kind in cli("check").kinds("train")

@@ -3,7 +3,7 @@
 import argparse
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from accuracy.judge.printed import printed_limits, printing_notes
 from accuracy.judge.validate import validate
 from accuracy.launch.collect import copy_logs
 from accuracy.launch.process import Job
-from accuracy.parsing.model import Options
+from accuracy.parsing.model import Log, Options
 from accuracy.report.terminal import print_lines
 from accuracy.report.text import wrap
 from accuracy.results.findings import Finding, name_steps
@@ -107,43 +107,50 @@ def _suite(keys: Mapping[str, Any]) -> Suite:
 
 
 def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str, Any]:
-    suite = _suite(keys)
-    # Its steps are not known yet.
-    trial = replace(suite.runs[NAME], recipe=suite.runs[NAME].recipe.model_copy(update={"steps": 0}))
-    search = Search(trial.spec.command or ()) if trial.logs_to_stdout and not trial.spec.probe else None
-    with tempfile.TemporaryDirectory() as scratch, closing(search) if search else nullcontext():
+    """Run the command, and return the keys of the run that its logs decide."""
+    with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, NAME)
-        (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], request))
-        _refuse_findings(list(ending_findings(logs)))
-        place: dict[str, Any] = {}
-        if search and not _has_sound_rows(logs) and (written := search.best_log(reading)):
-            place = {"logs": [written.glob]}
-            trial = _suite(keys | place).runs[NAME]
-            copy_logs(trial, written.starts, folder)
+        found = _launch(keys, folder, reading, request)
+        trial = _suite(keys | found).runs[NAME]
         if trial.globs and not worker_logs(folder):
             raise RefusedError(f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{WAY_OUT}")
         try:
             source = read_source(folder if trial.spec.probe or trial.globs else folder / "workerlog.0", reading)
-            found = place | (probed_outline(source) if trial.spec.probe else outline(source))
+            found |= probed_outline(source) if trial.spec.probe else outline(source)
         except LogError as error:
             problem = str(error).replace(str(folder / "workerlog.0"), ", ".join(trial.globs) or "the command's output")
             advice = WAY_OUT if trial.spec.probe else f"{TRY_THE_PROBE}\n{WAY_OUT}"
-            if search and not place:
+            if not trial.spec.probe and not trial.globs:
                 advice = f"{NAME_THE_FILE}\n{advice}"
             raise RefusedError(f"{problem}\n{advice}") from error
         _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings)
-    for warning in dict.fromkeys(warning for log in source.logs.values() for warning in log.warnings):
-        print_lines(wrap(f"Warning: {warning}"))
     working = [log for log in source.logs.values() if not is_idle(log)]
     limits = {metric: Limit(**bounds) for metric, bounds in found["limits"].items()}
-    found["limits"] = {metric: limit.written() for metric, limit in printed_limits(limits, working).items()}
-    print_lines([line for note in printing_notes(limits, working) for line in wrap(note)])
-    digits = max(log.resolution["loss"].digits for log in source.logs.values() if len(log.rows))
-    if digits < ENOUGH_DIGITS:
-        print_lines(
-            wrap(f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}")
-        )
-    return found
+    print_lines([line for remark in _remarks(limits, working) for line in wrap(remark)])
+    return found | {"limits": {metric: limit.written() for metric, limit in printed_limits(limits, working).items()}}
+
+
+def _launch(keys: dict[str, Any], folder: Path, reading: Options, request: Request) -> dict[str, Any]:
+    """Leave the trial's logs in the folder. If they had to be searched for, return the key `logs`."""
+    suite = _suite(keys)
+    # Its steps are not known yet.
+    trial = replace(suite.runs[NAME], recipe=suite.runs[NAME].recipe.model_copy(update={"steps": 0}))
+    search = Search(keys["command"]) if trial.logs_to_stdout and not trial.spec.probe else None
+    with closing(search) if search else nullcontext():
+        (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], request))
+        _refuse_findings(list(ending_findings(logs)))
+        if not search or _has_sound_rows(logs) or not (written := search.best_log(reading)):
+            return {}
+    copy_logs(trial, written.starts, folder)
+    return {"logs": [written.glob]}
+
+
+def _remarks(limits: Mapping[str, Limit], logs: Sequence[Log]) -> Iterator[str]:
+    """Say what a gate on these logs cannot see."""
+    yield from dict.fromkeys(f"Warning: {warning}" for log in logs for warning in log.warnings)
+    yield from printing_notes(limits, logs)
+    if (digits := max(log.resolution["loss"].digits for log in logs)) < ENOUGH_DIGITS:
+        yield f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}"
 
 
 def _has_sound_rows(logs: RunLogs) -> bool:

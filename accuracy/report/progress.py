@@ -57,7 +57,7 @@ class _PlainLines:
                 return
         self._said[label] = step, time.monotonic()
         with suppress(OSError):  # Training goes on when nobody reads.
-            news = "starting" if step is None else f"step {step}/{last}"
+            news = "starting" if step is None else f"step {step}/{last}" if last else f"step {step}"
             print(f"{printable(label)}: {news}", file=sys.stderr, flush=True)
 
     def remove(self, label: str) -> None:
