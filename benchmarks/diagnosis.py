@@ -1,7 +1,7 @@
 """How often the diagnosis names the right stage of a planted fault, when the logs say less. Exits 1 over 5% wrong.
 
     accuracy faults --json faults.json
-    python benchmarks/diagnosis.py faults.json
+    python benchmarks/diagnosis.py faults.json [MORE.json]...
 
 Nothing is trained here. The logs of each numeric fault, and of its run without the fault, are written again as
 Hugging Face's Trainer prints them: the loss of the whole batch, the gradient norm and the learning rate.
@@ -32,12 +32,14 @@ PRINTINGS = {
 }
 
 
-def whole_batch(folder: Path) -> pd.DataFrame:
-    """Return the first rank's rows with the mean loss of all ranks. Ranks that log no loss are left out."""
+def whole_batch(folder: Path) -> pd.DataFrame | None:
+    """Return the first rank's rows with the mean loss of the ranks that log one, or None if a column is lacking."""
     tables = []
     for path in sorted(folder.glob("workerlog.*")):
         with contextlib.suppress(api.AccuracyError):
             tables.append(api.parse(path))
+    if not tables or not {"grad_norm", "lr"} <= set(tables[0]) or len({len(table) for table in tables}) > 1:
+        return None
     return tables[0].assign(loss=np.mean([table["loss"] for table in tables], axis=0))
 
 
@@ -66,12 +68,13 @@ def score(expected: Path, actual: Path, right_stage: str) -> tuple[str, str | No
 
 def main(reports: list[Path]) -> int:
     proofs = [json.loads(report.read_text()) for report in reports]
-    faults = [
-        (fault, whole_batch(Path(proof["log_dir"], fault["run"])), whole_batch(Path(fault["log_dir"], fault["run"])))
-        for proof in proofs
-        for fault in proof["faults"]
-        if fault["expected_stage"] and fault["verdict"] != "broken"
-    ]
+    by_name = {}
+    for proof in proofs:
+        for fault in proof["faults"]:
+            sides = [whole_batch(Path(folder, fault["run"])) for folder in (proof["log_dir"], fault["log_dir"])]
+            if fault["expected_stage"] and all(side is not None for side in sides):
+                by_name[fault["name"]] = fault, *sides
+    faults = list(by_name.values())
     columns, is_missed = ("right", "cannot tell", "wrong", "no regression"), False
     print(f"| {len(faults)} faults |", " | ".join(columns), "|")
     print("|---" * 5 + "|")

@@ -32,7 +32,7 @@ def late(metric):
     return np.concatenate([[TRUTH[metric][0] / 2], TRUTH[metric][:-1]]) / TRUTH[metric] - 1
 
 
-def diagnose(columns=ALL, digits=10, start=1, resumed_at=(), findings=(), **gaps):
+def diagnose(columns=ALL, digits=10, start=1, resumed_at=(), findings=(), rtol=0, **gaps):
     """Each gap is relative. Both sides are rounded to `digits` significant digits."""
     traces, rows = [], start <= STEPS
     for metric in columns:
@@ -40,7 +40,9 @@ def diagnose(columns=ALL, digits=10, start=1, resumed_at=(), findings=(), **gaps
         unit = 10.0 ** (np.floor(np.log10(expected)) + 1 - (10 if metric in diagnosis.INPUTS else digits))
         actual = (TRUTH[metric] * (1 + gaps.get(metric, 0)))[rows]
         sides = {"expected": np.round(expected / unit) * unit, "actual": np.round(actual / unit) * unit}
-        traces.append(Trace(metric=metric, rank=0, steps=STEPS[rows], allowed=unit / 2, unit=unit, **sides))
+        traces.append(
+            Trace(metric=metric, rank=0, steps=STEPS[rows], allowed=unit / 2 + rtol * expected, unit=unit, **sides)
+        )
     moved = [Finding(kind=Kind.OUT_OF_TOLERANCE, message="", metric=t.metric) for t in traces if t.bad.any()]
     found = diagnosis.diagnose([*findings, *moved], traces, 2, resumed_at)
     return found.stage and found.stage.value, found.evidence
@@ -49,6 +51,7 @@ def diagnose(columns=ALL, digits=10, start=1, resumed_at=(), findings=(), **gaps
 PARTED = [Finding(kind=Kind.RANKS_DISAGREE, message="", metric="weights_crc", steps=[7])]
 NEW_DATA = [Finding(kind=Kind.FACT_CHANGED, message="", metric="data_digest")]
 TRAINER_4 = {"columns": TRAINER, "digits": 4}
+ADAPTER = {"loss": 5e-5 + since(3, RAGGED * 2e-3), "grad_norm": -0.13}
 # The name of a case, then the stage, words of the evidence, and the logs.
 CASES = {
     "a digest": ("forward", "data_digest changed", {"findings": NEW_DATA}),
@@ -67,6 +70,9 @@ CASES = {
     "only the logged loss": (None, "exactly 2x, the number of ranks, but every gradient", {"loss": 1}),
     "a wrong first loss": ("forward", "before any update", {"loss": 1e-3 + BEND * 10}),
     "a first loss off by little": ("forward", "before any update", {"loss": 2e-6 + BEND / 3, "grad_norm": 1e-3}),
+    "a wrong adapter": ("forward", "before any update", {**ADAPTER, "rtol": 1e-6}),
+    "a wrong adapter and no limit": (None, "forward or the backward", ADAPTER),
+    "a wrong gradient within the limit": ("gradient", "0.87x", {**ADAPTER, "rtol": 1e-4}),
     "another rate": ("schedule", "leaves first, at step 6", {"lr": since(6, 0.1), "loss": since(7, BEND)}),
     "a doubled gradient": ("gradient", "exactly 2x, the number of ranks", {**TRAINER_4, "grad_norm": 1}),
     "a small gradient error": ("gradient", "off by 3.0e-05", {"grad_norm": 3e-5, "loss": BEND}),

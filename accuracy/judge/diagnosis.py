@@ -219,12 +219,20 @@ def _first_loss(case: _Case) -> Diagnosis | None:
             # A small gap might be noise. The gradient norm speaks for it, unless it is out of all proportion.
             lead = SURE_GRADIENT_LEAD if loss.starts_small else GRADIENT_LEAD
             is_wrong = is_wrong or norm.least[0] <= lead * loss.greatest[0]
+            # Where the next steps hide the noise, only the limit can say. A wrong adapter barely moves the first loss.
+            is_wrong = is_wrong or (_may_hide_noise(case, loss, norm) and loss.has_first_limit)
         if is_wrong:
             where = f"at step {case.start}{case.on_ranks('loss')}"
             like_seeds = loss.least[0] <= OTHER_SEED_GAP and raggedness(loss.gap) > MOST_ROUNDING
             also = " Another seed or GPU model would look the same." if like_seeds and _has_only_curves(case) else ""
             return Diagnosis(Stage.FORWARD, f"The loss is wrong {where}, before any update.{also}")
     return None
+
+
+def _may_hide_noise(case: _Case, loss: Signs, norm: Signs) -> bool:
+    """Whether the first loss is off, and nothing shows that this is noise beside an error of the gradient."""
+    is_off = loss.starts_off and bool(loss.is_outside_limit[0])
+    return is_off and not loss.starts_small and not norm.whole_factor(case.start, case.ranks)
 
 
 def _has_only_curves(case: _Case) -> bool:
@@ -244,7 +252,7 @@ def _first_gradient(case: _Case) -> Diagnosis | None:
         return None
     loss_size = max(signs.greatest[0] for signs in case.by_metric["loss"])
     is_far_ahead = norm.least[0] > GRADIENT_LEAD * loss_size or norm.whole_factor(case.start, case.ranks)
-    if loss_size <= 2 * case.loss.rounding or is_far_ahead:
+    if loss_size <= 2 * case.loss.rounding or (is_far_ahead and not _may_hide_noise(case, case.loss, norm)):
         return _wrong_gradient(case, norm, case.start)
     return Diagnosis(
         None,

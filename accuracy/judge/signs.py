@@ -36,6 +36,8 @@ class Signs:
     unit: Floats
     # Where the value is outside its limit. A metric that has no limit is never excused by one.
     is_outside_limit: Mask
+    # Whether the first value has a limit that allows for more than the digits, and so says how large noise can be.
+    has_first_limit: bool
 
     @classmethod
     def of(cls, trace: Trace, use_limits: bool) -> "Signs":
@@ -51,6 +53,7 @@ class Signs:
             trace.actual[known],
             unit,
             outside[known],
+            bool(use_limits and trace.checked and trace.allowed[known][0] > unit[0]),
         )
 
     @cached_property
