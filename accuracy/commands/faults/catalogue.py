@@ -45,6 +45,7 @@ FAULTS = (
     Fault("lora_scale_dropped", "acc_lora_tp", FORWARD, "Row-parallel adapters are not scaled"),
     Fault("mp_ranks_share_masks", "acc_dropout_mp", FORWARD, "The mp ranks drop the same places of different heads"),
     Fault("generator_lost", "acc_dropout_resume", FORWARD, "Dropout starts its masks again on resume"),
+    Fault("tied_weight_not_broadcast", "acc_llama_tied_pp", FORWARD, "The last stage never gets the tied embedding"),
     Fault("all_reduce_missing", "acc_dp_dygraph", GRADIENT, "No gradient is reduced"),
     Fault("all_reduce_misses_one", "acc_dp_dygraph", GRADIENT, "One matrix's gradient is not reduced"),
     Fault("sum_for_mean", "acc_dp_dygraph", GRADIENT, "The ranks' gradients are added, not averaged"),

@@ -1,6 +1,7 @@
 """Bugs in the data, the initial weights and the forward pass."""
 
 from typing import Any
+from unittest.mock import patch
 
 import paddle
 from paddle.distributed.fleet.layers.mpu import mp_layers
@@ -12,6 +13,7 @@ from accuracy.workloads.faults.planting import fault, force, replace, skip
 from accuracy.workloads.models import gpt
 from accuracy.workloads.modes import placement
 from accuracy.workloads.modes.dygraph import DygraphTrainer
+from accuracy.workloads.modes.pipeline import PipelineTrainer
 
 CRITERION = modeling.GPTPretrainingCriterion
 
@@ -132,3 +134,12 @@ def trainer_repeats_batches() -> None:
     from paddlenlp.trainer import TrainingArguments
 
     force(TrainingArguments, "__init__", ignore_data_skip=True)
+
+
+@fault
+def tied_weight_not_broadcast() -> None:
+    def without_broadcast(stock: Any, *args: Any) -> Any:
+        with patch.object(paddle.distributed, "broadcast", skip):
+            return stock(*args)
+
+    replace(PipelineTrainer, "load", without_broadcast)

@@ -33,6 +33,17 @@ class PipelineTrainer(FleetTrainer):
         self._mean_tokens = 0.0
         super().__init__(family, model, weights)
 
+    def load(self, weights: Weights) -> dict[str, Any]:
+        """With --broadcast_weights, a later stage gets its copy of a tied weight only from Paddle's broadcast."""
+        parameters = super().load(weights)
+        if self.flags.mode.broadcast_weights:
+            for shared in self.unwrapped.shared_comm.values():
+                if paddle.distributed.get_rank() != min(shared["ranks"]):
+                    for copy in (getattr(shared["layer"], name) for name in shared["weight_attr"]):
+                        copy.set_value(paddle.zeros_like(copy))
+            self.unwrapped._synchronize_shared_weights()
+        return parameters
+
     def held_parameters(self) -> dict[str, Any]:
         return self.family.stage_parameters(self.unwrapped)
 
