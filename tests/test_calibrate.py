@@ -2,11 +2,14 @@
 
 import itertools
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from support import replace_in
 
+from accuracy.base.rules import under_rules_of
+from accuracy.suite.calibration import Launched
 from accuracy.suite.load import load_suite
 
 STEPS = range(1, 41)
@@ -294,3 +297,14 @@ def test_limits_fall_as_the_noise_of_seeds_does(cli, write):
 def test_limits_that_would_pass_a_large_change_say_so(cli, noisy):
     assert "could pass at every step" in cli("calibrate", noisy(0.1), noisy(0.1)).text
     assert "could pass" not in cli("calibrate", noisy(), noisy()).text
+
+
+def test_under_the_rules_of_a_base_its_calibration_and_its_reference_limits_hold(cli):
+    suite = rounding_suite("--split, '8'", "own_truth: true, reference_limits: {loss: {atol: 2e-3}}")
+    assert cli("calibrate", "--task", "one", *VARIANTS, *WRITE, "--", "--dtype", "bf16").code == 0
+    base = load_suite(suite).runs
+    change = load_suite(rounding_suite("--split, '8'", "own_truth: true, reference_limits: {loss: {atol: 1}}")).runs
+    one, mode = (under_rules_of(base[name], change[name]) for name in ("one", "mode"))
+    assert mode.as_mode.limits("cpu")["loss"].atol == 2e-3
+    assert one.limits("cpu")["loss"].atol == 1e-6
+    assert replace(one, launched=Launched(["--dtype", "bf16"])).limits("cpu")["loss"].atol > 1e-3

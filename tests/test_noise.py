@@ -168,6 +168,16 @@ def test_a_suite_is_judged_by_the_repeats_that_update_stored(cli, suite):
     assert "the old truth had repeats" in cli("update", "--task", "one", "--reason", "Again").text
 
 
+def test_fail_fast_lets_a_curve_that_is_judged_by_noise_finish(cli, suite):
+    assert cli("update", "--task", "one", "--reason", "First").code == 0
+    Path("train.py").write_text(
+        f"{TRAINER}    if step == 50:\n        print(end='', flush=True)\n        time.sleep(1)\n"
+    )
+    replace_in(Path("train.py"), "argparse, random", "argparse, random, time")
+    outcome = cli("check", "--task", "one", "--fail-fast", "--", "--bias", 0.1)
+    assert (outcome.code, outcome.kinds("one")) == (1, {"out_of_tolerance"})
+
+
 def test_update_refuses_a_broken_repeat_and_warns_of_identical_ones(cli, suite):
     broken = cli("update", "--task", "one", "--reason", "First", "--variant", "--steps 50")
     assert (broken.code, "is no sample of noise" in broken.text, Path("groundtruth").exists()) == (3, True, False)

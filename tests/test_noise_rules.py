@@ -134,6 +134,15 @@ def test_ragged_repeats_show_a_lasting_gap_that_stays_inside_their_band():
     assert verdict.seen.startswith("a lasting gap")
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [2, 1e300])
+def test_a_run_that_diverged_is_a_change_and_as_a_repeat_excuses_nothing(size):
+    diverged = size * (STEPS > 50)
+    assert judged(STEPS, diverged).outcome is Outcome.CHANGED
+    verdict = judged(STEPS, KERNELS + 0.05 * (STEPS > 50), [*SEEDS, diverged])
+    assert (verdict.outcome, "diverged" in verdict.remedy) == (Outcome.CANNOT_TELL, True)
+
+
 def test_identical_repeats_count_as_one_run():
     verdict = judged(STEPS, KERNELS, repeats=(0, 0, 0))
     assert (verdict.outcome, verdict.runs_measured) == (Outcome.NOISE, 1)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from accuracy.suite.limit import Limit
 from accuracy.suite.model import Run, Suite
 from accuracy.suite.schema import FactRule
 
@@ -66,12 +67,23 @@ def _launch(run: Run) -> object:
 
 
 def _with_limits(run: Run, source: Run, metrics: Collection[str]) -> Run:
-    by_platform = {
-        platform: {metric: limit for metric, limit in source.limits(platform).items() if metric in metrics}
-        for platform in ["", *platforms(source)]
-    }
-    recipe = {"limits": by_platform.pop(""), "platform_limits": by_platform}
-    return replace(_updated(run, {"limits": {}, "platform_limits": {}}, recipe), calibrated={})
+    """Calibrations stay what they are, since only a launch shows which of them holds."""
+    spec = {"limits": {}, "platform_limits": {}, "reference_limits": {}}
+    shared = run.shared_recipe
+    if shared:
+        shared = shared[0], shared[1].model_copy(update=_limits_by_hand(source.as_mode or source, metrics))
+    limited = _updated(run, spec, _limits_by_hand(source, metrics))
+    return replace(limited, calibrated=source.calibrated, shared_recipe=shared)
+
+
+def _limits_by_hand(run: Run, metrics: Collection[str]) -> dict[str, object]:
+    """Return the keys of a recipe that give a run with no limits of its own those of this one."""
+
+    def checked(limits: Mapping[str, Limit]) -> dict[str, Limit]:
+        return {metric: limit for metric, limit in limits.items() if metric in metrics}
+
+    by_platform = {platform: checked(run.platform_limits(platform)) for platform in platforms(run)}
+    return {"limits": checked(run.limits_by_hand("")), "platform_limits": by_platform}
 
 
 def _updated(run: Run, spec: Mapping[str, object], recipe: Mapping[str, object]) -> Run:

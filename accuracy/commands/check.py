@@ -13,7 +13,7 @@ from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
 from accuracy.launch.process import Launch
 from accuracy.report.outputs import Output, deliver, write_outputs
-from accuracy.results.findings import Verdict
+from accuracy.results.findings import Verdict, first_bad_step
 from accuracy.results.model import Judgement, Result, RunResult
 from accuracy.runs.execute import execute, plan_launch
 from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth, validate_for_check
@@ -127,10 +127,12 @@ def _has_a_bad_step(growing: ValidatedRun, expectations: Expectations) -> bool:
     # A known defect must be seen whole, and a later launch may replace this one.
     if growing.run.spec.known_defect or growing.policy.segments == "last":
         return False
-    return _judge([growing], expectations)[0].first_bad_step is not None
+    # The noise rules judge a curve as a whole, and its first part alone can look like a change.
+    findings = _judge([growing], expectations)[0].findings
+    return first_bad_step(finding for finding in findings if not (finding.limit and finding.limit.noise)) is not None
 
 
 def _first_judgement(run: ValidatedRun, ended: Mapping[str, ValidatedRun], expectations: Expectations) -> RunResult:
     """Judge a run beside its reference alone, since the others may still be going."""
-    names = dict.fromkeys([run.run.recipe.reference, run.run.name])
+    names = dict.fromkeys([run.as_mode.run.recipe.reference, run.run.name])
     return RunResult.of(_judge([ended[name] for name in names if name in ended], expectations)[-1])

@@ -219,9 +219,8 @@ def _first_loss(case: _Case) -> Diagnosis | None:
             # A small gap might be noise. The gradient norm speaks for it, unless it is out of all proportion.
             lead = SURE_GRADIENT_LEAD if loss.starts_small else GRADIENT_LEAD
             is_wrong = is_wrong or norm.least[0] <= lead * loss.greatest[0]
-            # Where the next steps hide the noise, only the limit can say. A wrong adapter barely moves the first loss.
-            is_wrong = is_wrong or (_may_hide_noise(case, loss, norm) and loss.has_first_limit)
-        if is_wrong:
+        # Where the next steps hide the noise, only the limit can say. A wrong adapter barely moves the first loss.
+        if is_wrong or (_may_hide_noise(case, loss, norm) and loss.has_first_limit):
             where = f"at step {case.start}{case.on_ranks('loss')}"
             like_seeds = loss.least[0] <= OTHER_SEED_GAP and raggedness(loss.gap) > MOST_ROUNDING
             also = " Another seed or GPU model would look the same." if like_seeds and _has_only_curves(case) else ""
@@ -229,10 +228,10 @@ def _first_loss(case: _Case) -> Diagnosis | None:
     return None
 
 
-def _may_hide_noise(case: _Case, loss: Signs, norm: Signs) -> bool:
+def _may_hide_noise(case: _Case, loss: Signs, norm: Signs | None) -> bool:
     """Whether the first loss is off, and nothing shows that this is noise beside an error of the gradient."""
     is_off = loss.starts_off and bool(loss.is_outside_limit[0])
-    return is_off and not loss.starts_small and not norm.whole_factor(case.start, case.ranks)
+    return is_off and not loss.starts_small and not (norm and norm.whole_factor(case.start, case.ranks))
 
 
 def _has_only_curves(case: _Case) -> bool:

@@ -33,6 +33,10 @@ SUDDEN = 50
 BAND_DEVIATIONS = 4.5
 LEAST_DEVIATION = 1e-5
 FEWEST_STEPS = 6
+# Repeats that would let a lasting change of this size pass are no repeats of one training.
+BLIND = 0.5
+# Values and gaps are cut off here, so that their squares and sums stay finite.
+LARGEST_VALUE, LARGEST_GAP = 1e100, 1e6
 # The gradient norm is noisier than the loss, and its sizes are all this many times as large.
 GRADIENT_NOISE = 50
 
@@ -69,6 +73,7 @@ def judge_noise(steps: Integers, repeats: Floats, actual: Floats, unit: Floats, 
 
     `unit` is the last printed place of the coarsest log, at each step.
     """
+    repeats, actual = (np.clip(values, -LARGEST_VALUE, LARGEST_VALUE) for values in (repeats, actual))
     gap = _measure_gap(steps, repeats, actual, unit, GRADIENT_NOISE if metric.startswith("grad_norm") else 1)
     # Repeats that agree in every printed digit measure nothing, so they count as one run.
     has_spread = bool((np.ptp(repeats, axis=0) > 1.5 * unit).any())
@@ -82,6 +87,10 @@ def judge_noise(steps: Integers, repeats: Floats, actual: Floats, unit: Floats, 
         )
         remedy = "run both sides on one GPU model with one seed, or give repeats that each have their own seed"
         return replace(verdict, outcome=Outcome.CANNOT_TELL, seen=seen, first_step=int(steps[0]), remedy=remedy)
+    if verdict.outcome is Outcome.NOISE and has_spread and _is_blind(gap, limits):
+        seen = f"the repeats lie so far apart that a change of {percent(BLIND)} could pass as noise"
+        remedy = "leave out a repeat that diverged, or give more repeats"
+        return replace(verdict, outcome=Outcome.CANNOT_TELL, seen=seen, remedy=remedy)
     if verdict.outcome is Outcome.NOISE or has_spread:
         return verdict
     if len(steps) < FEWEST_STEPS and np.abs(gap.values).max() <= gap.looseness * SPIKE_BOUNDS[1]:
@@ -134,7 +143,8 @@ def _measure_gap(steps: Integers, repeats: Floats, actual: Floats, unit: Floats,
     centre = repeats.mean(axis=0)
     # Where a curve comes near zero, a share of its own value would make any rounding look large.
     scale = np.maximum(np.abs(centre), 0.1 * np.abs(centre).mean() or 1.0)
-    return _Gap(steps, centre, scale, (actual - centre) / scale, unit / scale, looseness)
+    values = np.clip(actual - centre, -LARGEST_GAP * scale, LARGEST_GAP * scale) / scale
+    return _Gap(steps, centre, scale, values, unit / scale, looseness)
 
 
 def _limits_from_pair(gap: _Gap) -> _Limits:
@@ -218,6 +228,11 @@ def _starts_apart(gap: _Gap, limits: _Limits, has_spread: bool) -> bool:
         return False
     is_long = gap.quiet_count < len(gap.steps)
     return bool(first <= most and np.abs(mean_by_thirds(gap.values)).max() <= most and (is_long or ragged <= most))
+
+
+def _is_blind(gap: _Gap, limits: _Limits) -> bool:
+    last_third = limits.step[-max(1, len(gap.steps) // 3) :]
+    return bool(min(limits.lasting[-1], np.median(last_third)) > BLIND)
 
 
 def _may_be_amplified(gap: _Gap) -> bool:

@@ -144,7 +144,9 @@ def _calibration_notes(run: Run, platform: str) -> Iterator[str]:
             if only
         ]
         yield f"the calibrated limits do not apply to this launch, since they were measured {' and '.join(differences)}"
-    elif holding and (own := [name for name, limit in holding.limits.items() if run.limits(platform)[name] != limit]):
+    elif holding and (
+        own := [name for name, limit in holding.limits.items() if run.limits(platform).get(name, limit) != limit]
+    ):
         yield f"the suite's own limit for {', '.join(own)} applies, and not the calibrated one"
 
 

@@ -110,7 +110,9 @@ def _stopped_early(run: ValidatedRun) -> bool:
 
 
 def _tasks(runs: Sequence[ValidatedRun]) -> list[str]:
-    return _repeated("--task", list(dict.fromkeys([runs[0].run.recipe.reference, *(run.run.name for run in runs)])))
+    return _repeated(
+        "--task", list(dict.fromkeys([runs[0].as_mode.run.recipe.reference, *(run.run.name for run in runs)]))
+    )
 
 
 def _shared(request: Request) -> list[str]:
