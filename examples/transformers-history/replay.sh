@@ -6,12 +6,14 @@ set -euo pipefail
 python=$(command -v "${1:?name the interpreter that trains}")
 [[ $python == /* ]] || python=$PWD/$python
 cd "$(dirname "$0")"
-export PYTHONPATH=${PYTHONPATH:-}
 
-# replay RELEASE REFERENCE RUN. The check must end in a regression.
+# replay RELEASE REFERENCE RUN [PACKAGE]. The check must end in a regression.
 replay() {
   local folder=$PWD/out/transformers-$1 code=0
-  [[ -d $folder ]] || "$python" -m pip install --quiet --no-compile --target "$folder" "transformers==$1"
+  if [[ ! -d $folder ]]; then
+    "$python" -m pip install --quiet --no-compile --no-warn-conflicts --target "$folder" "transformers==$1"
+    [[ -z ${4:-} ]] || "$python" -m pip install --quiet --no-compile --no-deps --target "$folder" "$4"
+  fi
   echo "== transformers $1"
   PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH} accuracy check --python "$python" --groundtruth out/groundtruth \
     --task "$2" --task "$3" --locate || code=$?
@@ -22,4 +24,5 @@ accuracy update --python "$python" --groundtruth out/groundtruth --reason "The i
 replay 4.45.2 llama accumulate
 replay 4.47.1 gpt2 gpt2-accumulate
 replay 4.51.3 llama ddp
-replay 4.57.1 llama resume
+# This one needs the accelerate of its time. With 1.16.0 the resume is right.
+replay 4.57.1 llama resume accelerate==1.10.1
