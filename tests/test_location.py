@@ -124,6 +124,7 @@ def test_a_loss_that_is_no_module_is_known_by_its_value(loss, blamed):
     wrong = train_step(damaging("dout", "", lambda x: x * 1.1)).model_copy(update={"loss": loss})
     location = search({1: {0: right}}, {1: {0: wrong}}).location
     assert (location.phase, location.name) == blamed
+    assert search({1: {0: right}}, {1: {0: wrong}}, right_losses={1}).location.phase == "backward"
 
 
 def test_another_loss_scale_is_no_error():

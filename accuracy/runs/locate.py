@@ -155,7 +155,7 @@ def _search(case: Case, name: str, side: Rerun | Fingerprints, reruns: Reruns) -
         return expected
     window = _window(case)
     try:
-        found = search(expected, {step: actual[step] for step in window & actual.keys()})
+        found = search(expected, {step: actual[step] for step in window & actual.keys()}, _right_losses(case))
     except Exception as error:
         return f"the comparison with {name} failed with {error!r}"
     offset = step_offset(case.rerun.run)
@@ -172,6 +172,14 @@ def _nothing_found(found: Search, name: str, last_wanted: int, offset: int) -> s
     if found.steps[-1] < last_wanted:
         words += f", and step {last_wanted + offset} has no fingerprints on one side"
     return words
+
+
+def _right_losses(case: Case) -> set[int]:
+    """Return the optimizer steps at which the logged loss was compared, and is right on every rank."""
+    losses = [trace for trace in case.judged.curves if trace.metric == "loss"]
+    compared = {step for trace in losses for step in trace.steps[trace.compared].tolist()}
+    wrong = {step for trace in losses for step in trace.steps[trace.relative > PARTED].tolist()}
+    return {probe_step(case.rerun.run, step) for step in compared - wrong}
 
 
 def _window(case: Case) -> set[int]:

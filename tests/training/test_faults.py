@@ -14,7 +14,7 @@ STAGES = {
 # The first of them is planted in a static graph, which shows no activation.
 PHASES = {
     "causal_mask_leaks": "gradient",
-    "sum_for_mean": "gradient",
+    "sum_for_mean": "backward",
     "schedule_off_by_one": "update",
     "wrong_beta2": "update",
 }

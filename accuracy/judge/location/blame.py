@@ -173,7 +173,7 @@ def _blame_parameters(suspect: Suspect) -> _Blame:
     factor = _common_factor(every, limit) if len(wrong) > len(every) / 2 else None
     if factor is not None:
         # One wrong gradient moves the clip's factor, and so all of them. What is left after dividing is the cause.
-        rest = [replace(one, distance=max(one.fit.distances(factor))) if one.fit else one for one in every]
+        rest = [replace(one, distance=one.distance_after(factor)) for one in every]
         rest = [one for one in rest if (one.distance or 0.0) > limit]
         if not rest:
             ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit)}

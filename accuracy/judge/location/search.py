@@ -5,7 +5,7 @@ distance that has been accepted so far in its phase or in one that feeds it, and
 between clean runs.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -45,8 +45,11 @@ class Search:
     tensors: int
 
 
-def search(expected: Fingerprints, actual: Fingerprints) -> Search:
-    """A suspect that is barely past its limit stands only if no clear one follows."""
+def search(expected: Fingerprints, actual: Fingerprints, right_losses: Container[int] = ()) -> Search:
+    """A suspect that is barely past its limit stands only if no clear one follows.
+
+    At the steps in `right_losses` the run logged the right loss. A factor put on it afterwards is no forward bug.
+    """
     steps = sorted(expected.keys() & actual.keys())
     if not steps:
         return Search(None, (), 0, 0)
@@ -65,7 +68,8 @@ def search(expected: Fingerprints, actual: Fingerprints) -> Search:
         tensors = walk.step(tensors_of(expected[step], {}), tensors_of(actual[step], names), data)
         compared += sum(one.distance is not None for one in tensors)
         total += len(tensors)
-        follows_gap, loss_ratio = step > 1 and step - 1 not in steps, _loss_ratio(expected[step], actual[step])
+        follows_gap = step > 1 and step - 1 not in steps
+        loss_ratio = None if step in right_losses else _loss_ratio(expected[step], actual[step])
         for suspect in _suspects(tensors, noise, is_first_step=step == 1):
             location = blame(suspect, step, data, sources, follows_gap, loss_ratio)
             location = location.model_copy(update={"profile": _profile(suspect)})

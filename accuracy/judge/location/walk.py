@@ -28,6 +28,14 @@ class Compared:
     distance: float | None
     # The tensor is wrong in a way that has no size, and these words say how.
     flaw: str | None = None
+    # The share of an update that the rounding of the weight may account for. It is no part of the distance.
+    rounding: float = 0.0
+
+    def distance_after(self, factor: float) -> float:
+        """Return what is left of the distance once the tensor is divided by a factor."""
+        if not self.fit:
+            return self.distance or 0.0
+        return max(0.0, max(self.fit.distances(factor)) - self.rounding * (1 + 1 / factor))
 
     @classmethod
     def of(cls, key: Key, fit: Match | None) -> "Compared":
@@ -86,7 +94,8 @@ class Walk:
             order = Order.NONE if name in self._unordered_parameters else Order.ALL
             fit = match(want[kind, name], got[kind, name], order) if (kind, name) in got else None
             if fit and kind == "update":
-                compared.append(Compared(kind, name, fit, max(0.0, fit.distance - _rounding(name, want))))
+                rounding = _rounding(name, want)
+                compared.append(Compared(kind, name, fit, max(0.0, fit.distance - rounding), rounding=rounding))
             elif kind == "used" and _gets_no_gradient(name, want, got):
                 compared.append(Compared(kind, name, None, 1.0, "the optimizer gets no gradient for it"))
             else:
@@ -146,7 +155,6 @@ def _gets_no_gradient(name: str, want: Mapping[Key, Held], got: Mapping[Key, Hel
 
 
 def _rounding(name: str, want: Mapping[Key, Held]) -> float:
-    """The share of an update that the rounding of the weight may account for."""
     update = _norm(want["update", name])
     return WEIGHT_ROUNDING * _norm(want["weight", name]) / update if update and ("weight", name) in want else 0.0
 
