@@ -17,6 +17,13 @@ MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 100_000
 
+# What an editor or a paste leaves behind, and YAML's own message does not name.
+PASTED = {
+    rb"(?m)^```": "Remove the lines of backticks",
+    rb"(?m)^ *\t": "Indent with spaces, not tabs",
+    rb"\xc2\xa0": "The file has no-break spaces; replace them with spaces",
+}
+
 Location = Sequence[str | int]
 
 
@@ -166,7 +173,7 @@ def parse_document(path: Path, content: bytes, newest_schema: int) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         context = f"{error.context} on line {error.context_mark.line + 1}, " if error.context_mark else ""
-        hint = ". The file has no-break spaces; replace them with spaces" if b"\xc2\xa0" in content else ""
+        hint = next((f". {remedy}" for sign, remedy in PASTED.items() if re.search(sign, content)), "")
         problem = f"invalid YAML: {context}{error.problem}{hint}"
         raise UsageError(f"{path}:{mark.line + 1 if mark else 1}: {problem}") from error
     except yaml.reader.ReaderError as error:

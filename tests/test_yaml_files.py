@@ -109,3 +109,11 @@ def test_selection_takes_tasks_aliases_and_runs_once_each():
         ("single", "acc_single_static"),
         ("mp", "acc_mp_static"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [("```yaml\nschema: 1\n```\n", "backticks"), ("runs:\n\ta: {}\n", "not tabs")]
+)
+def test_what_a_paste_leaves_behind_is_named(write, text, said):
+    with pytest.raises(UsageError, match=said):
+        load_suite(write(text))
