@@ -141,6 +141,42 @@ def test_acceptance_keeps_the_bases_limits(cli, base):
     assert "loosens the limit of loss: 1e-06 -> 0.1 (dp)" in notices(outcome)
 
 
+def test_a_truth_of_its_own_does_not_free_a_mode_from_its_reference(cli, base):
+    write_suite(others=mode("dp"))
+    check = base(with_truth=True)
+    plant_bug(where="mode == 'dp'")
+    write_suite(others=mode("dp", own_truth=True, reference_limits={"loss": {"atol": 0.1}}))
+    assert cli("update", "--reason", "It rounds in its own way").code == 0
+    outcome = check("--accept-new-truth")
+    assert outcome.run("dp")["verdict"] == "regression"
+    assert "loosens the limit of loss against the reference: 1e-06 -> 0.1 (dp)" in notices(outcome)
+
+    check = base()
+    assert check().code == 0
+    write_suite(others=mode("dp", limits={"loss": {"atol": 0.1}}))
+    assert check().code == 0
+    plant_bug(where="mode == 'dp'")
+    assert check().run("dp")["verdict"] == "regression"
+
+
+def test_the_bases_calibration_holds_for_the_launch_that_it_measured(base):
+    calibration = CALIBRATED | {"flags": ["amp"], "limits": {"loss": {"atol": 0.1}}}
+    write_suite(top={"calibrated": {"cpu": {"train": calibration}}})
+    check = base()
+    plant_bug()
+    assert (check().code, check("--", "amp").code) == (1, 0)
+
+
+def test_the_repeats_of_the_bases_truth_measure_its_noise(cli, base, project):
+    counter = project.parent / "launches"
+    start = f"import random\nwith open('{counter}', 'a') as file: random.seed(file.write('x') + file.tell())\n"
+    write("train.py", start + TRAINER.replace("(1, 6)", "(1, 41)").replace(":]):", ":]) * random.gauss(1, 0.002):"))
+    write_suite(steps=40, limits={"loss": "noise"})
+    assert cli("update", "--repeats", "4", "--reason", "Each run has its own seed").code == 0
+    outcome = base()()
+    assert (outcome.code, outcome.run("train")["noise"][0]["runs"]) == (0, 4)
+
+
 def test_a_truth_that_was_edited_by_hand_is_named_although_the_numbers_stay(base):
     check = base(with_truth=True)
     replace_in(Path("groundtruth/train.cpu.yaml"), "2: {loss: 1.1", "2: {loss: 1.6")
@@ -166,6 +202,15 @@ DEFECT = {"reason": "Known", "findings": ["out_of_tolerance"], "metric": "loss",
             {"top": {"calibrated": {"cpu": {"dp": CALIBRATED | {"limits": {"loss": {"atol": 1}}}}}}},
             "loosens the limit of loss on cpu: 1e-06 -> 1 (dp)",
         ),
+        (
+            {
+                "top": {
+                    "calibrated": {"cpu": {"dp": CALIBRATED | {"flags": ["--amp"], "limits": {"loss": {"atol": 1}}}}}
+                }
+            },
+            "loosens the limit of loss on cpu with --amp: 1e-06 -> 1 (dp)",
+        ),
+        ({"limits": {"loss": "noise"}}, "loosens the limit of loss: 1e-06 -> noise"),
         ({"limits": {"loss": {"atol": 1e-6}}}, "stops checking lr"),
         ({"segments": "last"}, "edits how the logs are read: segments (train)"),
         ({"others": mode("dp", known_defect=DEFECT)}, 'marks a known defect: "Known" (dp)'),
@@ -327,7 +372,8 @@ def test_the_base_imports_its_own_code(base, project, site_packages, monkeypatch
         write_suite(command=[".venv/bin/python", str(project / "train.py")], env={"PYTHONPATH": str(source)})
     check = base()
     plant_bug("src/toy/model.py")
-    assert check().run("train")["first_bad_step"] == 3
+    run = check().run("train")
+    assert (run["first_bad_step"], [change["name"] for change in run["changes"]]) == (3, ["commit"])
 
 
 @pytest.mark.parametrize("way", ["copy", "replaced", "absolute"])

@@ -12,12 +12,15 @@ from accuracy.base.checkout import Checkout
 from accuracy.base.rules import platforms
 from accuracy.errors import UsageError
 from accuracy.results.findings import name_steps
+from accuracy.suite.calibration import Calibration
+from accuracy.suite.limit import Limit
 from accuracy.suite.model import Run, Suite
 from accuracy.truth.changes import Origin, movements
 from accuracy.truth.schema import Truth
 from accuracy.truth.store import read_truth
 
 SHOWN_NAMES = 8
+SIDE_COLUMN = re.compile(r"_(?:shard\d+of|repeat)\d+$")
 # Files that take effect only through a build or an install.
 BUILT = re.compile(
     r".*\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|pyx|rs|lock)|(?:requirements|constraints).*\.txt|environment\.ya?ml"
@@ -96,7 +99,7 @@ def _rewritten(old: Truth | None, new: Truth) -> Iterator[str]:
 
 
 def _sizes(old: Truth, new: Truth) -> Iterator[str]:
-    moved = [move for move in movements(old, new) if move.new != move.old and "_shard" not in move.metric]
+    moved = [move for move in movements(old, new) if move.new != move.old and not SIDE_COLUMN.search(move.metric)]
     for move in moved:
         yield (
             f"Largest change of {move.metric}: {abs(move.new - move.old):.3g} at step {move.step} "
@@ -109,7 +112,7 @@ def _sizes(old: Truth, new: Truth) -> Iterator[str]:
     if columns := [name for name in old.table.columns if name not in new.table.columns]:
         yield f"It no longer has {some(columns)}."
     if not (moved or len(lost) or len(gained) or columns) and old.table != new.table:
-        yield "It differs in its gaps, its shards' values or a new column."
+        yield "It differs in its gaps, its shards, its repeats or a new column."
     if changes := [change for change in Origin.of(old).changes_to(Origin.of(new)) if change.name != "commit"]:
         yield f"Changed: {some(changes)}."
 
@@ -146,15 +149,33 @@ def _weakened_facts(old: Run, new: Run) -> Iterator[str]:
 
 
 def _loosened_limits(old: Run, new: Run) -> Iterator[str]:
+    yield from _loosened(old, new, "")
+    if old.as_mode or new.as_mode:
+        yield from _loosened(old.as_mode or old, new.as_mode or new, " against the reference")
+
+
+def _loosened(old: Run, new: Run, against: str) -> Iterator[str]:
+    """Say each once, for the widest case in which it holds."""
     said = set()
     for platform in ["", *platforms(old, new)]:
-        limits, where = new.limits_in_force(platform), f" on {platform}" if platform else ""
-        for metric, before in old.limits_in_force(platform).items():
-            after = limits.get(metric)
-            if (metric, before, after) in said:
-                continue
-            said.add((metric, before, after))
-            if after is None:
-                yield f"stops checking {metric}{where}"
-            elif after.is_looser_than(before):
-                yield f"loosens the limit of {metric}{where}: {before} -> {after}"
+        for measured in [None, *old.calibrations(platform), *new.calibrations(platform)]:
+            settings = " ".join([*measured.flags, *(measured.precision or [])]) if measured else ""
+            where = against + (f" on {platform}" if platform else "") + (f" with {settings}" if settings else "")
+            limits = _limits(new, platform, measured)
+            for metric, before in _limits(old, platform, measured).items():
+                after = limits.get(metric)
+                if (metric, before, after) not in said:
+                    said.add((metric, before, after))
+                    if after is None:
+                        yield f"stops checking {metric}{where}"
+                    elif after.is_looser_than(before):
+                        yield f"loosens the limit of {metric}{where}: {before} -> {after}"
+
+
+def _limits(run: Run, platform: str, like: Calibration | None) -> dict[str, Limit]:
+    """Return the limits of a plain launch, or of one like that which a calibration measured."""
+    limits, by_hand = run.limits_in_force(platform), run.limits_by_hand(platform)
+    for calibration in run.calibrations(platform):
+        if like and calibration.holds_for(like.flags, like.precision or run.precision):
+            limits |= calibration.limits_over(by_hand) | run.platform_limits(platform)
+    return limits

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from accuracy.suite.limit import Limit
+from accuracy.suite.load import with_own_truth
 from accuracy.suite.model import Run, Suite
 from accuracy.suite.schema import FactRule
 
@@ -25,6 +26,8 @@ def under_rules_of(base: Run, run: Run) -> Run:
 
     The facts that prove a mode stay the change's own, since they follow from how it is launched.
     """
+    if base.shared_recipe and not run.shared_recipe:
+        run = with_own_truth(run)  # The base's limits for the run itself are too tight for its reference.
     proofs = {name: rule for name, rule in run.spec.facts.items() if name not in bounds(base)}
     spec = {
         "rank_limit": base.spec.rank_limit,
@@ -39,6 +42,8 @@ def under_rules_of(base: Run, run: Run) -> Run:
 
 def for_its_own_truth(base: Run, run: Run) -> Run:
     """The change's truth records what the change checks. Of that, the base still decides how closely."""
+    if base.as_mode and not run.shared_recipe:
+        base = base.as_mode  # The change's run answers to its reference's truth.
     # A defect's size may move with the curve, so a marker that the base has too may be brought up to date.
     marker = {"known_defect": run.spec.known_defect if base.spec.known_defect else None}
     recorded = {"facts": run.recipe.facts, "shard_counts": run.recipe.shard_counts}
@@ -69,11 +74,17 @@ def _launch(run: Run) -> object:
 def _with_limits(run: Run, source: Run, metrics: Collection[str]) -> Run:
     """Calibrations stay what they are, since only a launch shows which of them holds."""
     spec = {"limits": {}, "platform_limits": {}, "reference_limits": {}}
-    shared = run.shared_recipe
+    shared, calibrated = run.shared_recipe, source.calibrated
     if shared:
         shared = shared[0], shared[1].model_copy(update=_limits_by_hand(source.as_mode or source, metrics))
+    if shared and not source.shared_recipe:
+        # The source's calibrations held against its reference too.
+        calibrated = {
+            platform: [*stored, *(one.model_copy(update={"against": "reference"}) for one in stored)]
+            for platform, stored in calibrated.items()
+        }
     limited = _updated(run, spec, _limits_by_hand(source, metrics))
-    return replace(limited, calibrated=source.calibrated, shared_recipe=shared)
+    return replace(limited, calibrated=calibrated, calibrated_against=source.calibrated_against, shared_recipe=shared)
 
 
 def _limits_by_hand(run: Run, metrics: Collection[str]) -> dict[str, object]:

@@ -13,6 +13,7 @@ from accuracy.base.isolation import Isolation
 from accuracy.base.review import some
 from accuracy.base.untracked import Untracked
 from accuracy.errors import UsageError
+from accuracy.judge.compare import compare_run
 from accuracy.judge.expected import Expected
 from accuracy.judge.validate import ValidatedRun, validate
 from accuracy.judge.verdict import judge
@@ -27,7 +28,8 @@ from accuracy.runs.fingerprinting import Rerun
 from accuracy.runs.select import Request, Selection, requested_suite
 from accuracy.suite.load import BUILT_IN, OWN_SUITE, is_in_installed_package
 from accuracy.suite.model import Run, Suite
-from accuracy.truth.store import truth_path
+from accuracy.truth.changes import Origin
+from accuracy.truth.store import read_truth, truth_path
 
 ACCEPT = "--accept-new-truth"
 
@@ -152,7 +154,7 @@ class Base:
         """Return the base's run whose numbers this one must have. A known defect's own numbers are wrong."""
         same = self._pairs.get(run.name)
         if same and same.spec.known_defect:
-            return self._base_suite.runs.get(same.recipe.reference)
+            return self._base_suite.runs.get((same.as_mode or same).recipe.reference)
         return same or self._pairs.get(run.recipe.reference)
 
     def _held(self, run: Run) -> Run:
@@ -170,7 +172,26 @@ class Base:
         if problem:
             message = f"{run.run.name} of the base is no standard: {problem}"
             return Expected("the base", findings=(Finding(kind=Kind.BROKEN_BASE, message=message),))
-        return Expected.of_run(run, "the base", since="the base")
+        expected = Expected.of_run(run, "the base", since="the base")
+        return replace(expected, origin=self._without_the_temporary_folder(run.origin), repeats=self._repeats(run))
+
+    def _without_the_temporary_folder(self, origin: Origin) -> Origin:
+        """That the base lies elsewhere is no change."""
+        tree, root = str(self.checkout.tree), str(self.checkout.root)
+        flags, facts, environment = (
+            {name: value.replace(tree, root) for name, value in stated.items()}
+            for stated in (origin.flags, origin.facts, origin.environment)
+        )
+        return Origin(flags, facts, environment, origin.commit)
+
+    def _repeats(self, run: ValidatedRun) -> tuple[Expected, ...]:
+        """The repeats in the base's truth measure the noise of its run, as long as that still matches them."""
+        path = self._base_truths().get(truth_path(Path(), run.run.recipe_name, run.platform).name)
+        if path and any(limit.noise for limit in run.limits.values()):
+            with suppress(UsageError):  # A damaged truth does not stop the change that mends it.
+                truth = Expected.of_truth(read_truth(path))
+                return () if compare_run(run, truth).findings else truth.repeats
+        return ()
 
     def _against_own_truth(self, runs: Sequence[ValidatedRun]) -> dict[str, Judgement]:
         again = []

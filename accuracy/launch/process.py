@@ -80,7 +80,7 @@ class Process:
         with (job.folder / ("workerlog.0" if job.run.logs_to_stdout else OUTPUT_FILE)).open("wb") as output:
             # In a session of its own, so that Ctrl-C reaches us alone and we stop the run in order.
             self._guard = subprocess.Popen(
-                guard_command(command, job.folder.absolute(), job.run.spec.private_network),
+                guard_command([*job.run.prefix, *command], job.folder.absolute(), job.run.spec.private_network),
                 cwd=job.run.cwd,
                 env=variables,
                 stdin=subprocess.PIPE,
@@ -175,7 +175,7 @@ class Process:
         command = run.spec.command or ["bash", str(run.home / str(run.spec.script))]
         if self._launch.python and command[0] in ("python", "python3"):
             command = [self._launch.python, *command[1:]]
-        return [*run.prefix, *command, *self.job.flags, *self._launch.trainer_flags]
+        return [*command, *self.job.flags, *self._launch.trainer_flags]
 
     def _environment(self) -> dict[str, str]:
         ours = {

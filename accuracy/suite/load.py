@@ -44,14 +44,14 @@ def suite_of(document: Document) -> Suite:
         calibrated = {platform: by_run[name] for platform, by_run in spec.calibrated.items() if name in by_run}
         runs[name] = Run(name, task, home, _filled_in(spec, name), *_recipe(spec, name), calibrated)
         if spec.runs[name].own_truth:
-            runs[name] = _with_own_truth(runs[name])
+            runs[name] = with_own_truth(runs[name])
         refuse(run_mistakes(runs[name]))
     default = spec.default or [name for name, task in tasks.items() if not task.opt_in]
     groundtruth = Path(os.path.normpath(home.resolve() / spec.groundtruth))
     return Suite(document.path, groundtruth, default, spec.jobs, tasks, runs)
 
 
-def _with_own_truth(run: Run) -> Run:
+def with_own_truth(run: Run) -> Run:
     recipe = run.recipe.model_copy(update={"reference": run.name, "shard_counts": [], "stored_truth": True})
     return replace(run, recipe_name=run.name, recipe=recipe, shared_recipe=(run.recipe_name, run.recipe))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, probed_rows
+from support import ROOT, commit_all, probed_rows, replace_in
 
 from accuracy.parsing.log import read_log
 
@@ -38,6 +38,25 @@ def test_pytorchs_layouts_answer_to_one_curve_and_a_bug_is_located(cli, torch_py
     location = red.run("fsdp2")["location"]
     assert (red.code, location["step"], location["phase"], location["name"]) == (1, 1, "backward", "blocks.1.norm2")
     assert (location["ranks"], location["size"]) == ([0, 1], pytest.approx(0.03, rel=1e-3))
+
+
+def test_a_change_is_located_against_its_base(cli, torch_python):
+    Path("train.py").write_text(
+        "import torch\n"
+        "torch.manual_seed(0)\n"
+        "model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.LayerNorm(8, eps=1e-5), torch.nn.Linear(8, 8))\n"
+        "optimizer = torch.optim.SGD(model.parameters(), 0.1)\n"
+        "for step in range(3):\n"
+        "    optimizer.zero_grad()\n"
+        "    model(torch.randn(4, 8)).square().mean().backward()\n"
+        "    optimizer.step()\n"
+    )
+    run = {"command": ["python", "train.py"], "probe": True, "steps": 3, "limits": {"loss": {"atol": 1e-6}}}
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"train": run | {"env": ONE_THREAD}}}))
+    commit_all("Base")
+    replace_in(Path("train.py"), "eps=1e-5", "eps=1e-2")
+    location = cli("check", "--base", "HEAD", "--python", torch_python, "--locate").run("train")["location"]
+    assert (location["phase"], location["name"], location["against"]) == ("forward", "1", "train of the base")
 
 
 def test_init_on_the_trainer_of_hugging_face_under_accelerate(cli, torch_python, monkeypatch):
