@@ -40,6 +40,11 @@ TRAINERS = {
         "save(f'lightning_logs/version_{len(list(Path().glob(\"lightning_logs/*\")))}/metrics.csv', table)",
         "lightning_logs/version_*/metrics.csv",
     ),
+    "beside the last draw of a wrapped bar": (
+        "print('Epoch 1/1 \\u2501\\u2501 10/10 0:00:00 v_num: 0.000 train_loss: 4.700 val_loss:\\n  9.500')\n"
+        "save('out/metrics.csv', table)",
+        "out/metrics.csv",
+    ),
     "appended": ("save('out/train.jsonl', lines, 'a')", "out/train.jsonl"),
     "rewritten": ("save('out/train.csv', table)", "out/train.csv"),
     "a file a rank": ("for rank in 0, 1: save(f'out/rank{rank}.jsonl', lines)", "out/rank*.jsonl"),

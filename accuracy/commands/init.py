@@ -29,7 +29,7 @@ from accuracy.runs.sources import read_source, reading_options
 from accuracy.runs.written import Search
 from accuracy.suite.limit import Limit
 from accuracy.suite.load import OWN_SUITE, suite_of
-from accuracy.suite.model import Suite
+from accuracy.suite.model import Run, Suite
 from accuracy.suite.schema import SCHEMA
 from accuracy.suite.starter import built_in_files, json_schema, starter_suite
 from accuracy.yamlfile import parse_document
@@ -114,16 +114,14 @@ def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str
         trial = _suite(keys | found).runs[NAME]
         if trial.globs and not worker_logs(folder):
             raise RefusedError(f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{WAY_OUT}")
+        advice = _advice(trial)
         try:
             source = read_source(folder if trial.spec.probe or trial.globs else folder / "workerlog.0", reading)
             found |= probed_outline(source) if trial.spec.probe else outline(source)
         except LogError as error:
             problem = str(error).replace(str(folder / "workerlog.0"), ", ".join(trial.globs) or "the command's output")
-            advice = WAY_OUT if trial.spec.probe else f"{TRY_THE_PROBE}\n{WAY_OUT}"
-            if not trial.spec.probe and not trial.globs:
-                advice = f"{NAME_THE_FILE}\n{advice}"
             raise RefusedError(f"{problem}\n{advice}") from error
-        _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings)
+        _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings, advice)
     working = [log for log in source.logs.values() if not is_idle(log)]
     limits = {metric: Limit(**bounds) for metric, bounds in found["limits"].items()}
     print_lines([line for remark in _remarks(limits, working) for line in wrap(remark)])
@@ -138,11 +136,18 @@ def _launch(keys: dict[str, Any], folder: Path, reading: Options, request: Reque
     search = Search(keys["command"]) if trial.logs_to_stdout and not trial.spec.probe else None
     with closing(search) if search else nullcontext():
         (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], request))
-        _refuse_findings(list(ending_findings(logs)))
+        _refuse_findings(list(ending_findings(logs)), WAY_OUT)
         if not search or _has_sound_rows(logs) or not (written := search.best_log(reading)):
             return {}
     copy_logs(trial, written.starts, folder)
     return {"logs": [written.glob]}
+
+
+def _advice(trial: Run) -> str:
+    """Say what else to try when the trial's logs are of no use."""
+    if trial.spec.probe:
+        return WAY_OUT
+    return "\n".join([TRY_THE_PROBE, WAY_OUT] if trial.globs else [NAME_THE_FILE, TRY_THE_PROBE, WAY_OUT])
 
 
 def _remarks(limits: Mapping[str, Limit], logs: Sequence[Log]) -> Iterator[str]:
@@ -154,8 +159,10 @@ def _remarks(limits: Mapping[str, Limit], logs: Sequence[Log]) -> Iterator[str]:
 
 
 def _has_sound_rows(logs: RunLogs) -> bool:
-    """A progress bar skips other steps in every run, so a file is the better log."""
-    return any(not is_idle(log) and not log.is_from_a_bar for log in logs.ranks.values())
+    """A progress bar skips other steps in every run. Rich's leaves only its last draw, wrapped in mid-field."""
+    return any(
+        len(log.rows) > 1 and not (is_idle(log) or log.is_from_a_bar or log.damaged) for log in logs.ranks.values()
+    )
 
 
 def _ignore_our_files() -> list[str]:
@@ -175,10 +182,10 @@ def _ignore_our_files() -> list[str]:
     return [f"Added {', '.join(missing)} to {GITIGNORE}."] if missing else []
 
 
-def _refuse_findings(findings: Sequence[Finding]) -> None:
+def _refuse_findings(findings: Sequence[Finding], advice: str) -> None:
     if findings:
         excerpt = "".join(f"\n  | {line}" for line in findings[0].excerpt)
-        raise RefusedError(f"the trial run cannot be judged: {findings[0].message}{excerpt}\n{WAY_OUT}")
+        raise RefusedError(f"the trial run cannot be judged: {findings[0].message}{excerpt}\n{advice}")
 
 
 def _refuse_existing(paths: Sequence[Path]) -> None:

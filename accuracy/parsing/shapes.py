@@ -75,8 +75,11 @@ class Learner:
         self._known: dict[object, Shape] = {}
         self._known_bytes = 0
 
-    def shape(self, key: str, block: "Block", line: int) -> Shape:
+    def shape(self, key: str, block: "Block", line: int, is_alone: bool = False) -> Shape:
+        """`is_alone` says that no other line of the block has this shape, as when each row has an id."""
         if key not in self._known:
+            if is_alone:
+                return Shape(self.reader(block.raw(line)))
             if self._known_bytes > REMEMBERED_BYTES:
                 self._known, self._known_bytes = {}, 0
             self._known_bytes += len(key) + 100
@@ -206,7 +209,9 @@ class Block:
         new_codes = np.zeros(len(self._keys), np.int64)
         new_codes[used] = np.arange(1, len(used) + 1)
         self.codes = new_codes[self.codes]
-        self.shapes = [NOISE, *(learner.shape(key, self, line) for key, line in zip(keys, examples, strict=True))]
+        alone = (np.bincount(self.codes)[1:] == 1).tolist()
+        found = zip(keys, examples, alone, strict=True)
+        self.shapes = [NOISE, *(learner.shape(key, self, line, is_alone) for key, line, is_alone in found)]
         if any(shape.name_runs or shape.sized_runs or shape.is_irregular for shape in self.shapes):
             groups = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
             for key, shape, group in zip(keys, self.shapes[1:], groups[1:], strict=True):
