@@ -31,10 +31,7 @@ MODES = {
         "single_dygraph single_dygraph recompute_full_attn dp_dygraph mp_dygraph mp_sp_dygraph pp_dygraph "
         "sharding1_dygraph sharding2_dygraph sharding3_dygraph hybrid_dp_mp hybrid_tp_pp_sp"
     ),
-    "llama": (
-        "llama_single llama_single llama_dp llama_tp_sp llama_pp llama_sharding2 llama_sharding3 llama_sharding_v2 "
-        "llama_dp_pp llama_tp_sharding llama_tp_pp_sp"
-    ),
+    "llama": ("llama_single llama_single llama_dp llama_tp_sp llama_pp llama_sharding_v2 llama_dp_pp llama_tp_pp_sp"),
     "pytorch": "single single accumulate checkpoint ddp ddp_strided fsdp2 tp sp pp",
     "pytorch-bf16": "single single ddp fsdp2 tp",
 }

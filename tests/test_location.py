@@ -127,6 +127,20 @@ def test_a_loss_that_is_no_module_is_known_by_its_value(loss, blamed):
     assert search({1: {0: right}}, {1: {0: wrong}}, right_losses={1}).location.phase == "backward"
 
 
+def test_the_gradients_of_a_step_that_should_overflow_are_not_compared():
+    def overflowing(layer):
+        spoil = damaging("grad", f"{layer}.weight", lambda x: x * math.inf)
+        return train_step(lambda kind, name, x: np.zeros_like(x) if kind == "update" else spoil(kind, name, x))
+
+    with np.errstate(invalid="ignore"):
+        assert search({1: {0: overflowing("first")}}, {1: {0: overflowing("third")}}).location is None
+
+
+def test_a_factor_on_most_gradients_does_not_blame_the_right_one():
+    location = located(lambda kind, name, x: x * 2 if kind == "grad" and name != "first.weight" else x)
+    assert {location.name, *location.others} == {"second.weight", "third.weight"}
+
+
 def test_another_loss_scale_is_no_error():
     scaled = train_step(lambda kind, name, x: x * {("dout", ""): 8, ("grad", name): 1 / 8}.get((kind, name), 1))
     assert search({1: {0: train_step()}}, {1: {0: scaled.model_copy(update={"loss_scale": 8})}}).location is None

@@ -72,6 +72,10 @@ class Probe:
         self._updated_last_step: set[int] = set()
         self._device: str | None = None
         self._has_described_launch = self._has_seen_backward = False
+        self._has_seen_call = False
+        # A first update with no call of a module may be a checkpoint's loader at work. What comes next decides.
+        self._doubtful: dict[str, Any] | None = None
+        atexit.register(self._write_doubtful_step)
         atexit.register(self._end_updated_step)
 
     @property
@@ -170,6 +174,7 @@ class Probe:
     def begin_step(self) -> None:
         if self._step_is_open:
             return
+        self._write_doubtful_step()
         self._step = (self._step or self._steps_of_earlier_launches()) + 1
         self._step_is_open = True
         if not self._fingerprint_steps:
@@ -192,6 +197,10 @@ class Probe:
             self.parallel.update(self._wrapper_names(kind))
         if not self.backward_depth:
             self._end_updated_step()
+            if self._doubtful:
+                self._doubtful, self._step = None, self._step - 1
+                self._starting_checksums.clear()
+            self._has_seen_call = True
             self.begin_step()
         return self._recorder is not None
 
@@ -238,6 +247,20 @@ class Probe:
         record: dict[str, Any] = {"step": self._step}
         if self._recorder:
             record |= self._recorder.finish() | {"loss_scale": self.loss_scale, "late_divisor": self.late_divisor}
+        if self._has_seen_call or self._has_described_launch:
+            self._write_step(record)
+        else:
+            self._doubtful = record
+        self._updated_last_step, self._updated = self._updated, set()
+        self._recorder, self._step_is_open, self.loss_scale = None, False, None
+
+    @guarded
+    def _write_doubtful_step(self) -> None:
+        if record := self._doubtful:
+            self._doubtful = None
+            self._write_step(record)
+
+    def _write_step(self, record: Mapping[str, Any]) -> None:
         if not self._has_described_launch:
             self._has_described_launch = True
             self._write({"launch": self._describe_launch()})
@@ -245,8 +268,6 @@ class Probe:
         if self._fingerprint_steps and self._step == max(self._fingerprint_steps):
             rank, ranks = self.framework.place()
             done_file(self._folder, rank).write_text(str(ranks), encoding="utf-8")
-        self._updated_last_step, self._updated = self._updated, set()
-        self._recorder, self._step_is_open, self.loss_scale = None, False, None
 
     def _describe_launch(self) -> dict[str, Any]:
         return {

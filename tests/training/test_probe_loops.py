@@ -17,7 +17,15 @@ from accuracy.truth.fingerprints import recorded_fingerprints
 
 KNOWN = [
     *("scheduled", "clipped", "clipped_by_hand", "evaluated", "warmed_up", "partly_frozen", "bfloat16", "compiled"),
-    *("two_optimizers", "accumulated", "with_closure", "loss_scaled", "loader_workers", "primed"),
+    *(
+        "two_optimizers",
+        "accumulated",
+        "with_closure",
+        "loss_scaled",
+        "loader_workers",
+        "primed",
+        "primed_by_a_backward_pass",
+    ),
 ]
 REFUSED = {
     "line_search": "LBFGS took the loss several times",

@@ -182,7 +182,11 @@ def _blame_parameters(suspect: Suspect) -> _Blame:
             )
             names = [one.name for one in wrong]
             return _Blame(_phase(suspect, factor), names[0], detail, abs(factor - 1), ranks, names[1:])
-        wrong = rest
+        # Where the minority was right as it stood, the majority is what is wrong.
+        if {one.name for one in rest} & {one.name for one in wrong}:
+            wrong = rest
+        else:
+            factor = None
     wrong.sort(key=lambda one: -(one.distance or 0.0))
     size, how = _size_and_kind(wrong[0], limit, factor or 1.0)
     ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit, factor or 1.0)}

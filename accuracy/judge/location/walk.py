@@ -57,6 +57,11 @@ class Walk:
         backward = self._backward([(f"d{one.kind}", one.name) for one in reversed(forward)], want, got, order)
         self._learn_unordered(want, got, forward)
         weights = self._parameters("weight", want, got)
+        if _overflows(want):
+            # Which gradients an overflow reaches depends on the layout, and the step is skipped anyway.
+            return (
+                weights + forward + [one for kind in ("m", "v", "update") for one in self._parameters(kind, want, got)]
+            )
         self._negligible |= self._negligible_gradients(want)
         later = [one for kind in OPTIMIZER for one in self._parameters(kind, want, got)]
         return weights + forward + backward + later
@@ -146,6 +151,10 @@ def _activation(key: Key, want: Mapping[Key, Held], got: Mapping[Key, Held], ord
         ours, theirs = (list(side[key][min(side[key])][0].shape) for side in (got, want))
         return Compared(*key, None, 1.0, f"its shape is {ours}, not {theirs}")
     return Compared.of(key, fit)
+
+
+def _overflows(step: Mapping[Key, Held]) -> bool:
+    return any(not math.isfinite(_norm(held)) for (kind, _), held in step.items() if kind in ("grad", "used"))
 
 
 def _gets_no_gradient(name: str, want: Mapping[Key, Held], got: Mapping[Key, Held]) -> bool:

@@ -93,6 +93,14 @@ def primed():
 
 
 @loop
+def primed_by_a_backward_pass():
+    run = Loop()
+    sum(one.sum() for one in run.model.parameters()).backward()
+    run.optimizer.step()
+    return run.train()
+
+
+@loop
 def partly_frozen():
     run = Loop()
     run.model[1].requires_grad_(False)
