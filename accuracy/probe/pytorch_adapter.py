@@ -284,6 +284,10 @@ class _Hooks:
             self._probe.backward(lambda: None, [], None, self._gradients_to_keep)
 
         wrap(stages._PipelineStageBase, "__init__", new_stage)
+        # Before the first step, each stage runs once to learn the shapes.
+        for name in "_prepare_forward_infra", "_forward_metadata_inference":
+            if hasattr(stages.PipelineStage, name):
+                wrap(stages.PipelineStage, name, self._probe.unwatched)
         if hasattr(stages._PipelineStageBase, "scale_grads"):
             wrap(stages._PipelineStageBase, "scale_grads", scale_grads)
 

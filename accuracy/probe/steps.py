@@ -120,6 +120,14 @@ class Probe:
             self._calls.watched = outer
         return (self._leave(result) or (result,))[0] if watched else result
 
+    def unwatched(self, stock: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
+        """Run a function whose calls of modules are no part of the training."""
+        outer, self._calls.watched = getattr(self._calls, "watched", None), False
+        try:
+            return stock(*args, **kwargs)
+        finally:
+            self._calls.watched = outer
+
     def backward(
         self, run: Callable[[], Result], roots: Any, seeds: Any, trained: Callable[[], Sequence[Trained]]
     ) -> Result:
