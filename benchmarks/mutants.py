@@ -3,6 +3,7 @@
     python benchmarks/mutants.py --seed 1                 trace every run, then try 100 edits
     python benchmarks/mutants.py --edits 0                only the coverage
     python benchmarks/mutants.py --seed 1 --no-launch     report what is known so far
+    python benchmarks/mutants.py @FILE                    take further arguments from this file, one a line
 
 Stop it at any time: the same command goes on from there. It exits 1 if the target is missed. See docs/mutants.md.
 """
@@ -29,7 +30,9 @@ Readings = dict[str, dict[str, str]]
 
 
 def main() -> bool:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, fromfile_prefix_chars="@"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--edits", type=int, default=100, help="how many to draw (default: 100)")
     parser.add_argument("--folder", type=Path, default=Path("logs/mutants"), help="what is known; one a commit")
