@@ -106,7 +106,7 @@ def test_a_missing_metric_gets_the_nearest_name(compare):
     assert "Did you mean 'grad_norm'" in compare(log, log, "--metric", "grad_nor").said
 
 
-CUT = {"at its loss": "step 4, loss: ?\n", "before its step": "step ?, loss: 4.428571, grad_norm: 1.692308\n"}
+CUT = {"after its step": '{"step": 4, "loss": ?\n', "before its step": '{"loss": 4.6, "st\n'}
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,9 @@ CUT = {"at its loss": "step 4, loss: ?\n", "before its step": "step ?, loss: 4.4
 )
 @pytest.mark.parametrize("where", CUT)
 def test_a_cut_line_counts_unless_it_surely_lies_outside_the_steps(compare, where, steps, is_cut):
-    judged = compare(rows(), rows(steps=[1, 2, 3]) + CUT[where] + rows(steps=range(5, 9)), "--steps", steps)
-    assert (judged.code != 0) == is_cut
+    lines = [json.dumps({"loss": round(5 - step / 10, 1), "step": step}) + "\n" for step in range(1, 9)]
+    judged = compare("".join(lines), "".join([*lines[:3], CUT[where], *lines[4:]]), "--steps", steps)
+    assert ("cut_line" in judged.kinds, judged.code != 0) == (is_cut, is_cut)
 
 
 def test_steps_narrows_a_truth_file_too(check, compare):
@@ -417,3 +418,28 @@ def test_a_run_whose_reference_broke_has_nothing_to_pass_on(cli):
     save_run("a", [rows() + TRACEBACK])
     save_run("b", [rows()])
     assert cli("check", "--logs", "night").kinds("b") == {"missing_truth"}
+
+
+def test_a_truth_with_enough_digits_shows_how_it_was_printed(check, cli):
+    """A truth with no `printed` has only its values to go by."""
+
+    def code(truth, log):
+        check(log, truth=truth)
+        path = Path("groundtruth/a.cpu.yaml")
+        path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | {"printed": {}}))
+        return check_again(cli).code
+
+    assert code(losses(".3f"), rows()) == 0
+    assert code(losses(".2f"), rows()) == 1
+    few = {step: 4.1234 + step % 2 for step in range(1, 9)}
+    assert code(*(rows(loss={step: f"{few[step] + more:.6f}" for step in few}) for more in (0, 4e-5))) == 1
+
+
+def test_runs_of_another_recipe_say_nothing_of_what_moved(cli):
+    own = {"command": ["true"], "steps": 8, "limits": {"loss": {}}}
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"a": own, "b": dict(own)}}))
+    for name in "ab":
+        save_run(name, [rows()])
+    assert cli("update", "--logs", "night", "--reason", "First").code == 0
+    save_run("b", [rows(1)])
+    assert cli("check", "--logs", "night").run("b")["moved"] == "unknown"
