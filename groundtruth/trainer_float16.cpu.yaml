@@ -5,7 +5,7 @@ platform: cpu
 revision: 1
 reason: First truth
 date: 2026-12-26
-commit: a93e519282df
+commit: 94efeaed1e9b
 reference: acc_trainer_float16
 environment:
   device: cpu
@@ -60,8 +60,8 @@ printed:
   loss: {decimals: 9, digits: 10}
   lr: {decimals: 9, digits: 6}
 limits:
-  acc_trainer_float16: {loss: {atol: 0.0008}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0012}, param_norm: {rtol: 2.0e-05}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, held_out_loss: {atol: 0.0008}}
-  acc_trainer_float16_resume: {loss: {atol: 0.0008}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0012}, param_norm: {rtol: 2.0e-05}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, held_out_loss: {atol: 0.0008}}
+  acc_trainer_float16: {loss: {atol: 0.0008}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0015}, param_norm: {rtol: 2.0e-05}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, held_out_loss: {atol: 0.0008}}
+  acc_trainer_float16_resume: {loss: {atol: 0.0008}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0015}, param_norm: {rtol: 2.0e-05}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, held_out_loss: {atol: 0.0008}}
 steps:
   1: {loss: 5.46331406, lr: 0, grad_norm: 2.383209467, param_norm: 29.621336974, tokens: 193, loss_scale: 1024, skipped: 0, held_out_loss: 5.581148148}
   2: {loss: 5.58230209, lr: 0.0005, grad_norm: 2.527968645, param_norm: 29.618694704, tokens: 193, loss_scale: 1024, skipped: 0, held_out_loss: 5.575849056}

@@ -76,7 +76,11 @@ def main(argv: Sequence[str]) -> None:
 
     training = Rows([corpus.training_batch(step) for step in range(1, STEPS_PER_EPOCH + 1)])
     trainer = SameOrderTrainer(
-        model, args=arguments, train_dataset=training, eval_dataset=Rows([corpus.held_out_batch(0)])
+        model,
+        args=arguments,
+        train_dataset=training,
+        eval_dataset=Rows([corpus.held_out_batch(0)]),
+        callbacks=[StopAfterSaving()],
     )
     trainer.remove_callback(PrinterCallback)  # Its lines would be a second row for each step.
     trainer.add_callback(Watch(trainer, family, weights))
@@ -196,6 +200,11 @@ class SameOrderTrainer(Trainer):  # type: ignore[misc]
         return paddle.io.DistributedBatchSampler(self.train_dataset, rows, num_replicas=1, rank=0, shuffle=True)
 
 
+class StopAfterSaving(TrainerCallback):  # type: ignore[misc]
+    def on_save(self, _args: Any, _state: Any, control: Any, **_: Any) -> None:
+        control.should_training_stop = True
+
+
 class Watch(TrainerCallback):  # type: ignore[misc]
     """Writes a row after each step's evaluation. The Trainer calls these methods in the order in which they stand."""
 
@@ -246,9 +255,6 @@ class Watch(TrainerCallback):  # type: ignore[misc]
         seconds = time.perf_counter() - self._started
         held_out = {"held_out_loss": metrics["eval_loss"]}
         log.training_row(state.global_step, STEPS_PER_EPOCH, step, seconds, self._weights(), held_out)
-
-    def on_save(self, _args: Any, _state: Any, control: Any, **_: Any) -> None:
-        control.should_training_stop = True
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         log.values("fact", self._family.final_facts(self._initial, self._weights()))
