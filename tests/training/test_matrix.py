@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 
 import pytest
 from support import CORE_RUNS, read_report
@@ -132,7 +133,8 @@ def test_the_2021_parser_still_reads_our_lines(matrix):
     ],
 )
 def test_the_right_numbers_from_a_neighbouring_mode_are_broken(matrix, cli, tmp_path, source, posing_as):
-    (tmp_path / posing_as).symlink_to(matrix.logs / source)
+    # Without status.json, which names its run, only the facts can tell the two apart.
+    shutil.copytree(matrix.logs / source, tmp_path / posing_as, ignore=shutil.ignore_patterns("status*.json"))
     outcome = cli("check", "--logs", tmp_path, "--task", posing_as)
     assert outcome.code == 3
     assert outcome.kinds(posing_as) <= {"mode_not_proven", "missing_fact"}
