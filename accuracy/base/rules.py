@@ -73,7 +73,7 @@ def _launch(run: Run) -> object:
 
 def _with_limits(run: Run, source: Run, metrics: Collection[str]) -> Run:
     """Calibrations stay what they are, since only a launch shows which of them holds."""
-    spec = {"limits": {}, "platform_limits": {}, "reference_limits": {}}
+    spec: dict[str, object] = {"limits": {}, "platform_limits": {}, "reference_limits": {}}
     shared, calibrated = run.shared_recipe, source.calibrated
     if shared:
         shared = shared[0], shared[1].model_copy(update=_limits_by_hand(source.as_mode or source, metrics))

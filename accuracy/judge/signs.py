@@ -72,7 +72,7 @@ class Signs:
     @cached_property
     def least(self) -> Floats:
         # Two values that are all but equal can be printed one unit apart. Decimals are not exact in binary.
-        return np.maximum(np.abs(self.gap) - 1.001 * self.unit / self.scale, 0.0)
+        return np.asarray(np.maximum(np.abs(self.gap) - 1.001 * self.unit / self.scale, 0.0))
 
     @cached_property
     def greatest(self) -> Floats:
