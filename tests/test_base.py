@@ -376,9 +376,11 @@ def test_the_base_imports_its_own_code(base, project, site_packages, monkeypatch
     assert (run["first_bad_step"], [change["name"] for change in run["changes"]]) == (3, ["commit"])
 
 
-@pytest.mark.parametrize("way", ["copy", "replaced", "absolute"])
+@pytest.mark.parametrize("way", ["copy", "copy of another folder", "replaced", "absolute"])
 def test_a_base_that_gets_hold_of_the_changes_code_is_no_standard(base, project, site_packages, way):
     write(site_packages / "toy.pth", str(project / "src"))
+    package = "renamed" if way == "copy of another folder" else "toy"
+    write("train.py", TRAINER.replace("toy.model", f"{package}.model"))
     if way == "replaced":
         write_suite(command=["bash", "-c", "PYTHONPATH=elsewhere .venv/bin/python train.py"])
     elif way == "absolute":
@@ -388,11 +390,11 @@ def test_a_base_that_gets_hold_of_the_changes_code_is_no_standard(base, project,
         )
     check = base()
     plant_bug("src/toy/model.py")
-    if way == "copy":
-        shutil.copytree("src/toy", site_packages / "toy")
+    if way.startswith("copy"):
+        shutil.copytree("src/toy", site_packages / package)
     outcome = check()
     assert (outcome.code, outcome.kinds("train")) == (3, {"broken_base"})
-    remedy = {"copy": "pip install -e", "replaced": "PYTHONPATH=src:$PYTHONPATH", "absolute": "a relative path"}[way]
+    remedy = {"replaced": "PYTHONPATH=src:$PYTHONPATH", "absolute": "a relative path"}.get(way, "pip install -e")
     assert "which is the change's version of src/toy/model.py" in outcome.text
     assert remedy in outcome.text
 

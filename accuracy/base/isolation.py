@@ -92,11 +92,13 @@ class Isolation:
 
     def _is_the_changes(self, used: Path, name: Path) -> bool:
         ours = self._checkout.root / name
-        if not (used.is_file() and ours.is_file()):
+        if not (used.is_file() and ours.is_file() and filecmp.cmp(used, ours, shallow=False)):
             return False
+        if used == ours:
+            return True
         # Unrelated packages have files of one name and content, such as an __init__.py with only a licence.
-        is_in_place = used.parent.name in (ours.parent.name, "site-packages", "dist-packages")
-        return is_in_place and filecmp.cmp(used, ours, shallow=False) and (used == ours or used.stat().st_size > 0)
+        with used.open("rb") as lines:
+            return any(line.strip() and not line.startswith(b"#") for line in lines)
 
 
 def _remedy(is_a_copy: bool, has_missed_imports: bool) -> str:
