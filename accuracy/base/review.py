@@ -39,7 +39,8 @@ def truth_files(folder: Path) -> dict[str, Path]:
 
 
 def truth_notices(old_files: Mapping[str, Path], new_files: Mapping[str, Path]) -> Iterator[str]:
-    for name in sorted({*old_files, *new_files}):
+    """The added ones come last, so that many of them cannot bury one that was rewritten."""
+    for name in [*sorted(old_files), *sorted(new_files.keys() - old_files.keys())]:
         old, new = old_files.get(name), new_files.get(name)
         if new is None:
             yield f"The change removes the truth {name}."
