@@ -5,7 +5,7 @@ platform: cpu
 revision: 1
 reason: First baseline
 date: 2026-12-26
-commit: b074a01f1d56-dirty
+commit: 452d4f5461b1-dirty
 reference: acc_components
 environment:
   device: cpu
@@ -42,6 +42,7 @@ facts:
   schedule.nlp_cosine: 0 0.233333 0.466667 0.7 0.675242 0.605872 0.50563 0.39437 0.294128 0.224758 0.2 0.2 0.2 0.2
   schedule.nlp_linear: 0 0.233333 0.466667 0.7 0.628571 0.557143 0.485714 0.414286 0.342857 0.271429 0.2 0.2 0.2 0.2
   schedule.nlp_linear_to_zero: 0 0.233333 0.466667 0.7 0.6125 0.525 0.4375 0.35 0.2625 0.175 0.0875 0 0 0
+  schedule.nlp_linear_no_warmup: 0.7 0 0 0 0 0 0 0 0 0 0 0 0 0
   schedule.nlp_constant: 0 0.233333 0.466667 0.7 0.7 0.7 0.7 0.7 0.7 0.7 0.7 0.7 0.7 0.7
   schedule.nlp_cosine_wave: 0 0.233333 0.466667 0.7 0.597487 0.35 0.102513 0 0.102513 0.35 0.597487 0.7 0.597487 0.35
   schedule.nlp_cosine_restarts: 0 0.233333 0.466667 0.7 0.618116 0.410777 0.175 0.0211076 0.678892 0.525 0.289223 0.0818844 0 0
@@ -66,3 +67,4 @@ facts:
   layout.six_kv_heads_on_two_ranks: '[[0, 1, 2], [3, 4, 5]]'
   layout.three_kv_heads_on_six_ranks: '[[0], [0], [1], [1], [2], [2]]'
   layout.eleven_layers_on_four_stages: '[0, 2, 5, 8, 11]'
+  layout.seeds_of_the_last_rank: 1948 2673 1534

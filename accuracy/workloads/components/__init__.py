@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from accuracy.workloads import corrections, device, log
-from accuracy.workloads.components import layers, samplers, schedules, updates
+from accuracy.workloads.components import layers, samplers, schedules, seeds, updates
 
 
 def main(argv: Sequence[str]) -> None:
@@ -15,5 +15,5 @@ def main(argv: Sequence[str]) -> None:
     device.join(args.device, ranks=1)
     log.unused_flags(unused)
     corrections.apply(filter(None, args.corrections.split(",")))
-    for component in schedules, samplers, updates, layers:
+    for component in schedules, samplers, updates, layers, seeds:
         log.values("fact", component.facts())

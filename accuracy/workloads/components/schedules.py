@@ -36,6 +36,7 @@ SCHEDULES: dict[str, Callable[[], Any]] = {
     "nlp_cosine": lambda: optimization.CosineAnnealingWithWarmupDecay(0.7, 0.2, 3, 10),
     "nlp_linear": lambda: optimization.LinearAnnealingWithWarmupDecay(0.7, 0.2, 3, 10),
     "nlp_linear_to_zero": lambda: optimization.LinearDecayWithWarmup(0.7, 11, 3),
+    "nlp_linear_no_warmup": lambda: optimization.LinearDecayWithWarmup(0.7, 1, 0),
     "nlp_constant": lambda: optimization.ConstScheduleWithWarmup(0.7, 0.3, total_steps=11),
     "nlp_cosine_wave": lambda: optimization.CosineDecayWithWarmup(0.7, 11, 3),
     "nlp_cosine_restarts": lambda: optimization.CosineDecayWithWarmup(0.7, 12, 3, True, num_cycles=2.0),
