@@ -20,4 +20,5 @@ ruff format --check .
 shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh benchmarks/*.sh examples/*/*.sh .ci/run
 mypy
 lint-imports
-pytest "$@"
+# Two at a time. tests/conftest.py says which tests must share a process.
+pytest --numprocesses=2 --dist=loadgroup "$@"

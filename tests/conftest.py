@@ -15,6 +15,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The matrix must be trained once, and the other training tests take turns, since some use fixed ports."""
+    with_matrix = {item.path for item in items if "matrix" in item.fixturenames}
+    for item in items:
+        group = "training" if item.path.parent.name == "training" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group("matrix" if item.path in with_matrix else group))
+
+
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
