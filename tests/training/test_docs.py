@@ -43,7 +43,10 @@ def test_the_commands_of_a_page(cli, workplace, page, monkeypatch, tmp_path_fact
             named_runs(load_suite(), Request.of(parse(words)))
             continue
         if words[0] == "init":
-            monkeypatch.chdir(tmp_path_factory.mktemp("own"))
+            own = tmp_path_factory.mktemp("own")
+            for log in Path().glob("*.log"):
+                shutil.copy(log, own)
+            monkeypatch.chdir(own)
             Path("train.py").write_text(TRAINER)
         if "--failed" in words:
             cli("check", "--task", "mp", "--groundtruth", "none")
