@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from accuracy import probe
-from accuracy.judge.location.search import search
+from accuracy.locate.search import search
 from accuracy.results.location import Location
 from accuracy.truth.fingerprints import Fingerprints, recorded_fingerprints
 

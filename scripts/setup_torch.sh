@@ -12,6 +12,6 @@ python=python3
 [[ -x .venv/bin/python ]] && python=.venv/bin/python
 echo "set-up: Building .venv-torch; this takes a few minutes once" >&2
 "$python" -m venv --clear .venv-torch
-# Python compiles the few modules that are used when it first imports them.
-.venv-torch/bin/python -m pip install --quiet --no-compile "${packages[@]}" >&2
+# pip compiles the bytecode. Without it, PyTorch starts half as fast wherever PYTHONDONTWRITEBYTECODE is set.
+.venv-torch/bin/python -m pip install --quiet --compile "${packages[@]}" >&2
 echo "$stamp" >.venv-torch/stamp

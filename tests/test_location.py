@@ -9,9 +9,9 @@ from fingerprinting import damaging, numbers_of, train_step
 from support import DATA, ROOT
 
 from accuracy.errors import UsageError
-from accuracy.judge.location.layouts import match
-from accuracy.judge.location.pieces import Piece, distance
-from accuracy.judge.location.search import search
+from accuracy.locate.layouts import match
+from accuracy.locate.pieces import Piece, distance
+from accuracy.locate.search import search
 from accuracy.truth.fingerprints import StepPrints, load_fingerprints, save_fingerprints
 from accuracy.truth.schema import StepTable
 from accuracy.truth.store import load_truth

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from accuracy.errors import AccuracyError, StoppedError
-from accuracy.judge.location.search import Search, search
 from accuracy.launch.probed import PROBE_FOLDER
 from accuracy.launch.process import BUILD_VARIABLES
 from accuracy.launch.status import Status, read_status
+from accuracy.locate.search import Search, search
 from accuracy.redaction import REDACTED
 from accuracy.results.findings import Verdict, name_steps
 from accuracy.results.location import Location

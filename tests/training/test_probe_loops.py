@@ -11,8 +11,8 @@ import pytest
 from fingerprinting import numbers_of
 from support import probed_rows
 
-from accuracy.judge.location.search import search
 from accuracy.launch.probed import write_worker_logs
+from accuracy.locate.search import search
 from accuracy.truth.fingerprints import recorded_fingerprints
 
 KNOWN = [

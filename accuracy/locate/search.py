@@ -9,10 +9,10 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from accuracy.judge.location.blame import Suspect, blame, is_inside
-from accuracy.judge.location.names import renames
-from accuracy.judge.location.pieces import tensors_of
-from accuracy.judge.location.walk import BACKWARD, FORWARD, GROSS, Compared, Walk
+from accuracy.locate.blame import Suspect, blame, is_inside
+from accuracy.locate.names import renames
+from accuracy.locate.pieces import tensors_of
+from accuracy.locate.walk import BACKWARD, FORWARD, GROSS, Compared, Walk
 from accuracy.results.location import SURE_MARGIN, Location, Phase, Point
 from accuracy.truth.fingerprints import Fingerprints, StepPrints
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import permutations, product
 
-from accuracy.judge.location.pieces import Held, Order, Piece, added, distance, side_by_side, stacked
+from accuracy.locate.pieces import Held, Order, Piece, added, distance, side_by_side, stacked
 
 COPY, ROWS, COLUMNS, SUM = "copy", "rows", "columns", "sum"
 # An arrangement that fits so well needs no rival.

@@ -8,8 +8,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from accuracy.judge.location.layouts import CLOSE, match
-from accuracy.judge.location.pieces import Held, Key
+from accuracy.locate.layouts import CLOSE, match
+from accuracy.locate.pieces import Held, Key
 
 # The expected side's name, by a rank and the name that it uses.
 Renames = dict[tuple[int, str], str]

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from accuracy.judge.location.layouts import CLOSE, Match, match, shapes
-from accuracy.judge.location.pieces import Held, Key, Order
+from accuracy.locate.layouts import CLOSE, Match, match, shapes
+from accuracy.locate.pieces import Held, Key, Order
 
 FORWARD, BACKWARD = ("in", "in2", "out"), ("dout", "din")
 OPTIMIZER = ("grad", "used", "m", "v", "update")

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from accuracy.judge.location.pieces import Key, added, distance
-from accuracy.judge.location.walk import BACKWARD, FORWARD, Compared
+from accuracy.locate.pieces import Key, added, distance
+from accuracy.locate.walk import BACKWARD, FORWARD, Compared
 from accuracy.results.location import Location, Phase
 
 MODEL, LOSS = "(the model)", "(the loss)"
