@@ -1,7 +1,6 @@
-"""`init` finds the log that a trainer writes to a file, and suites of version 0.1 keep their steps."""
+"""`init` finds the log that a trainer writes to a file."""
 
 import sys
-from datetime import date
 from pathlib import Path
 
 import pytest
@@ -135,34 +134,13 @@ def test_git_is_left_with_only_what_should_be_committed(cli):
     assert untracked == [".gitignore", "accuracy.yaml", "groundtruth/train.cpu.yaml", "train.py"]
 
 
-@pytest.mark.parametrize(
-    ("log", "losses"),
-    [
-        ("[0] loss: 4.8123\n[1] loss: 4.5517\n[2] loss: 4.3309\n", [4.8123, 4.5517, 4.3309]),
-        ('{"current_steps": 10, "loss": 4.8123}\n{"current_steps": 20, "loss": 4.5517}\n', [4.8123, 4.5517]),
-        ("step 1 loss: 4.8123\nstep 2 loss: 4.5517\n" + "Step 1 | Training loss: 2.5\nStep 2 | Training loss: 2.4\n",
-         [4.8123, 4.5517]),
-    ],
-    ids=["a bare count", "another name", "a second phase"],
-)  # fmt: skip
-def test_a_suite_that_version_0_1_recorded_keeps_passing(cli, log, losses):
-    run = {"command": ["cat", "train.log"], "steps": len(losses), "limits": {"loss": {"atol": 1e-6}}}
-    steps = {step: {"loss": loss} for step, loss in enumerate(losses, 1)}
-    truth = {
-        "schema": 1,
-        "recipe": "train",
-        "platform": "cpu",
-        "revision": 1,
-        "reason": "Old",
-        "date": date(2026, 1, 5),
-    }
-    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"train": run}}))
-    Path("groundtruth").mkdir()
-    Path("groundtruth/train.cpu.yaml").write_text(yaml.safe_dump(truth | {"steps": steps}))
-    Path("train.log").write_text(log)
-    assert (cli("check").code, cli("compare", "groundtruth/train.cpu.yaml", "train.log").code) == (0, 0)
-    # A phase that the suite never knew is no longer left out once it has a NaN.
-    for old, new, kind in ("4.5517", "4.6517", "out_of_tolerance"), ("2.4\n", "nan\n", "extra_step"):
-        if old in log:
-            Path("train.log").write_text(log.replace(old, new))
-            assert kind in cli("check").kinds("train")
+def test_check_judges_every_row_that_parse_shows(cli):
+    log = Path("train.log")
+    log.write_text("step 1 loss: 4.8123456\nstep 2 loss: 4.5517456\nstep 3 loss: 4.3309456\n")
+    assert cli("init", "--", "cat", log).code == 0
+    assert (cli("update", "--reason", "First").code, cli("check").code) == (0, 0)
+
+    log.write_text(log.read_text() + "Step 4 | Training loss: 99.5\n")
+    assert "99.5" in cli("parse", log).out
+    assert cli("check").code != 0
+    assert cli("compare", "groundtruth/train.cpu.yaml", log).code != 0

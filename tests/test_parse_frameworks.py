@@ -260,14 +260,6 @@ def test_an_mlflow_run_and_a_folder_of_two(tmp_path):
         read_folder(tmp_path / "mlruns", Options())
 
 
-def test_declared_steps_that_count_the_rows_are_honoured_and_no_others(write):
-    path = write(log_of("ColossalAI"))
-    assert read_log(path, Options(declared_steps=range(1, 6))).table["step"].tolist() == [1, 2, 3, 4, 5]
-    assert read_log(path, Options(declared_steps=range(2, 7))).table["step"].tolist() == STEPS
-    named = write(log_of("verl"))
-    assert read_log(named, Options(declared_steps=range(1, 6))).table["step"].tolist() == STEPS
-
-
 def test_a_stray_byte_loses_nothing_and_an_encoding_can_be_named(write):
     assert curve(read_log(write(b"caf\xe9\n" + log_of("verl").encode()))) == CURVE
     path = write(log_of("Chinese labels").encode("gbk"))

@@ -109,7 +109,6 @@ def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> 
     options = replace(options, metrics=(*limits, *ALWAYS_READ))
     if is_truth(expected):
         truth = read_truth(expected)
-        options = replace(options, declared_steps=truth.table.steps.tolist())
         wanted = Expected.of_truth(truth, rules.window)
         wanted = replace(wanted, name=str(expected), since=str(expected), truth=None)
         ours = _narrowed(read_source(actual, options), rules)

@@ -68,8 +68,7 @@ def assemble(path: Path, sheet: Sheet) -> Log:
 def _find_rows(sheet: Sheet) -> tuple[Rows, str | None, str | None]:
     rows = _with_stated_epochs(_with_global_ranks(_renamed(sheet.take(), sheet)), sheet)
     rows = _without_secondary(_outside_evaluation(rows, sheet), sheet)
-    if not sheet.options.literal:
-        rows = bars.one_row_a_keras_epoch(rows, sheet)
+    rows = bars.one_row_a_keras_epoch(rows, sheet)
     rows, loss = choose_loss(rows, sheet)
     if loss is None:
         return rows, None, None
@@ -78,8 +77,7 @@ def _find_rows(sheet: Sheet) -> tuple[Rows, str | None, str | None]:
         step, rows = "step", rows.with_column("step", rows.columns["rank"]).without_column("rank")
     if step == COUNT and OUTER_COUNT in rows.columns and not rows.column("epoch").printed.any():
         rows = rows.with_column("epoch", rows.columns[OUTER_COUNT])
-    if not sheet.options.literal:
-        rows = bars.without_redraws(rows, step, loss, sheet)
+    rows = bars.without_redraws(rows, step, loss, sheet)
     return rows, step, loss
 
 
@@ -138,10 +136,7 @@ def _without_secondary(rows: Rows, sheet: Sheet) -> Rows:
     in_bar = secondary & rows.by_layout(layout.bar is not None for layout in rows.layouts)
     means = secondary & ~in_bar
     if not loss_candidates(rows[~secondary], sheet):
-        if means.any() and loss_candidates(rows[means], sheet):
-            secondary = in_bar
-        elif not sheet.options.literal:
-            secondary = ~in_bar
+        secondary = in_bar if means.any() and loss_candidates(rows[means], sheet) else ~in_bar
     sheet.pass_over(EVALUATION, rows.lines[secondary & ~in_bar])
     sheet.pass_over("a progress bar", np.unique(rows.lines[secondary & in_bar]))
     return rows[~secondary]

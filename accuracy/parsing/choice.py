@@ -61,7 +61,7 @@ def loss_candidates(rows: Rows, sheet: Sheet) -> dict[str, int]:
     # modded-nanogpt's log starts with its own source. So where a usual name has steps, one without them is no loss.
     stepped = [name for name in names if name in LOSSES and (rows.columns[name].printed & has_step).sum() > 1]
     if stepped:
-        names = [name for name in names if name in stepped or name not in LOSSES]
+        names = [name for name in names if name not in LOSSES or (rows.columns[name].printed & has_step).any()]
     names = [name for name in names if rows.columns[name].printed.any()] or names
     names = [name for name in names if name not in LAST_RESORTS] or names
     return {name: int(rows.columns[name].present.sum()) for name in names}
@@ -99,9 +99,6 @@ def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
     nothing = np.zeros(len(rows), bool)
     if (ours & theirs).any():
         return nothing
-    is_broken = not np.isfinite(rows.columns[name].values[theirs]).all()
-    if sheet.options.literal and not is_broken:
-        return nothing
     is_theirs = theirs[ours | theirs]
     starts = np.flatnonzero(np.diff(is_theirs, prepend=False) & is_theirs)
     steps = _first_steps(rows, sheet)
@@ -111,8 +108,10 @@ def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
         is_several = len(np.unique(steps[theirs & ~np.isnan(steps)])) > len(starts)
     if len(starts) <= 2 and is_several:
         return theirs
-    # Even a phase of one step counts if it is where training broke.
-    if len(starts) == 1 and is_broken and name in LOSSES and not np.isin(steps[theirs], steps[ours]).any():
+    # A single line counts too if it has a step of its own, or if it is where training broke.
+    has_new_step = not np.isnan(steps[theirs]).any() and not np.isin(steps[theirs], steps[ours]).any()
+    is_broken = not np.isfinite(rows.columns[name].values[theirs]).all() and np.isnan(steps[theirs]).any()
+    if len(starts) == 1 and name in LOSSES and (has_new_step or is_broken):
         return theirs
     return nothing
 
@@ -160,7 +159,7 @@ def choose_step(rows: Rows, loss: str, sheet: Sheet) -> str | None:
         sheet.choices.append("the number in front of each line is taken as its step")
         return "rank"
     # Someone who gives the steps between rows wants them numbered.
-    if sheet.options.literal or sheet.options.step_interval > 1:
+    if sheet.options.step_interval > 1:
         return None
     return _counting_field(with_loss, sheet)
 

@@ -12,7 +12,7 @@ from accuracy.parsing.grammar import read_line
 from accuracy.parsing.model import Options, Statement
 from accuracy.parsing.multiline import with_joined_boxes, with_joined_records, with_joined_tensors
 from accuracy.parsing.numbers import NO_NUMBER, Integers
-from accuracy.parsing.shapes import Block, Learner, shaped_blocks
+from accuracy.parsing.shapes import Block, Learner
 from accuracy.parsing.sheet import Kind, Reading, Sheet
 from accuracy.parsing.vocabulary import KEYWORDS, STATEMENT
 
@@ -23,10 +23,10 @@ def read_console(blocks: Iterable[bytes], sheet: Sheet) -> None:
     options = sheet.options
     sheet.is_table = False
     learner = Learner(lambda line: _read_line(line, options), _keywords(options))
-    texts = with_joined_tensors(blocks if options.literal else with_joined_boxes(blocks))
+    texts = with_joined_tensors(with_joined_boxes(blocks))
     rows = _RowFinder()
     last_blocks: deque[Block] = deque(maxlen=3)
-    for block in shaped_blocks(texts, learner) if options.literal else with_joined_records(texts, learner):
+    for block in with_joined_records(texts, learner):
         lines = rows.find(block)
         block.add_rows(lines, sheet)
         _read_markers(block, lines, sheet)

@@ -68,9 +68,8 @@ def read_line(raw: str, options: Options) -> Reading:
     if words.STATEMENT.search(text):
         return Reading(Kind.STATEMENT)
     text = words.UNDECODED_JOINT.sub(": ", text)
-    if not options.literal:
-        for phrase, respelling in words.REWRITES:
-            text = phrase.sub(respelling, text)
+    for phrase, respelling in words.REWRITES:
+        text = phrase.sub(respelling, text)
     # A colour code at the end shows that the last number is whole.
     reading = _read_fields(text, options, is_closed=raw[-1:] != text[-1:])
     if reading.kind != Kind.ROW:
@@ -120,7 +119,7 @@ def _read_fields(text: str, options: Options, is_closed: bool) -> Reading:
         # A loss that comes twice, or a step twice in the same words, is two lines run together.
         garbled=len({field.name for field in losses}) < len(losses) or len(set(labels)) < len(labels),
         bar=bar,
-        secondary=message.in_brackets or (not options.literal and bool(words.SECONDARY.search(text))),
+        secondary=message.in_brackets or bool(words.SECONDARY.search(text)),
     )
     if "rank" in fields:
         ranks = {}
@@ -247,7 +246,7 @@ def _is_other(text: str, message: Message, fields: Sequence[Field], options: Opt
     loss = next((field for field in fields if options.may_be_loss(field.name)), None)
     if loss:
         labels.append(re.split(r"\d", text[start : loss.start])[-1])
-        if not options.literal and _has_evaluation_label(text, start, loss.start, fields):
+        if _has_evaluation_label(text, start, loss.start, fields):
             return True
     return any(map(words.OTHER_LABEL.search, labels))
 

@@ -1,12 +1,10 @@
 """Read any log: its content, never its name, says which format it has."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-
-import numpy as np
 
 from accuracy.errors import LogError
 from accuracy.parsing import events, records, tables
@@ -27,7 +25,7 @@ HEAD_BYTES = 256 * 1024
 def read_log(path: Path, options: Options | None = None) -> Log:
     """A log with no rows is no error here: a rank may log only facts."""
     try:
-        return _as_declared(lambda how: _read(path, read_blocks(path), how), options or Options(), path.is_file())
+        return _read(path, read_blocks(path), options or Options())
     except LogError as error:
         raise LogError(f"cannot read {path}: {error}{'' if str(error).endswith('?') else '.'}") from error
 
@@ -38,7 +36,7 @@ def read_growing(path: Path, start: int, options: Options) -> Log:
         file.seek(start)
         content = file.read()
     content = content[: content.rfind(b"\n") + 1]
-    return _as_declared(lambda how: _read(path, iter([content]), how), options, can_read_again=True)
+    return _read(path, iter([content]), options)
 
 
 def lines_around(path: Path, line: int, reach: int, encoding: str | None = None) -> list[tuple[int, str]]:
@@ -96,42 +94,3 @@ def _read(path: Path, raw: Iterator[bytes], options: Options) -> Log:
     else:
         read_console(whole_lines(blocks), sheet)
     return assemble(path, sheet)
-
-
-def _as_declared(read: Callable[[Options], Log], options: Options, can_read_again: bool) -> Log:
-    """Read a log. If its steps are not the declared ones, but those of a literal reading are, take that.
-
-    Version 0.1 did not know `current_steps` or `[1, 200]`, and numbered such rows from 1. Suites and truths that
-    it recorded have those numbers. A log that names its step in the usual way reads the same in both ways.
-    """
-    log = read(options)
-    declared = options.declared_steps
-    if not can_read_again or not declared or _steps_found(log, options) == len(declared):
-        return log
-    with suppress(LogError):
-        literal = read(replace(options, literal=True))
-        found = _steps_found(literal, options)
-        # It must not be a way to lose damage or a NaN. It may have fewer rows only if they are all that is declared.
-        hides_nothing = _bad_rows(literal) >= _bad_rows(log)
-        is_enough = len(literal.rows) >= len(log.rows) or found == len(declared)
-        if hides_nothing and is_enough and found > _steps_found(log, options):
-            choices = [choice for choice in literal.choices if "are numbered" not in choice]
-            choice = (
-                "the declared steps fit only the way that version 0.1 read this log, so it is read that way; "
-                "`accuracy parse` shows its printed steps"
-            )
-            return replace(literal, choices=(*choices, choice))
-    return log
-
-
-def _bad_rows(log: Log) -> int:
-    return len(log.damaged) + int((~np.isfinite(log.rows["loss"])).sum())
-
-
-def _steps_found(log: Log, options: Options) -> int:
-    """Return how many of the declared steps a log has, or 0 if it has any other."""
-    steps = np.unique(log.numbered_through().table["step"].to_numpy())
-    declared = options.declared_steps
-    if isinstance(declared, range):  # It may be too long to list.
-        return len(steps) if all(step in declared for step in steps.tolist()) else 0
-    return len(steps) if np.isin(steps, declared).all() else 0

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -32,11 +32,6 @@ class Options:
     encoding: str | None = None
     # The log's name for a column, and ours: `{"optim/gnorm_before_clip": "grad_norm"}`.
     columns: Mapping[str, str] = field(default_factory=dict)
-    # The steps that a suite or a truth expects. They are never forced on a log; see `log._as_declared`.
-    declared_steps: Sequence[int] = ()
-    # Take only what a line names in the usual words: no phrase is respelt, no count guessed, no redraw dropped,
-    # and no sound phase under another name added.
-    literal: bool = False
 
     def __post_init__(self) -> None:
         try:

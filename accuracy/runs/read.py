@@ -26,7 +26,7 @@ TAIL_BYTES = 2**16
 
 
 def options_of(run: Run) -> Options:
-    return Options() if run.spec.probe else Options(**run.spec.read.model_dump(), declared_steps=run.steps)
+    return Options() if run.spec.probe else Options(**run.spec.read.model_dump())
 
 
 def worker_logs(folder: Path) -> dict[int, Path]:
