@@ -18,6 +18,7 @@ from pathlib import Path
 
 from accuracy import probe
 from accuracy.locate.search import search
+from accuracy.probe.startup import with_hook
 from accuracy.results.location import Location
 from accuracy.truth.fingerprints import Fingerprints, recorded_fingerprints
 
@@ -65,6 +66,8 @@ def train(model: str, mode: str, trials: list[Trial], folder: Path, torch_python
             command = ["bash", str(ROOT / "scripts" / f"acc_{mode}.sh"), "--max_steps", steps]
             environment |= {"PYTHONPATH": str(PLANTED), "ACCURACY_LOG_DIR": str(folder)}
         environment |= probe.environment(folder, environment, range(1, len(trials) + 1))
+        if not model.startswith("pytorch"):
+            environment = with_hook(environment, PLANTED / "paddle_trials.py")
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{model} {mode} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")

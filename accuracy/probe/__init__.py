@@ -1,16 +1,22 @@
 """The probe: our code inside someone's PyTorch or Paddle trainer.
 
-Python imports `startup/sitecustomize.py` into every process that has `environment()`. That file loads this package by
-its location, so the trainer's interpreter needs nothing of ours installed. The package imports only the standard
-library, and is handed the framework that the trainer imported.
+This package is a hook that `startup` loads by its location, so the trainer's interpreter needs nothing of ours
+installed. It imports only the standard library, and is handed the framework that the trainer imported.
 
 Each rank appends one JSON object a line to `rank.N.jsonl` in the probe's folder, and talks to no other rank. The
 checker puts the ranks together afterwards.
 """
 
+from __future__ import annotations
+
+import importlib
 import os
+import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from .startup import with_hook
 
 FOLDER_VARIABLE = "ACCURACY_PROBE"
 STEPS_VARIABLE = "ACCURACY_PROBE_STEPS"
@@ -19,16 +25,23 @@ UNSUPPORTED_FILE = "unsupported.txt"
 
 
 def environment(folder: Path, inherited: Mapping[str, str], fingerprint_steps: Iterable[int] = ()) -> dict[str, str]:
-    """Return the variables that switch the probe on, for a process that would otherwise get `inherited`.
+    """Return the inherited variables, and those that switch the probe on.
 
     The probe records the metrics of every step or, if steps are named, the fingerprints of those steps.
     """
-    search_path = [str(Path(__file__).resolve().parent / "startup"), inherited.get("PYTHONPATH")]
-    return {
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
-        FOLDER_VARIABLE: str(folder.absolute()),
-        STEPS_VARIABLE: ",".join(map(str, fingerprint_steps)),
-    }
+    settings = {FOLDER_VARIABLE: str(folder.absolute()), STEPS_VARIABLE: ",".join(map(str, fingerprint_steps))}
+    return with_hook(inherited, Path(__file__).resolve().parent) | settings
+
+
+def start() -> None:
+    folder = Path(os.environ[FOLDER_VARIABLE])
+    try:
+        importlib.import_module(".install", __name__).install(folder)
+    except Exception as error:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            reason = f"it does not run on Python {sys.version.split()[0]} ({error!r})"
+            (folder / UNSUPPORTED_FILE).write_text(reason, encoding="utf-8")
 
 
 def rank_file(folder: Path, rank: int) -> Path:

@@ -16,8 +16,9 @@ from unittest.mock import patch
 from mutation.sources import Edit, files_by_area, path_of
 
 from accuracy.cli.main import main
+from accuracy.probe.startup import with_hook
 
-INJECT = Path(__file__).parent / "inject"
+HOOK = Path(__file__).parent / "mutating_hook.py"
 GREEN = ("pass", "known_defect")
 LOUD_FINDINGS = {"crash", "timeout", "stalled"}
 
@@ -161,8 +162,7 @@ def is_due(edit: Edit, fate: Fate, run: CleanRun) -> bool:
 
 def _launch(folder: Path, name: str, order: dict[str, object], options: list[str]) -> dict:
     (folder / "order.json").write_text(json.dumps(order | {"folder": str(folder)}))
-    search_path = os.pathsep.join(filter(None, [str(INJECT), os.environ.get("PYTHONPATH")]))
-    variables = {"MUTANTS_ORDER": str(folder / "order.json"), "PYTHONPATH": search_path}
+    variables = with_hook(os.environ, HOOK) | {"MUTANTS_ORDER": str(folder / "order.json")}
     runs = _check(folder, ["--task", name, "--jobs", "1", "--python", sys.executable, *options], variables)
     return next(run for run in runs if run["name"] == name)
 

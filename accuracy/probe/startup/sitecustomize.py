@@ -1,43 +1,46 @@
-"""Python imports this at start-up. It starts the probe, and then the `sitecustomize` that it would otherwise hide."""
+"""Python imports this file at start-up. It starts our hooks, and then the `sitecustomize` that it would otherwise hide.
 
-import importlib.machinery
+It runs in the trainer's interpreter, which may be as old as Python 3.8 and has nothing of ours installed.
+"""
+
+import importlib
 import importlib.util
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-# Not `accuracy.probe`: the trainer may have a package of that name, or another version of ours.
-PACKAGE = "_accuracy_probe"
+
+def start_hooks() -> None:
+    for path in filter(None, os.environ.get("ACCURACY_HOOKS", "").split(os.pathsep)):
+        start_hook(Path(path))
 
 
-def start_probe(folder: Path) -> None:
-    try:
-        spec = importlib.util.spec_from_file_location(PACKAGE, HERE.parent / "__init__.py")
-        assert spec is not None
-        execute(spec)
-        importlib.import_module(f"{PACKAGE}.install").install(folder)
-    except Exception as error:
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            reason = f"it does not run on Python {sys.version.split()[0]} ({error!r})"
-            (folder / "unsupported.txt").write_text(reason, encoding="utf-8")
+def start_hook(path: Path) -> None:
+    # The trainer may have a module with the hook's name, or another version of our package.
+    name = f"_accuracy_{path.stem}"
+    if name in sys.modules:
+        return
+    spec = importlib.util.spec_from_file_location(name, path / "__init__.py" if path.is_dir() else path)
+    assert spec is not None
+    assert spec.loader is not None
+    hook = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(hook)
+    hook.start()
 
 
 def start_hidden_sitecustomize() -> None:
-    elsewhere = [entry for entry in sys.path if Path(entry).resolve() != HERE]
-    if spec := importlib.machinery.PathFinder.find_spec("sitecustomize", elsewhere):
-        execute(spec)
-
-
-def execute(spec: importlib.machinery.ModuleSpec) -> None:
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    if spec.loader:
-        spec.loader.exec_module(module)
+    own = sys.modules.pop("sitecustomize")
+    try:
+        if importlib.util.find_spec("sitecustomize"):
+            importlib.import_module("sitecustomize")
+    finally:
+        # Python expects to find a module of this name when the import ends.
+        sys.modules.setdefault("sitecustomize", own)
 
 
 if __name__ == "sitecustomize":
-    if os.environ.get("ACCURACY_PROBE") and PACKAGE not in sys.modules:
-        start_probe(Path(os.environ["ACCURACY_PROBE"]))
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent]
+    start_hooks()
     start_hidden_sitecustomize()
+elif __name__ == "__main__":
+    start_hooks()

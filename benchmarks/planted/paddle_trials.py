@@ -1,4 +1,4 @@
-"""Plant the bugs in a built-in Paddle run. The probe starts this file, as it would a user's own."""
+"""Plant the bugs in a built-in Paddle run. This file is a hook that starts after the probe."""
 
 from typing import Any
 
@@ -88,4 +88,5 @@ class Planter:
         return result
 
 
-after_import("accuracy.workloads.optimizer", Planter)
+def start() -> None:
+    after_import("accuracy.workloads.optimizer", Planter)

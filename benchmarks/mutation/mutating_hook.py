@@ -54,4 +54,5 @@ def save_lines():
     Path(order["folder"], f"lines.{os.getpid()}.json").write_text(json.dumps(lines))
 
 
-SourceFileLoader.get_code = get_code
+def start():
+    SourceFileLoader.get_code = get_code
