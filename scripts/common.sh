@@ -20,6 +20,15 @@ recipe=(
   --max_lr 1e-3 --min_lr 1e-4 --lr_decay_style cosine --decay_steps 20 --warmup_rate 0.2
   --weight_decay 0.1 --grad_clip 1.0
 )
+# Settings under which a bug matters: every token occurs, the weights are large enough for attention to tell positions
+# apart, no constant of Adam is its default, and only the first replica loads the weights. docs/runs.md says more.
+strong=(
+  --check_accuracy true --seed 1234 --global_batch_size 8 --lr_decay_style cosine --weight_decay 0.1
+  --whole_vocabulary true --initializer_range 0.08 --broadcast_weights true
+  --warmup_rate 0.3 --max_lr 2e-3 --min_lr 3e-4 --adam_beta1 0.8 --adam_beta2 0.95 --adam_epsilon 1e-5
+)
+# The same at half the cost. Training goes on past the end of the decay. Each recipe adds a clip of its own.
+small=("${strong[@]}" --vocab_size 200 --max_seq_len 32 --max_steps 12 --decay_steps 10)
 tp_pp_sp=(--mp_degree 2 --pp_degree 2 --sequence_parallel true)
 gpt2=(--gpt2 openai-community/gpt2 --max_seq_len 128)
 full_size=(
@@ -40,6 +49,8 @@ package=${ACCURACY_PACKAGE:-}
 log_dir=${ACCURACY_LOG_DIR:-logs/manual/$(basename "$0" .sh)}
 nodes=${ACCURACY_NNODES:-1}
 node=${ACCURACY_NODE_RANK:-0}
+# run.sh forks the ranks of a CPU run. The core scripts keep Paddle's launcher.
+may_fork=false
 
 # For checkpoints and plans, and for the launcher. It is removed when the script ends.
 scratch=$(mktemp -d)
@@ -79,10 +90,14 @@ launch() {
     ((ranks % nodes == 0 && node < nodes)) || fail "$ranks ranks cannot run as node $node of $nodes. Use another number."
     where=(--nnodes "$nodes" --rank "$node" --master "$ACCURACY_MASTER" --host "$ACCURACY_HOST")
   fi
-  [[ -d $scratch/launcher ]] || prepare_logs $((ranks / nodes))
+  prepare_logs $((ranks / nodes))
 
-  "$python" "$package/workloads/start.py" launcher "$device" "${where[@]}" --nproc_per_node $((ranks / nodes)) \
-    --log_dir "$scratch/launcher" "$package/workloads/start.py" "${workload[@]}" "$@" &
+  if $may_fork && [[ $device == cpu && $nodes == 1 ]]; then
+    "$python" "$package/workloads/start.py" forking "$log_dir" "$ranks" "${workload[@]}" "$@" &
+  else
+    "$python" "$package/workloads/start.py" launcher "$device" "${where[@]}" --nproc_per_node $((ranks / nodes)) \
+      --log_dir "$scratch/launcher" "$package/workloads/start.py" "${workload[@]}" "$@" &
+  fi
   wait $!
 }
 
@@ -101,6 +116,7 @@ prepare_logs() {
   log_dir=$(cd "$log_dir" && pwd)
   write_node_status running null
   for ((index = 0; index < here; index++)); do
+    [[ -L $scratch/launcher/workerlog.$index ]] && continue
     : >"$log_dir/workerlog.$((node * here + index))"
     ln -s "$log_dir/workerlog.$((node * here + index))" "$scratch/launcher/workerlog.$index"
   done

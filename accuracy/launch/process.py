@@ -182,6 +182,7 @@ class Process:
             "ACCURACY_PYTHON": self._launch.python or sys.executable,
             "ACCURACY_LOG_DIR": str(self.job.folder.absolute()),
             "ACCURACY_PACKAGE": str(PACKAGE),
+            "ACCURACY_RANKS": str(self.job.run.spec.ranks),
             "PWD": str(self.job.run.cwd),
             "PYTHONUNBUFFERED": "1",  # Or a log in a file would grow only every few kilobytes.
         }

@@ -53,7 +53,11 @@ def starter_suite(name: str, keys: Mapping[str, Any]) -> str:
 def built_in_files() -> dict[Path, bytes]:
     """The built-in suite as it lies in a user's folder, with the suite file last."""
     scripts, truths = BUILT_IN.parent, BUILT_IN.parents[1] / "groundtruth"
-    sources = [scripts / "common.sh", *sorted(scripts.glob("recipes*.sh")), *sorted(scripts.glob("acc_*.sh"))]
+    sources = [
+        scripts / "common.sh",
+        scripts / "run.sh",
+        *sorted([*scripts.glob("recipes*.sh"), *scripts.glob("acc_*.sh")]),
+    ]
     sources += sorted([*truths.glob("*.yaml"), *truths.glob("*.json.gz")])
     suite = (
         BUILT_IN.read_text(encoding="utf-8")

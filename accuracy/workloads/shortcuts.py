@@ -54,7 +54,7 @@ def wait_for_store() -> None:
     listening = re.compile(rf":{int(port):04X} \w+:0000 0A ")
     deadline = time.monotonic() + STORE_WAIT_SECONDS
     while time.monotonic() < deadline and not any(listening.search(table.read_text()) for table in tables):
-        time.sleep(0.05)
+        time.sleep(0.01)
 
 
 def _let_threads_finish() -> None:

@@ -8,18 +8,31 @@ loaded by its location instead.
 import importlib
 import importlib.util
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+
+# These start the workers, and decide themselves how much of Paddle to import.
+LAUNCHERS = ("launcher", "forking", "fork_server")
 
 
 def main() -> None:
     load_package()
+    module, *flags = sys.argv[1:]
+    if module not in LAUNCHERS:
+        import_frameworks()
+    run_workload(module, flags)
+
+
+def import_frameworks() -> None:
     from accuracy.workloads import shortcuts
+
+    shortcuts.import_frameworks()
+    importlib.import_module("accuracy.workloads.cpu.gpu_build").install_if_on_cpu()
+
+
+def run_workload(module: str, flags: Sequence[str]) -> None:
     from accuracy.workloads.errors import InputError
 
-    module, *flags = sys.argv[1:]
-    if module != "launcher":
-        shortcuts.import_frameworks()
-        importlib.import_module("accuracy.workloads.cpu.gpu_build").install_if_on_cpu()
     try:
         importlib.import_module(f"accuracy.workloads.{module}").main(flags)
     except InputError as error:

@@ -1,0 +1,143 @@
+"""`start.py fork_server` imports Paddle once for a whole check, and forks the ranks of each run that asks.
+
+The checker starts it, and names a private folder for its socket in ACCURACY_SERVER_DIR. The ranks must be what the
+run could have started itself, so the server declines a run that differs from it in anything that an import can
+read: the interpreter, the working folder, the file system or a variable, such as PYTHONPATH or one of FLAGS_*.
+Such a run imports Paddle itself. So does a run under the probe, whose folder is in a variable.
+"""
+
+import contextlib
+import ctypes
+import gc
+import json
+import os
+import pkgutil
+import signal
+import socket
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from accuracy import workloads
+from accuracy.workloads.forking import Ending, Launch, import_ahead, run_ranks
+
+FOLDER_VARIABLE = "ACCURACY_SERVER_DIR"
+# These differ from run to run, and no import reads them. The last three are the shell's.
+RUN_VARIABLES = ("ACCURACY_LOG_DIR", "ACCURACY_RANKS", "ACCURACY_FAULT", "ACCURACY_DEVICE", "_", "SHLVL", "OLDPWD")
+# The first runs of a check start together with the server, and wait this long for its socket.
+START_SECONDS = 5.0
+ACCEPTED = b"accepted\n"
+
+
+def main(_argv: Sequence[str]) -> None:
+    ours = _circumstances()
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(_socket_path()))
+    listener.listen(socket.SOMAXCONN)
+    has_imported = False
+    while True:
+        client, _ = listener.accept()
+        with client, client.makefile("rb") as lines:
+            request = json.loads(lines.readline() or "{}")
+            if request.get("circumstances") != ours:
+                continue
+            if not has_imported:
+                _import_workloads()
+                has_imported = True
+            if os.fork() == 0:
+                listener.close()
+                _serve(client, request)
+        _reap_children()
+
+
+def ask_to_run(launch: Launch) -> Ending | None:
+    """Have the server run this launch. Return None if there is no server, or if it declines."""
+    if FOLDER_VARIABLE not in os.environ:
+        return None
+    request = {
+        "circumstances": _circumstances(),
+        "variables": {name: os.environ.get(name) for name in RUN_VARIABLES},
+        "pid": os.getpid(),
+        "launch": asdict(launch),
+    }
+    with socket.socket(socket.AF_UNIX) as server, server.makefile("rb") as replies:
+        try:
+            _connect(server)
+            server.sendall(json.dumps(request).encode() + b"\n")
+            if replies.readline() != ACCEPTED:
+                return None
+        except OSError:
+            return None
+        # Hanging up ends the ranks. The reply then says that they are gone, and that their logs are complete.
+        signal.signal(signal.SIGTERM, lambda *_: server.shutdown(socket.SHUT_WR))
+        reply = replies.readline()
+    return Ending(**json.loads(reply)) if reply else Ending(1, "error: the fork server ended during this run")
+
+
+def _socket_path() -> Path:
+    return Path(os.environ[FOLDER_VARIABLE], "socket")
+
+
+def _connect(server: socket.socket) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not _socket_path().exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    server.connect(str(_socket_path()))
+
+
+def _circumstances() -> dict[str, Any]:
+    return {
+        "python": sys.executable,
+        "workloads": workloads.__file__,
+        "folder": str(Path.cwd()),
+        "mounts": str(Path("/proc/self/ns/mnt").readlink()),
+        "variables": {name: value for name, value in os.environ.items() if name not in RUN_VARIABLES},
+    }
+
+
+def _import_workloads() -> None:
+    """All of them, so that a run's ranks do not depend on which runs came before it. No import patches anything."""
+    folder = Path(workloads.__file__).parent
+    packages = [path.parent for path in sorted(folder.rglob("__init__.py"))]
+    names = [
+        ".".join([workloads.__name__, *package.relative_to(folder).parts, module.name])
+        for package in packages
+        for module in pkgutil.iter_modules([str(package)])
+    ]
+    import_ahead(names)
+    gc.freeze()
+
+
+def _serve(client: socket.socket, request: dict[str, Any]) -> None:
+    """In a fork of the server, which ends with the run. If this fails before it accepts, the run starts by itself."""
+    try:
+        _join_network_of(request["pid"])
+        for name, value in request["variables"].items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+        client.sendall(ACCEPTED)
+        ending = run_ranks(Launch(**request["launch"]), client)
+        client.sendall(json.dumps(asdict(ending)).encode() + b"\n")
+    finally:
+        os._exit(0)
+
+
+def _join_network_of(pid: int) -> None:
+    """A run has a private network. Unless it is root's, that lies in a user namespace, which must be entered first."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    for kind in "user", "net":
+        theirs = Path(f"/proc/{pid}/ns/{kind}")
+        if theirs.readlink() != Path(f"/proc/self/ns/{kind}").readlink():
+            with theirs.open("rb") as namespace:
+                if libc.setns(namespace.fileno(), 0) != 0:
+                    raise OSError(ctypes.get_errno(), "setns")
+
+
+def _reap_children() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
