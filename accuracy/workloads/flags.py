@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from accuracy.workloads.errors import InputError, require
+from accuracy.workloads.models.records import RECORDS
 
-MODEL_TYPES = sorted(path.stem for path in Path(__file__).with_name("models").glob("[a-z]*.py"))
-MODEL_TYPES.remove("family")
+MODEL_TYPES = sorted(RECORDS)
 SCHEDULES = ("cosine", "none", "linear", "linear_to_zero", "cosine_wave", "paddle_cosine", "paddle_polynomial")
 AMP_LEVELS = ("O0", "O1", "O2")
 AMP_FLAGS = ("amp_level", "amp_dtype", "scale_loss", "incr_every_n_steps", "decr_every_n_nan_or_inf", "overflow_steps")

@@ -19,7 +19,7 @@ from accuracy.workloads.data import Batch, Corpus
 from accuracy.workloads.errors import require
 from accuracy.workloads.flags import MODEL_TYPES, parse_flags, parser
 from accuracy.workloads.models import family_of
-from accuracy.workloads.models._mixture import Mixture
+from accuracy.workloads.models.experts import Mixture
 from accuracy.workloads.models.family import Family
 from accuracy.workloads.weights import generator_for, seeded_weights, set_weights
 
@@ -39,7 +39,11 @@ NAMED_ERROR = 1e-4
 
 def main(argv: Sequence[str]) -> None:
     options = parser()
-    options.add_argument("--families", default=",".join(MODEL_TYPES), help="model types, separated by commas")
+    options.add_argument(
+        "--families",
+        default="deepseek_v2,deepseek_v3,gpt,llama,lora,mixtral,qwen2,qwen2_moe,vha",
+        help="model types, separated by commas",
+    )
     args = options.parse_args(argv)
     device.join(args.device, 1)
     log.note("The models have a fixed size: only --families, --device, --corrections and --model_options apply.")

@@ -21,7 +21,7 @@ def seeded_weights(shapes: Shapes, seed: int, deviation: float) -> Weights:
     """
     weights = {}
     for name, shape in shapes.items():
-        centre = 1.0 if "norm" in name and name.endswith("weight") else 0.0
+        centre = 1.0 if ("norm" in name or ".ln_" in name) and name.endswith("weight") else 0.0
         uniform = (2 * generator_for(name, seed).random_sample(shape) - 1) * (deviation * math.sqrt(3))
         weights[name] = (centre + uniform).astype(np.float32)
     return weights

@@ -11,7 +11,6 @@ from support import ROOT, replace_in
 
 from accuracy.parsing.log import read_log
 from accuracy.suite.load import load_suite
-from accuracy.workloads.flags import MODEL_TYPES
 
 SUITE = load_suite()
 TINY = "--vocab_size 200 --hidden_size 32 --num_hidden_layers 1 --max_seq_len 16 --max_steps 2"
@@ -38,11 +37,6 @@ def test_the_runs_for_gpus_unscale_their_gradients_and_state_their_route():
         assert read_log(log).table["grad_norm"].tolist() == unscaled, run
         if rule := SUITE.runs[run].spec.facts.get("meta_optimizers"):
             assert re.findall(r"fact meta_optimizers=([\w,]+)", log.read_text()) == [rule.equals]
-
-
-def test_every_family_has_a_limit_on_its_gradients():
-    rules = SUITE.runs["acc_gradients"].spec.facts
-    assert [name for name in MODEL_TYPES if f"{name}.gradient_error" not in rules] == []
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def weight_transposed() -> None:
 
 @fault
 def dropout_left_on() -> None:
-    force(gpt, "GPTConfig", hidden_dropout_prob=0.1)
+    force(gpt.GPT, "config", hidden_dropout_prob=0.1)
 
 
 @fault

@@ -11,7 +11,7 @@ import paddle
 
 from accuracy.workloads import log
 from accuracy.workloads.faults.planting import fault, force, replace
-from accuracy.workloads.models import gpt, llama
+from accuracy.workloads.models import family, gpt
 
 BAD_STEP = 12
 
@@ -23,12 +23,12 @@ def sharding_silently_off() -> None:
 
 @fault
 def recompute_silently_off() -> None:
-    force(gpt, "GPTConfig", recompute_granularity="none")
+    force(gpt.GPT, "config", recompute_granularity="none")
 
 
 @fault
 def interleaving_silently_off() -> None:
-    force(llama.Llama, "config", virtual_pp_degree=1)
+    force(family.Family, "config", virtual_pp_degree=1)
 
 
 @fault

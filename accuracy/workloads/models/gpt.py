@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from paddlenlp.transformers import GPTConfig, GPTForCausalLM, GPTForCausalLMPipe
 
-from accuracy.workloads.data import IGNORED_LABEL, Batch
+from accuracy.workloads.data import Batch
 from accuracy.workloads.errors import require
 from accuracy.workloads.models.family import Family
 from accuracy.workloads.weights import Weights
@@ -17,37 +16,18 @@ ROW_PARALLEL = ("word_embeddings", "out_proj", "linear2")
 
 
 class GPT(Family):
-    routes: tuple[str, ...] = (
-        *("dygraph", "dygraph_fleet", "dygraph_auto", "group_sharded", "pipeline"),
-        *("static_single", "static_auto", "static_fleet"),
-    )
     first_norm = "norm1"
-    attention_core = "_core_attention"
 
     def check(self) -> None:
         super().check()
-        shape = self.flags.shape
-        sizes = shape.vocab_size, shape.num_attention_heads, shape.intermediate_size
         require(
-            all(size % self.flags.mode.mp_degree == 0 for size in sizes),
-            "the vocabulary, heads and intermediate size must be multiples of --mp_degree",
+            self.flags.shape.vocab_size % self.flags.mode.mp_degree == 0,
+            "the vocabulary must be a multiple of --mp_degree",
         )
 
-    def config(self, **parallel: Any) -> Any:
-        settings = {
-            "hidden_dropout_prob": self.flags.recipe.hidden_dropout_prob,
-            "attention_probs_dropout_prob": self.flags.recipe.attention_probs_dropout_prob,
-            "ignore_index": IGNORED_LABEL,  # The default, 0, would drop a real token from the loss.
-            "use_fused_dropout_add": False,  # It has no CPU kernel.
-            "recompute_use_reentrant": True,  # `full_attn` nests two recomputes, and fails without this.
-        }
-        return GPTConfig(**self.with_options(settings | parallel))
-
-    def build(self, **parallel: Any) -> Any:
-        return GPTForCausalLM(self.config(**parallel))
-
-    def build_pipeline(self, **parallel: Any) -> Any:
-        return GPTForCausalLMPipe(self.config(**parallel))
+    def config(self, **settings: Any) -> Any:
+        dropout = {name: getattr(self.flags.recipe, name) for name in self.record.dropout}
+        return super().config(**dropout | settings)
 
     def from_checkpoint(self, stored: Weights) -> Weights:
         """Take the state of a `GPTForCausalLM`, or of a bare `GPTModel`."""
@@ -71,6 +51,3 @@ class GPT(Family):
         if batch.mask is None:
             batch = replace(batch, mask=np.ones_like(batch.inputs, dtype=np.bool_))
         return super().pipeline_inputs(batch)
-
-
-FAMILY = GPT

@@ -5,26 +5,24 @@ from typing import Any
 import numpy as np
 from paddlenlp.peft import LoRAConfig, LoRAModel
 
-from accuracy.workloads.models.llama import Llama
+from accuracy.workloads.models.family import Family
 from accuracy.workloads.weights import Weights
 
 ADAPTERS = ("lora_A", "lora_B")
 
 
-class LoRA(Llama):
+class LoRA(Family):
     """Both halves of an adapter are seeded. With B at zero, as usual, step 1 would not depend on the adapters."""
 
-    routes = ("dygraph", "dygraph_fleet")
-
-    def build(self, **parallel: Any) -> Any:
+    def build(self, **settings: Any) -> Any:
         config = LoRAConfig(
             target_modules=[".*_proj"],
             r=4,
             lora_alpha=6,  # A scale of 1.5, which no other way to combine these two numbers gives.
             dtype="float32",
-            tensor_parallel_degree=parallel.get("tensor_parallel_degree", 1),
+            tensor_parallel_degree=settings.get("tensor_parallel_degree", 1),
         )
-        adapted = LoRAModel(super().build(**parallel), config)
+        adapted = LoRAModel(super().build(**settings), config)
         adapted.mark_only_lora_as_trainable()
         return adapted.model  # The wrapper has replaced its layers in place.
 
@@ -34,6 +32,3 @@ class LoRA(Llama):
             "frozen_moved": f"{max(changes[name] for name in changes if not name.endswith(ADAPTERS)):.3e}",
             "adapters_moved": f"{min(changes[name] for name in changes if name.endswith(ADAPTERS)):.3e}",
         }
-
-
-FAMILY = LoRA

@@ -15,9 +15,6 @@ PREMIX, READ, WRITE = MIXING_WEIGHTS = ("vha_premix_weight", "vha_postmix_U", "v
 
 
 class VHA(GPT):
-    routes = ("dygraph",)
-    attention_core = "forward"
-
     def check(self) -> None:
         super().check()
         heads = self.flags.shape.num_attention_heads
@@ -27,8 +24,8 @@ class VHA(GPT):
             "--model_type vha needs a multiple of 4 heads, each of even width",
         )
 
-    def build(self, **parallel: Any) -> Any:
-        model = super().build(**parallel)
+    def build(self, **settings: Any) -> Any:
+        model = super().build(**settings)
         heads = self.flags.shape.num_attention_heads
         for layer in model.gpt.decoder.layers:
             layer.self_attn = VirtualHeadAttention(self.flags.shape.hidden_size, heads, key_value_heads=heads // 4)
@@ -100,6 +97,3 @@ def _semi_orthogonal(random: np.random.RandomState, shape: tuple[int, ...]) -> A
     axis = random.randint(1, 100, (groups, width, 1)) * random.choice([-1, 1], (groups, width, 1))
     reflection = np.eye(width) - 2 * axis * axis.transpose(0, 2, 1) / (axis * axis).sum(axis=1, keepdims=True)
     return np.asarray(reflection[:, :rank] * math.sqrt(width / rank), np.float32)
-
-
-FAMILY = VHA

@@ -1,7 +1,7 @@
-"""What the families with a mixture of experts share: their routing is logged, and held against its formula."""
+"""The families with a mixture of experts. Their routing is logged, and held against the formula of their paper."""
 
 import math
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,13 +16,10 @@ from accuracy.workloads.data import Batch
 from accuracy.workloads.errors import require
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.models.family import Family
+from accuracy.workloads.models.records import EXPERTS
 from accuracy.workloads.weights import Weights
 
 Doubles = NDArray[np.float64]
-
-EXPERTS = 8
-# A hundred times the usual weight, so that a bug in the auxiliary loss moves the curve.
-AUXILIARY_WEIGHT = 0.1
 
 
 def normalised(weights: Doubles) -> Doubles:
@@ -48,7 +45,7 @@ class Passage:
         return normalised(np.exp(logits - logits.max(axis=-1, keepdims=True)))
 
 
-class Mixture(Family):
+class Mixture(Family, ABC):
     # The column of the auxiliary loss that PaddleNLP's common gate computes.
     gate_loss_column = "aux_loss"
 
@@ -78,16 +75,13 @@ class Mixture(Family):
         """What the experts that every token visits add to the block's output."""
         return 0.0
 
-    def unreported_loss(self) -> float:
-        """The part of the latest batch's loss that the model trains on and leaves out of what it returns."""
-        return 0.0
-
     # Watching the blocks.
 
-    def watch(self, model: Any, block_type: type[Any]) -> Any:
+    def build(self, **settings: Any) -> Any:
+        model = super().build(**settings)
         model.register_forward_pre_hook(lambda _model, _inputs: self.passages.clear())
         for block in model.sublayers():
-            if isinstance(block, block_type):
+            if hasattr(block, "experts"):
                 require(len(block.experts) == EXPERTS, f"the log has columns for {EXPERTS} experts; keep that number")
                 block.register_forward_post_hook(self._see_block)
                 self.watch_routing(block)
@@ -96,11 +90,6 @@ class Mixture(Family):
     def watch_routing(self, block: Any) -> None:
         """For a block with PaddleNLP's common gate."""
         block.gate.register_forward_post_hook(self._see_gate)
-
-    def watch_experts(self, block: Any) -> None:
-        """For a block that hands each expert its own tokens and no others."""
-        for index, expert in enumerate(block.experts):
-            expert.register_forward_pre_hook(partial(self._see_expert, index))
 
     def note_loss(self, layer: Any, name: str, loss: Any) -> None:
         if layer.training:
@@ -118,10 +107,6 @@ class Mixture(Family):
             self._tokens += dispatch_mask.numpy().sum(axis=(0, 2))
         self.note_loss(gate, self.gate_loss_column, auxiliary_loss)
         self.note_loss(gate, "gate_z_loss", z_loss)
-
-    def _see_expert(self, index: int, expert: Any, inputs: tuple[Any, ...]) -> None:
-        if expert.training:
-            self._tokens[index] += inputs[0].size // inputs[0].shape[-1]
 
     # What a training run logs.
 
@@ -175,11 +160,15 @@ class SwitchBalanced(Mixture):
 
     gate_loss_column = "gate_aux_loss"
 
+    def inputs(self, batch: Batch) -> dict[str, Any]:
+        """That loss multiplies by the mask, and so needs it in floats."""
+        mask = {} if batch.mask is None else {"attention_mask": paddle.to_tensor(batch.mask.astype(np.float32))}
+        return super().inputs(batch) | mask
+
     def loss(self, model: Any, batch: Batch) -> Any:
-        inputs, labels = paddle.to_tensor(batch.inputs), paddle.to_tensor(batch.labels)
-        mask = None if batch.mask is None else paddle.to_tensor(batch.mask).astype("float32")
-        total, auxiliary, *_ = model(input_ids=inputs, labels=labels, attention_mask=mask)
-        self.note_loss(model, "aux_loss", auxiliary)
+        total, auxiliary, *_ = model(**self.inputs(batch), labels=paddle.to_tensor(batch.labels))
+        if auxiliary.size == 1:  # Without `output_router_logits`, the logits stand there.
+            self.note_loss(model, "aux_loss", auxiliary)
         return total
 
     def auxiliary_loss(self, batch: Batch) -> float:
@@ -188,3 +177,84 @@ class SwitchBalanced(Mixture):
         scores = np.concatenate([passage.scores[real] for passage in self.passages])
         chosen = np.concatenate([self.routing_weights(passage)[real] > 0 for passage in self.passages])
         return float(EXPERTS * chosen.mean(axis=0) @ scores.mean(axis=0))
+
+
+class Mixtral(SwitchBalanced):
+    """Each token takes its best experts, with weights that sum to one."""
+
+    # An expert that gets no token on a rank takes no part in that rank's backward pass.
+    has_unused_parameters = True
+
+    def watch_routing(self, block: Any) -> None:
+        """Its block hands each expert its own tokens and no others."""
+        for index, expert in enumerate(block.experts):
+            expert.register_forward_pre_hook(partial(self._see_expert, index))
+
+    def _see_expert(self, index: int, expert: Any, inputs: tuple[Any, ...]) -> None:
+        if expert.training:
+            self._tokens[index] += inputs[0].size // inputs[0].shape[-1]
+
+    def routing_weights(self, passage: Passage) -> Doubles:
+        scores = passage.scores
+        return normalised(scores * self.best(scores, passage.block.top_k))
+
+
+class Qwen2Moe(SwitchBalanced):
+    """Routed experts, and a shared one behind a gate of its own."""
+
+    def routing_weights(self, passage: Passage) -> Doubles:
+        config, scores = passage.block.config, passage.scores
+        weights: Doubles = scores * self.best(scores, config.num_experts_per_tok)
+        return normalised(weights) if config.norm_topk_prob else weights
+
+    def shared_output(self, passage: Passage) -> Any:
+        share = paddle.nn.functional.sigmoid(passage.block.shared_expert_gate(passage.inputs))
+        return (share * passage.block.shared_expert(passage.inputs)).numpy()
+
+
+class DeepSeek(Mixture):
+    """DeepSeek-V2 and V3. A token first keeps its best groups of experts, and then chooses among those."""
+
+    def scores(self, passage: Passage) -> Doubles:
+        """V3's paper normalises its sigmoids for the sequence loss. PaddleNLP does not, and so we do not."""
+        if passage.block.config.scoring_func == "sigmoid":
+            return np.asarray(1 / (1 + np.exp(-passage.logits)))
+        return passage.scores
+
+    def routing_weights(self, passage: Passage) -> Doubles:
+        config, scores = passage.block.config, self.scores(passage)
+        weights = scores * self.best(self._candidates(passage), config.num_experts_per_tok)
+        if config.norm_topk_prob:
+            weights = normalised(weights)
+        return np.asarray(weights * config.routed_scaling_factor)
+
+    def _candidates(self, passage: Passage) -> Doubles:
+        """Return the scores by which the experts are chosen, with zeros for the groups that are left out."""
+        config, scores = passage.block.config, self.scores(passage)
+        if config.topk_method == "greedy":
+            return scores
+        # In V2 a group counts by its best expert. In V3 it counts by its best two, and a bias steers the choice.
+        counted = 1
+        if config.topk_method == "noaux_tc":
+            counted, scores = 2, scores + passage.block.gate.e_score_correction_bias.numpy()
+        groups = scores.reshape(*scores.shape[:-1], config.n_group, -1)
+        kept = self.best(np.sort(groups)[..., -counted:].sum(axis=-1), config.topk_group)
+        return np.asarray((groups * kept[..., None]).reshape(scores.shape))
+
+    def shared_output(self, passage: Passage) -> Any:
+        return passage.block.shared_experts(passage.inputs).numpy() if passage.block.config.n_shared_experts else 0.0
+
+    def auxiliary_loss(self, batch: Batch) -> float:
+        return float(np.mean([self._block_loss(passage) for passage in self.passages]))
+
+    def unreported_loss(self) -> float:
+        """Each block slips its auxiliary loss into the backward pass."""
+        return float(sum(passage.block.config.aux_loss_alpha * self._block_loss(passage) for passage in self.passages))
+
+    def _block_loss(self, passage: Passage) -> float:
+        """Each expert's share of the choices times its mean score: in each row, or else in the whole batch."""
+        chosen, scores = self.routing_weights(passage) > 0, self.scores(passage)
+        if not passage.block.config.seq_aux:
+            return float(EXPERTS * chosen.mean(axis=(0, 1)) @ scores.mean(axis=(0, 1)))
+        shares = chosen.sum(axis=1) / chosen.sum(axis=(1, 2))[:, None]
+        return float(EXPERTS * (shares * scores.mean(axis=1)).sum(axis=-1).mean())

@@ -1,0 +1,353 @@
+"""One record for each model family of PaddleNLP. To add a family, see docs/families.md.
+
+The settings are chosen so that a bug shows in a small model. With the usual rotary base of 10,000, most pairs of a
+head would hardly turn in a short row, and the usual epsilon of a norm would vanish beside the variance.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+# Keys of PaddleNLP's configuration. A value may be a function of the model's `Shape`.
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    # The family's package in `paddlenlp.transformers`, and the start of its class names, as in `LlamaForCausalLM`.
+    package: str
+    prefix: str
+    settings: Settings
+    # Further settings, of which each must change the output. The truth holds a step for each.
+    changes: Sequence[Settings] = ()
+    # The settings that turn every dropout on.
+    dropout: Settings = field(default_factory=dict)
+    # Models of their own, named FAMILY-VARIANT, for settings that may go wrong only together with a layout or a mask.
+    variants: Mapping[str, Settings] = field(default_factory=dict)
+    # Cases of a relation that the family does not offer. The matrix says which whole relations it does not offer.
+    lacks: Sequence[str] = ()
+    # For a family that needs code of ours: a subclass of `Family`, as MODULE.CLASS.
+    code: str = "family.Family"
+    # The modules of `modes/` that can train it, and the smallest part of its attention that is ever recomputed.
+    routes: Sequence[str] = ()
+    attention_core: str = "forward"
+
+
+EXPERTS = 8
+# A hundred times the usual weight, so that a bug in the auxiliary loss moves the curve.
+AUXILIARY_WEIGHT = 0.1
+FLEET = ("dygraph", "dygraph_fleet", "group_sharded", "pipeline")
+
+LIKE_LLAMA = {
+    "num_key_value_heads": lambda shape: shape.num_attention_heads // 2,
+    "rope_theta": 100.0,
+    "rms_norm_eps": 1e-3,
+}
+LIKE_BLOOM = {
+    "n_layer": lambda shape: shape.num_hidden_layers,
+    "n_head": lambda shape: shape.num_attention_heads,
+    "layer_norm_epsilon": 1e-3,
+}
+LIKE_GPTJ = LIKE_BLOOM | {"n_embd": lambda shape: shape.hidden_size, "rotary_dim": 4}
+BALANCED = {"num_experts_per_tok": 2, "output_router_logits": True, "router_aux_loss_coef": AUXILIARY_WEIGHT}
+TIED = {"tie_word_embeddings": True}
+ATTENTION_DROPOUT = {"attention_dropout": 0.2}
+GPTJ_DROPOUT = {"attn_pdrop": 0.2, "resid_pdrop": 0.1, "embd_pdrop": 0.15}
+GPT_DROPOUT = {"hidden_dropout_prob": 0.1, "attention_probs_dropout_prob": 0.2}
+
+# Of a head's four rotary pairs, YaRN leaves the fastest alone, blends two, and stretches the slowest.
+YARN = {
+    "type": "yarn",
+    "factor": 4,
+    "original_max_position_embeddings": 64,
+    "beta_fast": 8,
+    "beta_slow": 0.5,
+    "mscale": 1.0,
+    "mscale_all_dim": 0.7,
+}
+# Of those four pairs, at least one falls into each of Llama 3's three bands.
+LLAMA_3 = {
+    "rope_type": "llama3",
+    "factor": 4,
+    "low_freq_factor": 1.5,
+    "high_freq_factor": 5,
+    "original_max_position_embeddings": 48,
+}
+DEEPSEEK = {
+    "num_key_value_heads": lambda shape: shape.num_attention_heads,
+    "q_lora_rank": 24,
+    "kv_lora_rank": 16,
+    "qk_rope_head_dim": 8,
+    "qk_nope_head_dim": 6,
+    "v_head_dim": 10,
+    "rope_theta": 100.0,
+    "rope_scaling": YARN,
+    "first_k_dense_replace": 1,
+    "n_routed_experts": EXPERTS,
+    "n_shared_experts": 2,
+    "moe_intermediate_size": lambda shape: shape.intermediate_size // EXPERTS,
+    "topk_method": "group_limited_greedy",
+    "n_group": 4,
+    "topk_group": 2,
+    "num_experts_per_tok": 3,
+    "routed_scaling_factor": 2.5,
+    "seq_aux": True,
+    "aux_loss_alpha": AUXILIARY_WEIGHT,
+}
+
+
+def long_sequence_strategy(name: str, width: int, **arguments: Any) -> Settings:
+    """The settings that replace a family's own rotary embedding with one of PaddleNLP's shared ones."""
+    common = {"dim": width, "max_position_embeddings": 8, "base": 50, "scaling_factor": 3}
+    return {
+        "use_long_sequence_strategies": True,
+        "long_sequence_strategy_type": "embedding_strategies",
+        "long_sequence_strategy_name": name,
+        "long_sequence_init_args": common | arguments,
+    }
+
+
+FAMILIES = {
+    "gpt": Record(
+        "gpt",
+        "GPT",
+        {
+            "ignore_index": -100,  # The default, 0, would drop a real token from the loss.
+            "use_fused_dropout_add": False,  # It has no CPU kernel.
+            "recompute_use_reentrant": True,  # `full_attn` nests two recomputes, and fails without this.
+        },
+        changes=[{"hidden_activation": "relu"}, {"normalize_before": False}],
+        dropout=GPT_DROPOUT,
+        variants={"scaled": {"scale_qk_coeff": 2.0, "normalize_before": False}},
+        code="gpt.GPT",
+        routes=(*FLEET, "dygraph_auto", "static_single", "static_auto", "static_fleet"),
+        attention_core="_core_attention",
+    ),
+    "llama": Record(
+        "llama",
+        "Llama",
+        LIKE_LLAMA | {"recompute_use_reentrant": True},
+        changes=[
+            {"rope_theta": 30.0},
+            {"rms_norm_eps": 0.1},
+            {"rope_scaling_type": "linear", "rope_scaling_factor": 3},
+            {"rope_scaling_type": "ntk", "rope_scaling_factor": 3},
+            {"rope_scaling_type": "dynamic_ntk", "rope_scaling_factor": 3, "max_position_embeddings": 8},
+            {"rope_scaling": LLAMA_3},
+            long_sequence_strategy("LinearScalingRotaryEmbedding", 8),
+        ],
+        variants={
+            "tied": TIED | {"num_key_value_heads": 4, "rope_scaling": LLAMA_3},
+            "alibi": {"alibi": True},
+            "uneven": {"vocab_size": 97, "num_key_value_heads": 1, "num_hidden_layers": 3},
+        },
+        routes=(*FLEET, "context"),
+        attention_core="attn_func",
+    ),
+    "qwen": Record(
+        "qwen",
+        "QWen",
+        {
+            "kv_channels": lambda shape: shape.hidden_size // shape.num_attention_heads,
+            "rotary_emb_base": 100,
+            "layer_norm_epsilon": 1e-3,
+        },
+        changes=[{"rotary_pct": 0.5}, {"seq_length": 6}, long_sequence_strategy("NTKScalingRotaryEmbedding", 8)],
+        dropout={"emb_dropout_prob": 0.1, "attn_dropout_prob": 0.2},
+        variants={"bias": {"no_bias": False}},
+    ),
+    "qwen2": Record(
+        "qwen2",
+        "Qwen2",
+        LIKE_LLAMA | {"recompute_use_reentrant": True},
+        changes=[{"rope_theta": 30.0}, {"rms_norm_eps": 0.1}, {"hidden_act": "relu"}],
+        dropout=ATTENTION_DROPOUT,
+        variants={"tied": TIED | {"num_key_value_heads": 4}, "uneven": {"vocab_size": 97, "num_hidden_layers": 3}},
+        routes=FLEET,
+        attention_core="attn_func",
+    ),
+    "qwen2_moe": Record(
+        "qwen2_moe",
+        "Qwen2Moe",
+        LIKE_LLAMA
+        | BALANCED
+        | {
+            "num_experts": EXPERTS,
+            "moe_intermediate_size": lambda shape: shape.intermediate_size // EXPERTS,
+            "shared_expert_intermediate_size": lambda shape: shape.intermediate_size // 2,
+            "norm_topk_prob": True,
+            "sliding_window": None,
+        },
+        changes=[{"norm_topk_prob": False}, {"num_experts_per_tok": 3}, {"hidden_act": "relu"}],
+        dropout=ATTENTION_DROPOUT,
+        variants={"unbalanced": {"output_router_logits": False, "norm_topk_prob": False}},
+        code="experts.Qwen2Moe",
+        routes=("dygraph", "expert_parallel"),
+        attention_core="attn_func",
+    ),
+    "mistral": Record("mistral", "Mistral", LIKE_LLAMA, changes=[{"rope_theta": 30.0}, {"hidden_act": "relu"}]),
+    "mixtral": Record(
+        "mixtral",
+        "Mixtral",
+        LIKE_LLAMA | BALANCED | {"num_local_experts": EXPERTS},
+        changes=[{"num_experts_per_tok": 3}, {"hidden_act": "relu"}],
+        dropout=ATTENTION_DROPOUT,
+        code="experts.Mixtral",
+        routes=("dygraph",),
+    ),
+    "gemma": Record(
+        "gemma",
+        "Gemma",
+        LIKE_LLAMA | {"head_dim": lambda shape: shape.hidden_size // shape.num_attention_heads},
+        changes=[{"rope_theta": 30.0}, {"head_dim": 12}, {"alibi": True}],
+        dropout=ATTENTION_DROPOUT,
+        variants={
+            "untied": {"tie_word_embeddings": False},
+            "wide": {"head_dim": 12, "attention_bias": True, "num_key_value_heads": 4},
+        },
+    ),
+    "deepseek_v2": Record(
+        "deepseek_v2",
+        "DeepseekV2",
+        DEEPSEEK,
+        changes=[
+            {"topk_method": "greedy"},
+            {"scoring_func": "sigmoid"},
+            {"norm_topk_prob": True},
+            {"rms_norm_eps": 0.1},
+        ],
+        dropout=ATTENTION_DROPOUT,
+        variants={
+            "greedy": {"topk_method": "greedy", "attention_bias": True, "n_shared_experts": None, "seq_aux": False}
+        },
+        code="experts.DeepSeek",
+        routes=("dygraph", "expert_parallel"),
+        attention_core="attn_func",
+    ),
+    "deepseek_v3": Record(
+        "deepseek_v3",
+        "DeepseekV3",
+        DEEPSEEK
+        | {"scoring_func": "sigmoid", "topk_method": "noaux_tc", "norm_topk_prob": True, "n_group": 2, "topk_group": 1}
+        # The queries are not compressed, so that the two DeepSeeks take both of the attention's paths between them.
+        | {"q_lora_rank": None},
+        dropout=ATTENTION_DROPOUT,
+        variants={"mtp": {"num_nextn_predict_layers": 2, "num_nextn_predict_lambda": 0.3}},
+        code="experts.DeepSeek",
+        routes=("dygraph", "expert_parallel"),
+        attention_core="attn_func",
+    ),
+    "bloom": Record(
+        "bloom",
+        "Bloom",
+        LIKE_BLOOM,
+        changes=[{"layer_norm_epsilon": 0.1}, {"apply_residual_connection_post_layernorm": True}],
+        dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
+        variants={"six_heads": {"n_head": 6, "hidden_size": 36, "pretraining_tp": 2, "slow_but_exact": True}},
+    ),
+    "opt": Record(
+        "opt",
+        "OPT",
+        {"word_embed_proj_dim": lambda shape: shape.hidden_size, "hidden_dropout_prob": 0.0},
+        changes=[{"hidden_act": "gelu"}, {"normalize_before": False}],
+        dropout=GPT_DROPOUT,
+        variants={"projected": {"word_embed_proj_dim": 16, "normalize_before": False}},
+    ),
+    "chatglm": Record(
+        "chatglm",
+        "ChatGLM",
+        {
+            "inner_hidden_size": lambda shape: shape.intermediate_size,
+            "max_sequence_length": 64,
+            "gmask_token_id": 3,
+            "layernorm_epsilon": 1e-3,
+        },
+        changes=[{"activation": "geglu"}, {"layernorm_epsilon": 0.1}],
+        dropout={"attention_dropout_prob": 0.2, "embedding_dropout_prob": 0.15, "output_dropout_prob": 0.1},
+        code="family.ChatGLM",
+    ),
+    "chatglm_v2": Record(
+        "chatglm_v2",
+        "ChatGLMv2",
+        {
+            "ffn_hidden_size": lambda shape: shape.intermediate_size,
+            "kv_channels": lambda shape: shape.hidden_size // shape.num_attention_heads,
+            "multi_query_group_num": 2,
+            "add_qkv_bias": True,
+            "layernorm_epsilon": 1e-3,
+        },
+        changes=[{"apply_residual_connection_post_layernorm": True}, {"post_layer_norm": False}, {"rmsnorm": False}],
+        dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
+        variants={"bias": {"add_bias_linear": True, "apply_query_key_layer_scaling": False}},
+    ),
+    "yuan": Record(
+        "yuan",
+        "Yuan",
+        {
+            "rms_norm_eps": 1e-3,
+            "causal_mask": True,
+            "eod_token": 3,
+            "sep_token": 4,
+            "reset_attention_mask": False,
+            "reset_position_ids": False,
+            "use_loss_mask": False,
+        },
+        changes=[
+            {"hidden_act": "relu"},
+            {"num_key_value_heads": 2},
+            {"reset_attention_mask": True, "reset_position_ids": True},
+        ],
+    ),
+    "jamba": Record(
+        "jamba",
+        "Jamba",
+        {
+            "num_key_value_heads": lambda shape: shape.num_attention_heads // 2,
+            "rms_norm_eps": 1e-3,
+            "num_experts": 4,
+            "attn_layer_period": 2,
+            "attn_layer_offset": 1,
+            "use_mamba_kernels": False,
+            "mamba_d_state": 4,
+            "num_logits_to_keep": None,
+        },
+        changes=[{"mamba_proj_bias": True}, {"mamba_d_conv": 3}, TIED, BALANCED],
+        dropout=ATTENTION_DROPOUT,
+    ),
+    "mamba": Record(
+        "mamba",
+        "Mamba",
+        {"state_size": 4, "layer_norm_epsilon": 1e-3},
+        changes=[{"use_bias": True}, {"use_conv_bias": False}, {"conv_kernel": 3}],
+    ),
+    "rw": Record(
+        "rw",
+        "RW",
+        LIKE_BLOOM,
+        changes=[{"apply_residual_connection_post_layernorm": True}],
+        dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
+        variants={"falcon": {"multi_query": True, "parallel_attn": True}, "alibi": {"alibi": True, "bias": True}},
+    ),
+    "gptj": Record(
+        "gptj", "GPTJ", LIKE_GPTJ, changes=[{"rotary_dim": 8}, {"activation_function": "relu"}], dropout=GPTJ_DROPOUT
+    ),
+    "codegen": Record(
+        "codegen",
+        "CodeGen",
+        LIKE_GPTJ,
+        changes=[{"rotary_dim": 8}, {"activation_function": "relu"}],
+        dropout=GPTJ_DROPOUT,
+    ),
+}
+
+# Every name that --model_type takes: the families, their variants, and two models that we derive from them.
+RECORDS = {
+    **FAMILIES,
+    **{
+        f"{name}-{variant}": replace(record, settings={**record.settings, **settings}, changes=(), routes=())
+        for name, record in FAMILIES.items()
+        for variant, settings in record.variants.items()
+    },
+    "vha": replace(FAMILIES["gpt"], code="vha.VHA", routes=("dygraph",), attention_core="forward"),
+    "lora": replace(FAMILIES["llama"], code="lora.LoRA", routes=("dygraph", "dygraph_fleet")),
+}
