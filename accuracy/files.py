@@ -1,5 +1,6 @@
 """Write a file whole or not at all, and one writer at a time; and sort files as people do."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -60,3 +61,11 @@ def _replace(path: Path, content: bytes) -> None:
 def natural_order(path: Path) -> list[str | int]:
     """A sort key that puts rank2.log before rank10.log."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+
+def file_name(name: str) -> str:
+    """Return the name of a run or recipe as a file can have it. Only a matrix makes names that are too long."""
+    if len(name.encode()) <= 200 or "=" not in name:
+        return name
+    start = name.encode()[:180].decode(errors="ignore")
+    return f"{start}+{hashlib.sha256(name.encode()).hexdigest()[:12]}"

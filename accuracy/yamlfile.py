@@ -1,5 +1,6 @@
 """Read a versioned YAML file into a validated model. Every complaint names the file and the line."""
 
+import datetime
 import difflib
 import re
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from accuracy.errors import UsageError
 
@@ -27,10 +28,42 @@ PASTED = {
 Location = Sequence[str | int]
 
 
+class _Word(str):
+    """A word that YAML reads as true or false, such as `on`. It stays text, except in a key that takes a boolean."""
+
+
+class _Integer(int):
+    """A number that Python would write in another way than it was typed, such as `010`."""
+
+    typed: str
+
+
+class _Float(float):
+    """The same for a number such as `1e-3`."""
+
+    typed: str
+
+
+def as_typed(value: Any) -> Any:
+    """Return a scalar of a document as the text that was typed. Lists and mappings are returned as they are."""
+    if isinstance(value, str | int | float | datetime.date):
+        return str(getattr(value, "typed", value))
+    return value
+
+
 class Model(BaseModel):
     """Strict, so that a misspelt key or `true` for a number is an error and not a default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_booleans(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        switches = [key for key, field in cls.model_fields.items() if field.annotation in (bool, bool | None)]
+        words = {key: data[key].lower() for key in switches if isinstance(data.get(key), _Word)}
+        return data | {key: yaml.SafeLoader.bool_values[word] for key, word in words.items()}
 
 
 M = TypeVar("M", bound=Model)
@@ -80,9 +113,18 @@ class _Loader(yaml.SafeLoader):
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
-            return super().construct_object(node, deep)
+            value = super().construct_object(node, deep)
         except ValueError as error:  # Such as a 13th month, which PyYAML reports without a line.
             raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from error
+        if isinstance(value, bool):
+            return _Word(node.value)
+        if isinstance(value, datetime.datetime):
+            return node.value  # No key takes a time of day.
+        if isinstance(value, int | float) and str(value) != node.value:
+            number = _Integer(value) if isinstance(value, int) else _Float(value)
+            number.typed = node.value
+            return number
+        return value
 
 
 class _Dumper(yaml.SafeDumper):
@@ -150,7 +192,7 @@ def dump(data: Any, one_line: bool = False) -> str:
     return str(yaml.dump(data, Dumper=_Dumper, **options))  # type: ignore[call-overload]
 
 
-def read_document(path: Path, newest_schema: int) -> Document:
+def read_document(path: Path, newest_schema: int | None) -> Document:
     return parse_document(path, read_content(path), newest_schema)
 
 
@@ -165,7 +207,8 @@ def read_content(path: Path) -> bytes:
     return content
 
 
-def parse_document(path: Path, content: bytes, newest_schema: int) -> Document:
+def parse_document(path: Path, content: bytes, newest_schema: int | None) -> Document:
+    """`newest_schema` is None for a file that is a part of another, and has no version of its own."""
     try:
         loader = _Loader(content)
         root = loader.get_single_node()
@@ -182,9 +225,10 @@ def parse_document(path: Path, content: bytes, newest_schema: int) -> Document:
     except RecursionError as error:
         raise UsageError(f"{path}:1: nested too deeply to be a suite or truth file") from error
     if root is None or not isinstance(data, dict):
-        raise UsageError(f"{path}:1: expected a YAML mapping that starts with `schema: {newest_schema}`")
+        start = f" that starts with `schema: {newest_schema}`" if newest_schema else ""
+        raise UsageError(f"{path}:1: expected a YAML mapping{start}")
     document = Document(path, root, data)
-    if isinstance(schema := data.get("schema"), int) and schema > newest_schema:
+    if newest_schema and isinstance(schema := data.get("schema"), int) and schema > newest_schema:
         raise document.error(
             ["schema"], f"schema {schema} is newer than this version reads ({newest_schema}). Upgrade accuracy-suite."
         )
@@ -204,11 +248,15 @@ def _keys(model: type[Model], location: Location) -> Iterable[str]:
     def mapping(schema: Any) -> Any:
         if "$ref" in schema:
             return whole["$defs"][schema["$ref"].split("/")[-1]]
+        if "items" in schema:
+            return mapping(schema["items"])
         options = map(mapping, schema.get("anyOf", schema.get("oneOf", [])))
         return schema if schema.get("type") == "object" else next(filter(None, options), {})
 
     schema = whole
     for part in location:
+        if isinstance(part, int):
+            continue  # An entry of a list, which `mapping` has stepped into already.
         children = [schema.get("additionalProperties"), *schema.get("patternProperties", {}).values()]
         schema = mapping(schema.get("properties", {}).get(part) or next(filter(None, children), schema))
     return list(schema.get("properties", {}))

@@ -43,5 +43,6 @@ def test_the_catalogue_names_every_planted_bug():
 
 
 def test_the_suite_that_the_docs_show_loads(write):
-    (text,) = code_blocks(DOCS / "suite.md", "yaml")
-    assert load_suite(write(text)).runs["ddp"].recipe.reference == "single"
+    listed, matrix = code_blocks(DOCS / "suite.md", "yaml")
+    assert load_suite(write(listed)).runs["ddp"].recipe.reference == "single"
+    assert load_suite(write(matrix)).run("modes+parallel=ddp").recipe.reference == "modes+plain"

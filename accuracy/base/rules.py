@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from accuracy.suite.limit import Limit
-from accuracy.suite.load import with_own_truth
 from accuracy.suite.model import Run, Suite
 from accuracy.suite.schema import FactRule
 
@@ -27,7 +26,7 @@ def under_rules_of(base: Run, run: Run) -> Run:
     The facts that prove a mode stay the change's own, since they follow from how it is launched.
     """
     if base.shared_recipe and not run.shared_recipe:
-        run = with_own_truth(run)  # The base's limits for the run itself are too tight for its reference.
+        run = run.with_own_truth()  # The base's limits for the run itself are too tight for its reference.
     proofs = {name: rule for name, rule in run.spec.facts.items() if name not in bounds(base)}
     spec = {
         "rank_limit": base.spec.rank_limit,

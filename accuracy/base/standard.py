@@ -148,7 +148,9 @@ class Base:
             for name, run in suite.runs.items()
             if run.spec.script is None or self.checkout.moved(run.home / run.spec.script).is_file()
         }
-        return replace(suite, runs=runs)
+        base = replace(suite)
+        vars(base)["runs"] = runs
+        return base
 
     def _standard(self, run: Run) -> Run | None:
         """Return the base's run whose numbers this one must have. A known defect's own numbers are wrong."""
@@ -246,7 +248,7 @@ class Base:
         base, request = self._base_suite, self._request
         if request.failed:
             return []
-        names = [*request.tasks, *(base.all_tasks if request.all_tasks else [])] or base.default
+        names = [*request.tasks, *(base.all_tasks if request.all_tasks else [])] or base.default_tasks
         before = set[str]()
         for name in names:
             with suppress(UsageError):  # The change adds this name.

@@ -11,11 +11,11 @@ def run(args: argparse.Namespace) -> int:
     suite = load_suite(args.suite)
     lines, width = [f"Suite: {suite.path}"], max(map(len, suite.runs))
     for name, task in suite.tasks.items():
-        marks = ["default"] if name in suite.default else []
+        marks = ["default"] if name in suite.default_tasks else []
         marks += ["opt-in"] if task.opt_in else []
         marks += [f"or {alias}" for alias in task.aliases]
         lines += ["", *wrap(name + (f" ({', '.join(marks)})" if marks else "") + (task.about and f": {task.about}"))]
-        for member in (suite.runs[run_name] for run_name in task.runs):
+        for member in (suite.runs[run_name] for run_name in suite.runs_of_task(name)):
             ranks = f"{member.spec.ranks} rank{'s' if member.spec.ranks > 1 else ' '}"
             role = ", its reference" if member.is_reference else ", known defect" if member.spec.known_defect else ""
             if member.as_mode:

@@ -65,8 +65,8 @@ def _differences(run: Run, marker: KnownDefect, findings: Sequence[Finding], com
     if step != marker.first_bad_step:
         yield f"{other_way}: its first bad step is {step}, not {marker.first_bad_step}"
     first = {str(finding.metric) for finding in findings if finding.step == step}
-    if marker.metric and (marker.metric not in first or (step is None and len(first) > 1)):
-        yield f"{other_way}: wrong first is {', '.join(sorted(first))}, not {marker.metric}"
+    if marker.metric and (not first >= set(marker.metric) or (step is None and first != set(marker.metric))):
+        yield f"{other_way}: wrong first is {', '.join(sorted(first))}, not {', '.join(marker.metric)}"
     size = comparison.max_abs_diff or 0.0
     if marker.max_abs_diff is not None and not math.isclose(size, marker.max_abs_diff, rel_tol=SIZE_TOLERANCE):
         yield f"{other_way}: the loss is off by {size:.2g}, not {marker.max_abs_diff:.2g}"
@@ -78,7 +78,7 @@ def _size_problems(run: Run, marker: KnownDefect, findings: Sequence[Finding], c
     for finding in findings:
         if finding.kind is Kind.OUT_OF_TOLERANCE and finding.metric:
             sizes[finding.metric] = max(sizes.get(finding.metric, 0.0), finding.worst_diff or math.inf)
-    if marker.sizes is not None:
+    if "sizes" in marker.model_fields_set:
         for metric in sorted((sizes.keys() - {"loss"}) | marker.sizes.keys()):
             size, recorded = sizes.get(metric, 0.0), marker.sizes.get(metric, 0.0)
             if not math.isclose(size, recorded, rel_tol=SIZE_TOLERANCE):
@@ -86,7 +86,7 @@ def _size_problems(run: Run, marker: KnownDefect, findings: Sequence[Finding], c
         return
     for metric, size in sizes.items():
         is_recorded = metric == "loss" and marker.max_abs_diff is not None
-        if metric in (marker.metric, "loss"):
+        if metric in (*marker.metric, "loss"):
             bound = float(max(LARGEST_FACTOR, run.spec.ranks))
         else:
             bound = KNOCK_ON * _largest_relative(comparison, "loss")

@@ -172,7 +172,7 @@ class Process:
 
     def _command(self) -> list[str]:
         run = self.job.run
-        command = run.spec.command or ["bash", str(run.home / str(run.spec.script))]
+        command = run.command
         if self._launch.python and command[0] in ("python", "python3"):
             command = [self._launch.python, *command[1:]]
         return [*command, *self.job.flags, *self._launch.trainer_flags]

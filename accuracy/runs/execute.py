@@ -62,7 +62,7 @@ def plan_launch(suite: Suite, runs: Sequence[Run], request: Request) -> Launch:
     device = _device_flag(request.trainer_flags) or ("gpu" if request.gpus else None)
     gpus = _gpus(suite, runs, request, device)
     # GPUs that are named are meant to be filled.
-    jobs = request.jobs or (len(gpus) if request.gpus else suite.jobs)
+    jobs = request.jobs or (len(gpus) if request.gpus else suite.spec.jobs)
     at_once = jobs_that_fit(runs) if jobs == "auto" else max(1, jobs)
     return Launch(python, request.timeout, request.stall_timeout, request.trainer_flags, commit, device, gpus, at_once)
 
@@ -143,7 +143,7 @@ def _gpus(suite: Suite, runs: Sequence[Run], request: Request, device: str | Non
 
 def _skipping(suite: Suite, runs: Sequence[str], request: Request) -> str:
     """Return the user's command with these runs skipped, by their task's name where that means the same."""
-    tasks = [name for name, task in suite.tasks.items() if set(task.runs) <= set(runs)]
+    tasks = [name for name in suite.tasks if set(suite.runs_of_task(name)) <= set(runs)]
     covered = suite.named(tasks)
     skips = [word for name in [*tasks, *(run for run in runs if run not in covered)] for word in ("--skip", name)]
     flags = ["--", *redact_arguments(request.trainer_flags)] if request.trainer_flags else []

@@ -80,7 +80,7 @@ class Reruns:
 def store_fingerprints(truths: Sequence[Truth], suite: Suite, request: Request, folder: Path) -> list[str]:
     """Train each new truth's reference again, and store its fingerprints. Return lines that say what became of them."""
     groundtruth = request.groundtruth or suite.groundtruth
-    references = [(truth, suite.runs[str(truth.reference)]) for truth in truths]
+    references = [(truth, suite.run(str(truth.reference))) for truth in truths]
     wanted = [
         (truth, Rerun(run, run.name, request, {})) for truth, run in references if run.stores_fingerprints and run.steps
     ]

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from accuracy.files import file_name
 from accuracy.judge.ending import RunLogs
 from accuracy.launch.folder import lasting_name, new_folder
 from accuracy.launch.process import Job
@@ -58,7 +59,7 @@ class Workspace:
 
     @property
     def jobs(self) -> list[Job]:
-        return [Job(run, self.folder / run.name, run.name) for run in self.runs]
+        return [Job(run, self.folder / file_name(run.name), run.name) for run in self.runs]
 
     @property
     def seconds(self) -> float:

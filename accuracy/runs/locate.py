@@ -65,8 +65,8 @@ def with_locations(
 
 def case_of(judged: RunResult, others: Sequence[RunResult], suite: Suite, request: Request) -> Case:
     """Describe a run of a check. `others` are all of that check's runs."""
-    run = suite.runs[judged.name]
-    reference = suite.runs[run.recipe.reference]
+    run = suite.run(judged.name)
+    reference = suite.run(run.recipe.reference)
     own = read_status([judged.log_dir])
 
     def like_ours(of: Run) -> Rerun:

@@ -83,13 +83,7 @@ class Selection:
 
 def requested_suite(request: Request) -> Suite:
     suite = load_suite(request.suite)
-    if request.encoding is None:
-        return suite
-    runs = {}
-    for name, run in suite.runs.items():
-        reading = run.spec.read.model_copy(update={"encoding": request.encoding})
-        runs[name] = replace(run, spec=run.spec.model_copy(update={"read": reading}))
-    return replace(suite, runs=runs)
+    return replace(suite, overrides={"encoding": request.encoding})
 
 
 def named_runs(suite: Suite, request: Request) -> list[Run]:
@@ -110,7 +104,7 @@ def select_runs(suite: Suite, request: Request) -> Selection:
         runs = _failed_runs(suite, request, runs)
     elif not runs:
         planned = [name for folder in request.logs for name in planned_runs(folder)]
-        runs = suite.select(planned or suite.default)
+        runs = suite.select(planned or suite.default_tasks)
     return _without_skipped(suite, runs, request.skip)
 
 
@@ -151,7 +145,11 @@ def _without_skipped(suite: Suite, runs: Sequence[Run], skip: Sequence[str]) -> 
     def has_counterpart(run: Run) -> bool:
         """Without a stored truth, a run and its reference are compared with each other alone."""
         others = [other for other in left if other.recipe_name == run.recipe_name and other is not run]
-        return run.recipe.stored_truth or any(run.is_reference or other.is_reference for other in others)
+        return (
+            run.recipe.stored_truth
+            or run.spec.has_only_facts
+            or any(run.is_reference or other.is_reference for other in others)
+        )
 
     kept = list(filter(has_counterpart, left))
     if not kept:

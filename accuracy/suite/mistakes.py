@@ -1,124 +1,71 @@
-"""What can be wrong with a suite whose keys and types are all right."""
+"""What can be wrong with one run whose keys all have the right type.
+
+Each function yields the key that is to blame, and the problem. A check may rely on the ones before it, so only the
+first mistake may be taken.
+"""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from accuracy.suite.model import Run
-from accuracy.suite.schema import LOG_DIR, STDOUT, RecipeSpec, RunSpec, SuiteSpec, step_numbers
-from accuracy.yamlfile import Location, suggestion
+from accuracy.suite.run import Run
+from accuracy.suite.schema import LOG_DIR, STDOUT, RunSpec, SuiteSpec, step_numbers
+from accuracy.yamlfile import suggestion
 
-Mistake = tuple[Location, str]
-# An invocation's folder holds these beside the runs' folders.
-RESERVED = re.compile(r"result\.json|junit\.xml|report\.(?:md|html)")
-
-
-def structure_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
-    """Each check relies on those before it, so only the first mistake may be taken."""
-    yield from _unknown_names(spec)
-    yield from _task_mistakes(spec)
-    for name, run in spec.runs.items():
-        yield from _unknown_fact_sets(spec, name, run)
-        yield from _membership_mistakes(spec, name, run)
-        yield from _own_truth_mistakes(spec, name, run)
-    for name, recipe in spec.recipes.items():
-        yield from _recipe_mistakes(spec, name, recipe)
+Mistakes = Iterator[tuple[str, str]]
+# These describe a whole recipe, so only its reference can have them.
+REFERENCE_KEYS = ("steps", "shard_counts", "stored_truth", "recorded_facts")
 
 
-def run_mistakes(run: Run) -> Iterator[Mistake]:
-    for key, problem in (*_launch_mistakes(run), *_rank_mistakes(run), *_limit_mistakes(run)):
-        yield ["runs", run.name, *key.split("/", 1)], problem
+def reference_mistakes(name: str, keys: RunSpec, reference_keys: RunSpec, suite: SuiteSpec) -> Mistakes:
+    """Check what a run answers to. For a run that names no reference, `reference_keys` are its own."""
+    follows = keys.reference not in (None, name)
+    if keys.recipe and keys.reference:
+        yield "reference", "a recipe names its own reference; give `recipe` or `reference`, not both"
+    if name in suite.runs and (keys.recipe or follows):
+        for key in REFERENCE_KEYS:
+            if getattr(keys, key) != RunSpec.model_fields[key].default:
+                yield key, f"`{key}` is that of the run's recipe or reference; remove it here"
+    if follows and reference_keys.reference not in (None, keys.reference):
+        yield "reference", f"{keys.reference!r} itself answers to {reference_keys.reference!r}; name one reference"
+    if not reference_keys.recipe and not (follows and name in suite.runs):
+        yield from _own_recipe_mistakes(name, reference_keys, suite)
 
 
-def _unknown_names(spec: SuiteSpec) -> Iterator[Mistake]:
-    def known(location: Location, name: str | None, kind: str, choices: Collection[str]) -> Iterator[Mistake]:
-        if name is not None and name not in choices:
-            yield location, f"no {kind} is called {name!r}. {suggestion(name, choices)}"
-
-    for index, name in enumerate(spec.default or []):
-        yield from known(["default", index], name, "task", spec.tasks or spec.runs)
-    for name, recipe in spec.recipes.items():
-        yield from known(["recipes", name, "reference"], recipe.reference, "run", spec.runs)
-    for name, run in spec.runs.items():
-        yield from known(["runs", name, "recipe"], run.recipe, "recipe", spec.recipes)
-        yield from known(["runs", name, "reference"], run.reference, "run", spec.runs)
-    for name, task in spec.tasks.items():
-        for index, member in enumerate(task.runs):
-            yield from known(["tasks", name, "runs", index], member, "run", spec.runs)
-    for platform, by_run in spec.calibrated.items():
-        for name in by_run:
-            yield from known(["calibrated", platform, name], name, "run", spec.runs)
+def _own_recipe_mistakes(name: str, reference_keys: RunSpec, suite: SuiteSpec) -> Mistakes:
+    """Check a reference that names no recipe, so that its own keys make one up."""
+    if reference_keys.steps is None or not (step_numbers(reference_keys.steps) or reference_keys.steps == 0):
+        yield "steps", "say which steps it logs, as in `steps: 30`, or give it a `reference` or `recipe`"
+    if reference_keys.steps == 0 and not (reference_keys.facts or reference_keys.recorded_facts):
+        yield "steps", "a run with no steps checks only facts; say which steps it logs, or give it `facts`"
+    if reference_keys.steps != 0 and "loss" not in reference_keys.limits:
+        yield "limits", "a run must limit the loss; add `limits: {loss: {atol: 1e-6}}`"
+    if name in suite.recipes:
+        yield "recipe", f"its truth would be that of the recipe {name!r}; add `recipe: {name}` or rename it"
 
 
-def _unknown_fact_sets(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
-    for index, fact_set in enumerate(run.proves):
-        if fact_set not in spec.fact_sets:
-            problem = f"no fact set is called {fact_set!r}. {suggestion(fact_set, spec.fact_sets)}"
-            yield ["runs", name, "proves", index], problem
+def run_mistakes(run: Run) -> Mistakes:
+    yield from _truth_mistakes(run)
+    yield from _launch_mistakes(run)
+    yield from _rank_mistakes(run)
+    yield from _limit_mistakes(run)
 
 
-def _task_mistakes(spec: SuiteSpec) -> Iterator[Mistake]:
-    taken: set[str] = set()
-    for name, task in spec.tasks.items():
-        for alias, key in (name, []), *((alias, ["aliases"]) for alias in task.aliases):
-            if alias in taken or (alias in spec.runs and task.runs != [alias]):
-                yield ["tasks", name, *key], f"{alias!r} already names another task or a run; rename one"
-            taken.add(alias)
-    for name in spec.runs:
-        if spec.tasks and not any(name in task.runs for task in spec.tasks.values()):
-            yield ["runs", name], f"the run {name!r} is in no task, so it would never be checked; add it to one"
-        if RESERVED.fullmatch(name):
-            yield ["runs", name], f"{name!r} is the name of a report in the log folder; rename the run"
+def _truth_mistakes(run: Run) -> Mistakes:
+    spec = run.spec
+    if spec.reference and spec.reference != (run.as_mode or run).recipe.reference:
+        head = (run.as_mode or run).recipe.reference
+        yield "reference", f"{spec.reference!r} itself answers to {head!r}; name one reference"
+    if spec.reference_limits and not spec.own_truth:
+        yield "reference_limits", "these are for a run with `own_truth: true`; add that, or use `limits`"
+    if run.as_mode and run.as_mode.is_reference:
+        yield "own_truth", "a reference run's truth is its own already; remove this"
+    if spec.own_truth and spec.known_defect:
+        yield "own_truth", "a known defect must not be recorded as a truth; remove one of the two"
+    if spec.known_defect and run.is_reference and not spec.has_only_facts:
+        yield "known_defect", "a reference run is the truth of the others, so it cannot have a known defect"
 
 
-def _membership_mistakes(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
-    follows = run.reference not in (None, name)
-    if run.recipe and run.reference:
-        yield ["runs", name, "reference"], "a recipe names its own reference; give `recipe` or `reference`, not both"
-    if (run.recipe or follows) and run.steps is not None:
-        yield ["runs", name, "steps"], "the steps are those of the run's recipe or reference; remove them here"
-    if run.reference and follows:
-        other = spec.runs[run.reference]
-        head = spec.recipes[other.recipe].reference if other.recipe else other.reference or run.reference
-        if head != run.reference:
-            yield ["runs", name, "reference"], f"{run.reference!r} itself answers to {head!r}; name one reference"
-    elif not run.recipe:
-        if run.steps is None or not step_numbers(run.steps):
-            yield ["runs", name], "say which steps it logs, as in `steps: 30`, or give it a `reference` or `recipe`"
-        if "loss" not in run.limits:
-            yield ["runs", name, "limits"], "a run must limit the loss; add `limits: {loss: {atol: 1e-6}}`"
-        if name in spec.recipes:
-            yield ["runs", name], f"its truth would be that of the recipe {name!r}; add `recipe: {name}` or rename it"
-
-
-def _own_truth_mistakes(spec: SuiteSpec, name: str, run: RunSpec) -> Iterator[Mistake]:
-    reference = spec.recipes[run.recipe].reference if run.recipe else run.reference or name
-    if run.reference_limits and not run.own_truth:
-        yield (
-            ["runs", name, "reference_limits"],
-            "these are for a run with `own_truth: true`; add that, or use `limits`",
-        )
-    if run.own_truth and reference == name:
-        yield ["runs", name, "own_truth"], "a reference run's truth is its own already; remove this"
-    if run.own_truth and run.known_defect:
-        yield ["runs", name, "own_truth"], "a known defect must not be recorded as a truth; remove one of the two"
-    if run.own_truth and name in spec.recipes:
-        yield ["runs", name, "own_truth"], f"its truth would be that of the recipe {name!r}; rename the run"
-
-
-def _recipe_mistakes(spec: SuiteSpec, name: str, recipe: RecipeSpec) -> Iterator[Mistake]:
-    if not step_numbers(recipe.steps):
-        if recipe.limits or not recipe.facts:
-            yield ["recipes", name, "steps"], "a recipe with no steps has `facts` to record, and no `limits`"
-    elif "loss" not in recipe.limits:
-        yield ["recipes", name, "limits"], "a recipe must limit the loss; add `limits: {loss: {atol: 1e-6}}`"
-    if spec.runs[recipe.reference].recipe != name:
-        yield ["recipes", name, "reference"], f"{recipe.reference!r} trains another recipe; name a run of {name!r}"
-    others = [run for other, run in spec.runs.items() if other != recipe.reference]
-    if not recipe.stored_truth and not any(run.recipe == name or run.reference == recipe.reference for run in others):
-        yield ["recipes", name, "stored_truth"], "with no stored truth and one run, nothing is compared; add a run"
-
-
-def _launch_mistakes(run: Run) -> Iterator[tuple[str, str]]:
+def _launch_mistakes(run: Run) -> Mistakes:
     spec = run.spec
     if (spec.script is None) == (spec.command is None):
         yield "command", "give either `command`, an argument list, or `script`, a file for bash"
@@ -131,8 +78,6 @@ def _launch_mistakes(run: Run) -> Iterator[tuple[str, str]]:
             yield "env", f"{name!r} cannot be the name of an environment variable"
     if spec.read.pattern is not None and (problem := _pattern_problem(spec.read.pattern, spec.read.loss_field)):
         yield "read/pattern", problem
-    if spec.known_defect and run.is_reference:
-        yield "known_defect", "a reference run is the truth of the others, so it cannot have a known defect"
 
 
 def _pattern_problem(pattern: str, loss_field: str | None) -> str | None:
@@ -143,7 +88,7 @@ def _pattern_problem(pattern: str, loss_field: str | None) -> str | None:
     return None if (loss_field or "loss") in groups else r"it needs a group named loss, as in 'L=(?P<loss>\S+)'"
 
 
-def _rank_mistakes(run: Run) -> Iterator[tuple[str, str]]:
+def _rank_mistakes(run: Run) -> Mistakes:
     spec, count = run.spec, len(run.reporters)
     if max(run.reporters) >= spec.ranks or len(set(run.reporters)) < count:
         yield "reports", f"name each rank once, from 0 to {spec.ranks - 1}; `ranks` says how many there are"
@@ -156,12 +101,14 @@ def _rank_mistakes(run: Run) -> Iterator[tuple[str, str]]:
             yield f"facts/{fact}", f"by_rank needs one value for each of the {count} ranks"
 
 
-def _limit_mistakes(run: Run) -> Iterator[tuple[str, str]]:
+def _limit_mistakes(run: Run) -> Mistakes:
     known = run.recipe.limits
     by_platform = [*run.spec.platform_limits.values(), *run.recipe.platform_limits.values()]
     calibrated = [calibration.limits for stored in run.calibrated.values() for calibration in stored]
     if run.spec.rank_limit.noise:
         yield "rank_limit", "ranks that saw the same data differ by no noise; give a bound"
+    if known and not run.steps:
+        yield "limits", "a run with no steps has no metrics to limit; remove the limits, or say which steps it logs"
     for limits in run.spec.limits, run.spec.reference_limits, *by_platform, *calibrated:
         for metric in limits.keys() - known.keys():
             yield "limits", f"the recipe has no metric {metric!r}. {suggestion(metric, known)}"

@@ -1,192 +1,102 @@
-"""A loaded suite: runs with their defaults filled in, and the choice among them."""
+"""A loaded suite: it makes each run from the keys that apply to it, and knows which runs a task stands for."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from accuracy.errors import UsageError
-from accuracy.suite.calibration import Calibration, Launched
-from accuracy.suite.limit import Limit
-from accuracy.suite.schema import LOG_DIR, STDOUT, RecipeSpec, RunSpec, TaskSpec, step_numbers
-from accuracy.yamlfile import suggestion
+from accuracy.suite.matrix import Matrix
+from accuracy.suite.mistakes import reference_mistakes, run_mistakes
+from accuracy.suite.run import Run as Run
+from accuracy.suite.run import shard_column as shard_column
+from accuracy.suite.run import slug as slug
+from accuracy.suite.schema import Described, RecipeSpec, RunSpec, SuiteSpec, TaskSpec, merge_keys
+from accuracy.yamlfile import Document, suggestion
 
-BETWEEN_RANKS = "loss_between_ranks"
-
-
-def shard_column(metric: str, shard: int, count: int) -> str:
-    """Name the column in which a reference run logs one data shard's value of a metric."""
-    return f"{metric}_shard{shard}of{count}"
-
-
-def slug(platform: str) -> str:
-    """`NVIDIA A100` and `nvidia-a100` are one platform."""
-    return re.sub(r"\W+", "-", platform.lower()).strip("-")
+# The runs of all matrices that have a known defect are also a task, with this name.
+KNOWN_DEFECTS = "known-defects"
+# The keys of a reference run that make up its recipe, if it names none.
+RECIPE_KEYS = ("steps", "limits", "platform_limits", "replicas", "shard_counts", "stored_truth")
 
 
-@dataclass(frozen=True)
-class Run:
-    name: str
-    task: str
-    # The suite's folder, at which its paths start.
-    home: Path
-    spec: RunSpec
-    recipe_name: str
-    recipe: RecipeSpec
-    # By platform.
-    calibrated: Mapping[str, Sequence[Calibration]] = field(default_factory=dict)
-    # A command that starts the run's own, as `env` or `nice` would.
-    prefix: Sequence[str] = ()
-    # If it has a truth of its own, it is its own recipe, and this is the one that it trains, with its name.
-    shared_recipe: tuple[str, RecipeSpec] | None = None
-    # "reference" in what `as_mode` returns.
-    calibrated_against: Literal["reference"] | None = None
-    launched: Launched = field(default_factory=Launched)
-
-    @property
-    def as_mode(self) -> "Run | None":
-        """If it has a truth of its own: the same run as one mode of the shared recipe, with its limits there."""
-        if self.shared_recipe is None:
-            return None
-        name, recipe = self.shared_recipe
-        spec = self.spec.model_copy(update={"limits": self.spec.reference_limits, "platform_limits": {}})
-        return replace(
-            self, spec=spec, recipe_name=name, recipe=recipe, shared_recipe=None, calibrated_against="reference"
-        )
-
-    @property
-    def is_reference(self) -> bool:
-        return self.name == self.recipe.reference
-
-    @cached_property
-    def steps(self) -> Sequence[int]:
-        return step_numbers(self.recipe.steps)
-
-    @cached_property
-    def step_array(self) -> NDArray[np.int64]:
-        steps = self.steps
-        if isinstance(steps, range):
-            return np.arange(steps.start, steps.stop, steps.step, np.int64)
-        return np.array(steps, np.int64)
-
-    @property
-    def cwd(self) -> Path:
-        return Path.cwd() if self.spec.cwd is None else self.home / self.spec.cwd
-
-    @property
-    def logs_to_stdout(self) -> bool:
-        return self.spec.logs == [STDOUT] and not self.spec.probe
-
-    @property
-    def globs(self) -> list[str]:
-        return [] if self.spec.probe or self.spec.logs in ([STDOUT], [LOG_DIR]) else self.spec.logs
-
-    @property
-    def stores_fingerprints(self) -> bool:
-        return self.spec.probe if self.spec.fingerprints is None else self.spec.fingerprints
-
-    @property
-    def reporters(self) -> list[int]:
-        """The ranks that log the metrics."""
-        return self.spec.reports or ([0] if self.spec.combine == "one" else list(range(self.spec.ranks)))
-
-    @property
-    def shards(self) -> dict[int, int]:
-        """The data shard of each reporting rank."""
-        count = len(self.reporters)
-        shards = self.spec.shards or (range(count) if self.spec.combine == "mean" else [0] * count)
-        return dict(zip(self.reporters, shards, strict=True))
-
-    @property
-    def shard_count(self) -> int:
-        return max(self.shards.values()) + 1
-
-    @property
-    def replicas(self) -> list[str]:
-        return list(dict.fromkeys(self.recipe.replicas + self.spec.replicas)) if len(self.reporters) > 1 else []
-
-    @property
-    def default_platform(self) -> str:
-        """For logs that name no device."""
-        return self.spec.device or "cpu"
-
-    def limits(self, platform: str) -> dict[str, Limit]:
-        """The checked metrics. A calibration overrides the general limits, but none that was set for its platform."""
-        by_hand, calibration = self.limits_by_hand(platform), self.calibration(platform)
-        return by_hand | (calibration.limits_over(by_hand) if calibration else {}) | self.platform_limits(platform)
-
-    def limits_by_hand(self, platform: str) -> dict[str, Limit]:
-        """A run overrides its recipe, and a platform both."""
-        return self.recipe.limits | self.spec.limits | self.platform_limits(platform)
-
-    def platform_limits(self, platform: str) -> dict[str, Limit]:
-        limits: dict[str, Limit] = {}
-        for by_platform in self.recipe.platform_limits, self.spec.platform_limits:
-            for name in by_platform:
-                limits |= by_platform[name] if slug(name) == slug(platform) else {}
-        return limits
-
-    def calibrations(self, platform: str) -> list[Calibration]:
-        stored = [one for name in self.calibrated if slug(name) == slug(platform) for one in self.calibrated[name]]
-        return [calibration for calibration in stored if calibration.against == self.calibrated_against]
-
-    def calibration(self, platform: str) -> Calibration | None:
-        """Of those that hold for this launch, return the one that was measured most like it."""
-        holding = [one for one in self.calibrations(platform) if one.holds_for(self.launched.own_flags, self.precision)]
-        return max(holding, key=lambda calibration: len(calibration.flags), default=None)
-
-    @property
-    def precision(self) -> list[str]:
-        return self.launched.precision(self.spec.command or (), self.spec.env)
-
-    def limits_in_force(self, platform: str) -> dict[str, Limit]:
-        between = len(self.reporters) > 1 and self.steps
-        return self.limits(platform) | ({BETWEEN_RANKS: self.spec.rank_limit} if between else {})
-
-    def column_limits(self, platform: str) -> dict[str, Limit]:
-        """Every column that is compared: the metrics, and a reference run's shard columns."""
-        limits = self.limits(platform)
-        counts = self.recipe.shard_counts if self.is_reference else []
-        return limits | {
-            shard_column(metric, shard, count): limits[metric]
-            for metric in ("loss", "tokens")
-            if metric in limits
-            for count in counts
-            for shard in range(count)
-        }
-
-    def logs_own(self, metric: str) -> bool:
-        """Whether each rank logs this metric for its own data shard and not for the whole batch."""
-        return self.shard_count > 1 and (metric == "tokens" or (metric == "loss" and self.spec.combine == "mean"))
-
-    def recorded(self, facts: Mapping[str, str]) -> dict[str, str]:
-        """Return those of these facts that belong in the truth."""
-        return {name: facts[name] for pattern in self.recipe.facts for name in facts if fnmatchcase(name, pattern)}
-
-    def unrecorded(self, facts: Iterable[str]) -> list[str]:
-        """Return the recipe's facts that are not among these."""
-        names = list(facts)
-        return [pattern for pattern in self.recipe.facts if not any(fnmatchcase(name, pattern) for name in names)]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Suite:
-    path: Path
+    """The runs of a matrix are made only when they are asked for, so a large matrix costs other tasks nothing."""
+
+    document: Document
+    spec: SuiteSpec
+    matrices: Mapping[str, Matrix]
     groundtruth: Path
-    default: Sequence[str]
-    jobs: int | Literal["auto"]
-    tasks: Mapping[str, TaskSpec]
-    runs: Mapping[str, Run]
+    # What the command line says of all runs, in place of the suite: keys such as `segments`.
+    overrides: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @cached_property
+    def tasks(self) -> dict[str, Described]:
+        tasks: dict[str, Described] = dict(self.spec.tasks)
+        # On Python 3.13.0, pydantic crashes when it first builds a model inside a comprehension.
+        for name in [] if tasks else self.spec.runs:
+            tasks[name] = TaskSpec(runs=[name])
+        tasks |= {name: matrix.spec for name, matrix in self.matrices.items()}
+        if KNOWN_DEFECTS not in tasks and self._defect_runs():
+            tasks[KNOWN_DEFECTS] = Described(about="The runs of the matrices that are known to fail")
+        return tasks
 
     @property
     def all_tasks(self) -> list[str]:
+        """The tasks of `--all`."""
         return [name for name, task in self.tasks.items() if not task.opt_in]
+
+    @property
+    def default_tasks(self) -> list[str]:
+        return self.spec.default or self.all_tasks
+
+    def runs_of_task(self, task: str) -> list[str]:
+        if task in self.matrices:
+            return self.matrices[task].fixed_runs
+        declared = self.tasks[task]
+        names = [self.proper_name(name) for name in declared.runs] if isinstance(declared, TaskSpec) else []
+        return list(dict.fromkeys([*names, *(self._defect_runs() if task == KNOWN_DEFECTS else [])]))
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """Every run of every task. A matrix has many more, which `run` makes."""
+        names = [name for task in self.tasks for name in self.runs_of_task(task)]
+        return {run.name: run for run in self.in_order(map(self.run, names))}
+
+    def matrix_of(self, name: str) -> Matrix | None:
+        if name in self.spec.runs:
+            return None
+        return next((matrix for matrix in self.matrices.values() if matrix.owns(name)), None)
+
+    def proper_name(self, name: str) -> str:
+        """Return the name under which a run is reported. A matrix also takes its values in any other order."""
+        matrix = self.matrix_of(name)
+        if matrix:
+            return name if name in matrix.spec.runs else matrix.name_of(matrix.values_of(name))
+        if name not in self.spec.runs:
+            named = [name for matrix in self.matrices.values() for name in matrix.spec.runs]
+            raise UsageError(f"no run is called {name!r}. {suggestion(name, [*self.spec.runs, *named])}")
+        return name
+
+    def has_run(self, name: str) -> bool:
+        try:
+            self.proper_name(name)
+        except UsageError:
+            return False
+        return True
+
+    def run(self, name: str) -> Run:
+        """Return any run by its name. A mistake in its keys is refused with its file and line."""
+        name = self.proper_name(name)
+        if name not in self._made:
+            self._made[name] = self._make_run(name)
+        return self._made[name]
 
     def named(self, names: Iterable[str]) -> dict[str, Run]:
         """Return the runs of these tasks, aliases or runs, by their names."""
@@ -194,37 +104,129 @@ class Suite:
         chosen: dict[str, Run] = {}
         for name in names:
             if name in aliases:
-                for run in self.tasks[aliases[name]].runs:
-                    chosen.setdefault(run, replace(self.runs[run], task=aliases[name]))
-            elif name in self.runs:
-                chosen.setdefault(name, self.runs[name])
+                runs = [replace(self.run(run), task=aliases[name]) for run in self.runs_of_task(aliases[name])]
+            elif name in self.spec.runs or self.matrix_of(name):
+                runs = [self.run(name)]
             else:
-                raise UsageError(f"no task or run is called {name!r}. {suggestion(name, [*aliases, *self.runs])}")
+                choices = [*aliases, *self.spec.runs]
+                raise UsageError(f"no task or run is called {name!r}. {suggestion(name, choices)}")
+            for run in runs:
+                chosen.setdefault(run.name, run)
         return chosen
 
     def select(self, names: Iterable[str]) -> list[Run]:
-        """Return the named runs and those that they cannot be judged without, in the suite's order."""
-        chosen = self.named(names)
+        """Return the runs of these names, and those that they cannot be judged without."""
+        chosen = list(self.named(names).values())
         if not chosen:
             raise UsageError(f"every task in {self.path} is opt-in, so nothing would run. Name one with --task.")
-        chosen = {run.name: run for run in self._partners(list(chosen.values()))} | chosen
-        return [chosen[name] for name in self.runs if name in chosen]
+        return self.with_partners(chosen)
+
+    def with_partners(self, runs: Sequence[Run]) -> list[Run]:
+        """With no stored truth, a run needs its reference, and a reference needs a run to be compared with."""
+        unrecorded = [run for run in runs if not run.recipe.stored_truth and not run.spec.has_only_facts]
+        followed = {run.recipe.reference for run in unrecorded if not run.is_reference}
+        lonely = [run for run in unrecorded if run.is_reference and run.name not in followed]
+        followers = [follower for reference in lonely for follower in self._followers(reference)]
+        return self.in_order([*runs, *map(self.run, followed), *followers])
 
     def with_references(self, runs: Sequence[Run]) -> list[Run]:
-        references = [(run.as_mode or run).recipe.reference for run in runs]
-        chosen = {name: self.runs[name] for name in references}
-        chosen |= {run.name: run for run in runs}
-        return [chosen[name] for name in self.runs if name in chosen]
+        return self.in_order([*runs, *(self.run((run.as_mode or run).recipe.reference) for run in runs)])
+
+    def in_order(self, runs: Iterable[Run]) -> list[Run]:
+        """Return each run once: first the listed ones in the order of the file, and then those of the matrices."""
+        places = {name: number for number, name in enumerate([*self.spec.runs, *self.matrices])}
+
+        def place(run: Run) -> list[int]:
+            if run.matrix is None:
+                return [places[run.name]]
+            return [places[run.matrix], *self.matrices[run.matrix].position(run.name)]
+
+        by_name: dict[str, Run] = {}
+        for run in runs:
+            by_name.setdefault(run.name, run)
+        return sorted(by_name.values(), key=place)
 
     def left_out(self, runs: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """Return the tasks that have none of these runs, and those that also have others."""
+        """Return the tasks that have none of these runs, and the tasks that have some of them but not all."""
         names = set(runs)
-        not_run = tuple(name for name, task in self.tasks.items() if names.isdisjoint(task.runs))
-        incomplete = [name for name, task in self.tasks.items() if not names.issuperset(task.runs)]
-        return not_run, tuple(name for name in incomplete if name not in not_run)
+        touched = set(map(self.matrix_of, names))
+        not_run, partly_run = [], []
+        for task in self.tasks:
+            is_untouched = task in self.matrices and self.matrices[task] not in touched
+            if is_untouched or (task not in self.matrices and names.isdisjoint(self.runs_of_task(task))):
+                not_run.append(task)
+            elif not names.issuperset(self.runs_of_task(task)):
+                partly_run.append(task)
+        return tuple(not_run), tuple(partly_run)
 
-    def _partners(self, runs: Sequence[Run]) -> Iterable[Run]:
-        """With no stored truth, a run needs its reference, and a reference alone would be compared with nothing."""
-        for recipe in {run.recipe_name for run in runs if not run.recipe.stored_truth}:
-            alone = all(run.is_reference for run in runs if run.recipe_name == recipe)
-            yield from (run for run in self.runs.values() if run.recipe_name == recipe and (alone or run.is_reference))
+    @cached_property
+    def _made(self) -> dict[str, Run]:
+        return {}
+
+    def _defect_runs(self) -> list[str]:
+        return [name for matrix in self.matrices.values() if not matrix.spec.opt_in for name in matrix.defect_runs]
+
+    def _followers(self, reference: Run) -> Iterator[Run]:
+        """Yield the runs that answer to a reference. In a matrix, one of them is enough."""
+        neighbours = self.matrices[reference.matrix].neighbours(reference.name) if reference.matrix else ()
+        for run in map(self.run, neighbours):
+            if run.recipe.reference == reference.name:
+                yield run
+                return
+        yield from (run for run in self.runs.values() if run.recipe.reference == reference.name)
+
+    def _make_run(self, name: str) -> Run:
+        keys, matrix = self._keys(name), self.matrix_of(name)
+        head = self._keys(keys.reference) if keys.reference else keys
+        self._refuse(name, reference_mistakes(name, keys, head, self.spec))
+        recipe_name, recipe = self._recipe(keys.reference or name, head)
+        listing_tasks = [task for task, spec in self.tasks.items() if isinstance(spec, TaskSpec) and name in spec.runs]
+        run = Run(
+            name=name,
+            task=next(iter(listing_tasks), matrix.name if matrix else name),
+            home=self.path.absolute().parent,
+            spec=keys,
+            recipe_name=recipe_name,
+            recipe=recipe,
+            calibrated={platform: runs[name] for platform, runs in self.spec.calibrated.items() if name in runs},
+            matrix=matrix.name if matrix else None,
+            options=matrix.values_of(name) if matrix else None,
+        )
+        if keys.own_truth and not (matrix and run.is_reference):
+            run = run.with_own_truth()
+        self._refuse(name, run_mistakes(run))
+        return run
+
+    def _keys(self, name: str) -> RunSpec:
+        """Return a run's own keys, with the suite's defaults and the command line's overrides."""
+        matrix = self.matrix_of(name)
+        own = matrix.keys_of(name) if matrix else self.spec.runs[name]
+        keys = merge_keys([self.spec.defaults, own])
+        update = dict(self.overrides)
+        if encoding := update.pop("encoding", None):
+            update["read"] = keys.read.model_copy(update={"encoding": encoding})
+        if self.spec.scripts is not None and keys.script is None and keys.command is None:
+            update["script"] = str(Path(self.spec.scripts, f"{matrix.name if matrix else name}.sh"))
+        if keys.reference:
+            update["reference"] = self.proper_name(keys.reference)
+        return keys.model_copy(update=update)
+
+    def _recipe(self, reference: str, keys: RunSpec) -> tuple[str, RecipeSpec]:
+        """Return the recipe that a run names, or else the one that its own keys make up, with the recipe's name."""
+        if keys.recipe:
+            recipe = self.spec.recipes[keys.recipe]
+            return keys.recipe, recipe.model_copy(update={"reference": self.proper_name(recipe.reference)})
+        own: dict[str, Any] = {key: getattr(keys, key) for key in RECIPE_KEYS} | {"facts": keys.recorded_facts}
+        if keys.has_only_facts:
+            own["stored_truth"] = False
+        return reference, RecipeSpec.model_construct(reference=reference, **own)
+
+    def _refuse(self, name: str, mistakes: Iterable[tuple[str, str]]) -> None:
+        """Raise the first mistake, at the line that gave the run the key which is to blame."""
+        for path, problem in mistakes:
+            key = path.split("/", 1)
+            matrix = self.matrix_of(name)
+            if matrix is None:
+                raise self.document.error(["runs", name, *key], problem)
+            places = [place for place, layer in matrix.layers_of(name) if key[0] in layer.model_fields_set]
+            raise matrix.error([*places[-1], *key] if places else [], f"in the run {name}: {problem}")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from accuracy.errors import RefusedError, UsageError
+from accuracy.files import file_name
 from accuracy.suite.model import slug
 from accuracy.truth.schema import GAP, OVERFLOW, SCHEMA, StepTable, Truth, TruthFile
 from accuracy.yamlfile import MAX_BYTES, Document, OneLine, dump, parse_document, read_content
@@ -20,7 +21,7 @@ FIRST_ROW = re.compile(rb"  \d+: \{([\w:,. +-]+)\}\n")
 
 
 def truth_path(folder: Path, recipe: str, platform: str) -> Path:
-    return folder / f"{recipe}.{slug(platform)}.yaml"
+    return folder / f"{file_name(recipe)}.{slug(platform)}.yaml"
 
 
 def load_truth(folder: Path, recipe: str, platform: str) -> Truth | None:
