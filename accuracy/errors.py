@@ -4,13 +4,15 @@ import re
 import sys
 from contextlib import suppress
 
+from accuracy.redaction import redact_text
+
 # With the marks that reverse or break a line of text.
 CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
-    """Text from a log or a file must not steer a terminal or break XML."""
-    return CONTROL.sub("\ufffd", text)
+    """All text for people passes through here. It must not show a secret, steer a terminal or break XML."""
+    return CONTROL.sub("\ufffd", redact_text(text))
 
 
 class AccuracyError(Exception):

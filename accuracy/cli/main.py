@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from accuracy.cli.arguments import own_arguments, parse, parse_leniently
 from accuracy.errors import AccuracyError, RefusedError, UsageError
+from accuracy.redaction import remember_secrets
 
 # The commands whose reports hold a verdict.
 JUDGING = ("check", "update", "compare", "merge", "faults")
@@ -31,6 +32,7 @@ def entry(*command: str) -> NoReturn:
 
 
 def main(argv: Sequence[str]) -> int:
+    remember_secrets(argv, os.environ)
     try:
         args = parse(argv)
     except SystemExit as stop:  # From argparse.

@@ -2,26 +2,27 @@
 
 import argparse
 import os
+import shlex
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from accuracy.errors import LogError, RefusedError, UsageError
-from accuracy.files import write_atomically
+from accuracy.errors import AccuracyError, LogError, RefusedError, UsageError
 from accuracy.judge.curve import Policy
 from accuracy.judge.ending import RunLogs, ending_findings
-from accuracy.judge.printed import printed_limits, printing_notes
+from accuracy.judge.first_limits import LOSS_LIMIT_WITHOUT_TRIAL, first_limits
 from accuracy.judge.validate import validate
 from accuracy.launch.collect import copy_logs
 from accuracy.launch.process import Job
 from accuracy.parsing.model import Log, Options
+from accuracy.redaction import redact_arguments
 from accuracy.report.terminal import print_lines
 from accuracy.report.text import wrap
 from accuracy.results.findings import Finding, name_steps
-from accuracy.runs.describe import LIMITS, is_idle, lone_run, outline, probed_outline, reading_keys
+from accuracy.runs.describe import is_idle, lone_run, outline, probed_outline, reading_keys
 from accuracy.runs.execute import execute_all, plan_launch
 from accuracy.runs.read import read_run, worker_logs
 from accuracy.runs.select import Request
@@ -38,6 +39,10 @@ NAME = "train"
 WAY_OUT = "Nothing was written. Mend that, or skip the trial with `accuracy init --steps N -- ...` and edit the suite."
 TRY_THE_PROBE = "For PyTorch or Paddle, `accuracy init --probe -- ...` takes the metrics from inside the trainer."
 NAME_THE_FILE = "If it logs to a file, name that: `accuracy init --logs 'out/*.csv' -- ...`."
+NO_TRIAL = (
+    f"Note: nothing was trained, so the loss gets a limit of {LOSS_LIMIT_WITHOUT_TRIAL}, which allows for the rounding "
+    "of float32. If the loss is printed with fewer than 7 digits, `accuracy calibrate` measures a limit that fits."
+)
 GITIGNORE = Path(".gitignore")
 # The nights' logs, and the locks that a change of the truth or of the suite takes.
 IGNORE_RULES = ("/logs/", "/groundtruth/.lock", "/.lock")
@@ -57,10 +62,12 @@ def run(args: argparse.Namespace) -> int:
     if args.schema:
         print(json_schema(), end="")
     elif args.builtin:
-        count = len(_copy_built_in())
-        wrote = f"Wrote accuracy.yaml, scripts/ and groundtruth/: {count} files."
+        files = built_in_files()
+        _create_files(files)
+        wrote = f"Wrote accuracy.yaml, scripts/ and groundtruth/: {len(files)} files."
         print_lines([wrote, *_ignore_our_files(), "Next: accuracy check"])
     else:
+        _refuse_secrets([*args.trainer_flags, *(args.globs or [])])
         suite = _write_suite(_given_keys(args), args.steps, reading_options(args), Request.of(args))
         (trained,) = suite.runs.values()
         checked = f"{', '.join(trained.recipe.limits)} at {name_steps(trained.step_array)}"
@@ -84,22 +91,46 @@ def _given_keys(args: argparse.Namespace) -> dict[str, Any]:
 def _write_suite(given: dict[str, Any], steps: int | None, reading: Options, request: Request) -> Suite:
     """Without `steps`, run the command once to see what it logs."""
     _refuse_existing([OWN_SUITE])
-    keys = given | {"steps": steps or 1, "limits": {"loss": LIMITS["loss"]}}
+    keys = given | {"steps": steps or 1, "limits": {"loss": LOSS_LIMIT_WITHOUT_TRIAL.written()}}
     if steps is None:
         keys = given | _trial(keys, reading, replace(request, trainer_flags=()))
+    else:
+        print_lines(wrap(NO_TRIAL))
     suite = _suite(keys)
-    write_atomically(OWN_SUITE, starter_suite(NAME, keys).encode())
+    _create_files({OWN_SUITE: starter_suite(NAME, keys).encode()})
     return suite
 
 
-def _copy_built_in() -> list[Path]:
-    files = built_in_files()
+def _create_files(files: Mapping[Path, bytes]) -> None:
+    """Create all of these files or none. One that exists is never replaced, even if the trial run has just made it."""
     _refuse_existing(list(files))
+    created = []
     for path, content in files.items():
-        write_atomically(path, content)
-        if path.suffix == ".sh":
-            path.chmod(path.stat().st_mode | 0o100)
-    return list(files)
+        try:
+            path.parent.mkdir(exist_ok=True)
+            with path.open("xb") as file:
+                created.append(path)
+                file.write(content)
+            if path.suffix == ".sh":
+                path.chmod(path.stat().st_mode | 0o100)
+        except OSError as error:
+            for ours in created:
+                with suppress(OSError):
+                    ours.unlink()
+            raise AccuracyError(
+                f"cannot write {path}: {error.strerror}. Nothing was written. Check the folder and the free space."
+            ) from error
+
+
+def _refuse_secrets(arguments: Sequence[str]) -> None:
+    if (redacted := redact_arguments(arguments)) != list(arguments):
+        raise UsageError(
+            f"the command holds a secret, which would be committed with {OWN_SUITE}: {shlex.join(redacted)}\n"
+            "Nothing was written. Put the secret in an environment variable, which every run inherits. "
+            "If the trainer needs it as an argument, let a shell fill it in:\n"
+            """  accuracy init -- bash -c 'python train.py --hf_token "$HF_TOKEN" "$@"' train\n"""
+            f"If it is no secret, run init without it, and then add it to the command in {OWN_SUITE}."
+        )
 
 
 def _suite(keys: Mapping[str, Any]) -> Suite:
@@ -123,9 +154,9 @@ def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str
             raise RefusedError(f"{problem}\n{advice}") from error
         _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings, advice)
     working = [log for log in source.logs.values() if not is_idle(log)]
-    limits = {metric: Limit(**bounds) for metric, bounds in found["limits"].items()}
-    print_lines([line for remark in _remarks(limits, working) for line in wrap(remark)])
-    return found | {"limits": {metric: limit.written() for metric, limit in printed_limits(limits, working).items()}}
+    limits, remarks = first_limits({metric: Limit(**bounds) for metric, bounds in found["limits"].items()}, working)
+    print_lines([line for remark in [*remarks, *_remarks(working)] for line in wrap(remark)])
+    return found | {"limits": {metric: limit.written() for metric, limit in limits.items()}}
 
 
 def _launch(keys: dict[str, Any], folder: Path, reading: Options, request: Request) -> dict[str, Any]:
@@ -150,10 +181,9 @@ def _advice(trial: Run) -> str:
     return "\n".join([TRY_THE_PROBE, WAY_OUT] if trial.globs else [NAME_THE_FILE, TRY_THE_PROBE, WAY_OUT])
 
 
-def _remarks(limits: Mapping[str, Limit], logs: Sequence[Log]) -> Iterator[str]:
+def _remarks(logs: Sequence[Log]) -> Iterator[str]:
     """Say what a gate on these logs cannot see."""
     yield from dict.fromkeys(f"Warning: {warning}" for log in logs for warning in log.warnings)
-    yield from printing_notes(limits, logs)
     if (digits := max(log.resolution["loss"].digits for log in logs)) < ENOUGH_DIGITS:
         yield f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from accuracy.judge.curve import Curve
 from accuracy.parsing.log import Statement
-from accuracy.redaction import redact_value
+from accuracy.redaction import REDACTED, redact_value
 from accuracy.results.findings import Finding, Kind
 from accuracy.suite.model import Run
 from accuracy.suite.schema import FactRule
@@ -49,7 +49,7 @@ def changed_facts(run: Run, curves: Sequence[Curve], facts: Mapping[str, str], a
         yield Finding(kind=Kind.MISSING_TRUTH, message=f"{against} lacks the facts {', '.join(absent)}")
     for curve in curves:
         for fact in _facts(curve):
-            if fact.name in expected and expected[fact.name] != redact_value(fact.name, fact.value):
+            if fact.name in expected and expected[fact.name] not in (REDACTED, redact_value(fact.name, fact.value)):
                 yield _finding(Kind.FACT_CHANGED, curve, fact, f"but {against} has {expected[fact.name]}")
         # A pattern may match other names on each side. A side on which it matches none is reported as such.
         logged = run.recorded(curve.stated("fact"))

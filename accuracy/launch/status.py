@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from accuracy.files import write_atomically
+from accuracy.redaction import redact_document
 
 STATUS_FILE = "status.json"
 OUTPUT_FILE = "launcher.log"
@@ -75,7 +76,7 @@ class Status(BaseModel):
 
 def write_status(folder: Path, status: Status) -> None:
     # Unlike pydantic, `json` can write and read an argument that is not UTF-8.
-    write_atomically(folder / STATUS_FILE, f"{json.dumps(status.model_dump(), indent=2)}\n".encode())
+    write_atomically(folder / STATUS_FILE, f"{json.dumps(redact_document(status.model_dump()), indent=2)}\n".encode())
 
 
 def read_status(folders: Sequence[Path]) -> Status | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from accuracy.errors import printable as printable
 from accuracy.launch.trainer import NO_GPU
+from accuracy.redaction import redact_text
 from accuracy.report.location import location_sentences
 from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
@@ -164,6 +165,7 @@ def notes(runs: Sequence[RunResult]) -> list[str]:
 
 
 def wrap(text: str, indent: str = "  ") -> list[str]:
+    text = redact_text(text)  # A line break could part a secret from the name that it is known by.
     return textwrap.wrap(text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from accuracy.errors import AccuracyError, UsageError
 from accuracy.files import natural_order
 from accuracy.launch.folder import MARKER, STAMP, prune
+from accuracy.redaction import redact_document
 from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import SCHEMA, Result
 
@@ -32,7 +33,7 @@ def result_json(result: Result) -> bytes:
 
 def strict_json(document: dict[str, Any]) -> bytes:
     """Return a document with its schema in front, no bare NaN, and each list of numbers on one line."""
-    text = json.dumps({"schema": SCHEMA} | document, indent=2, allow_nan=False, default=str)
+    text = json.dumps({"schema": SCHEMA} | redact_document(document), indent=2, allow_nan=False, default=str)
     return f"{NUMBER_LIST.sub(lambda numbers: ''.join(numbers[0].split()), text)}\n".encode()
 
 

@@ -21,7 +21,7 @@ class Bound(Model):
 
     def __str__(self) -> str:
         parts = [f"{self.atol:g}"] if self.atol else []
-        parts += [f"{self.rtol * 100:g}%"] if self.rtol else []
+        parts += [f"{np.format_float_positional(self.rtol * 100, 6, fractional=False, trim='-')}%"] if self.rtol else []
         return " + ".join(parts) or "exact"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from accuracy.errors import UsageError
+from accuracy.redaction import remember_secrets
 from accuracy.suite.matrix import Matrix
 from accuracy.suite.mistakes import reference_mistakes, run_mistakes
 from accuracy.suite.run import Run as Run
@@ -95,7 +96,8 @@ class Suite:
         """Return any run by its name. A mistake in its keys is refused with its file and line."""
         name = self.proper_name(name)
         if name not in self._made:
-            self._made[name] = self._make_run(name)
+            run = self._made[name] = self._make_run(name)
+            remember_secrets([*run.prefix, *run.command], run.spec.env)
         return self._made[name]
 
     def named(self, names: Iterable[str]) -> dict[str, Run]:

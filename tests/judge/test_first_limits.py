@@ -4,6 +4,7 @@ import math
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import ROOT
 
@@ -47,7 +48,7 @@ def test_significant_digits_over_several_decades_get_a_relative_limit(cli, write
     assert (limit.atol, limit.rtol) == (1e-6, pytest.approx(1e-3, rel=0.05))
 
 
-def test_no_limit_is_written_that_would_pass_one_percent(cli, write):
+def test_no_limit_is_written_that_would_pass_five_percent(cli, write):
     started, checked = gate(cli, write(trainer_log(".1f")), write(trainer_log(".1f", lambda _: 0.1)))
     assert ("too coarse" in started.text, checked.code) == (True, 1)
 
@@ -55,7 +56,28 @@ def test_no_limit_is_written_that_would_pass_one_percent(cli, write):
 def test_enough_digits_leave_the_limits_alone(cli, write):
     log = write(trainer_log(".7f"))
     assert "its limit is" not in gate(cli, log, log)[0].text
-    assert "loss: {atol: 1.0e-06}" in Path("accuracy.yaml").read_text()
+    assert "loss: {atol: 4.0e-07, rtol: 5.0e-07}" in Path("accuracy.yaml").read_text()
+
+
+@pytest.mark.parametrize("trial", [[], ["--steps", "20"]], ids=["after a trial", "with no trial"])
+@pytest.mark.parametrize("size", [3e-7, 0.69, 10.9, 4e4])
+def test_the_limit_passes_rounding_and_fails_five_percent_at_any_size(cli, write, size, trial):
+    log = write("".join(f"step {step} loss {size * (1 - step / 99):.9e}\n" for step in range(1, 21)))
+    assert cli("init", *trial, "--", "cat", log).code == 0
+    allowed = load_suite().runs["train"].limits("cpu")["loss"].allowed(1, size)
+    assert 4 * np.spacing(np.float32(size)) <= allowed < 2e-6 * size
+
+
+def test_the_limit_sees_the_end_of_a_loss_that_falls_by_decades(cli, write):
+    log = write("".join(f"step {step} loss {0.3**step:.9e}\n" for step in range(1, 21)))
+    assert cli("init", "--", "cat", log).code == 0
+    assert load_suite().runs["train"].limits("cpu")["loss"].allowed(20, 0.3**20) < 0.02 * 0.3**20
+
+
+def test_a_loss_whose_digits_hide_five_percent_is_refused(cli, write):
+    outcome = cli("init", "--", "cat", write("step 1 loss 0.004\nstep 2 loss 0.003\nstep 3 loss 0.002\n"))
+    assert (outcome.code, Path("accuracy.yaml").exists()) == (3, False)
+    assert "more digits" in outcome.text
 
 
 def test_the_same_run_with_more_digits_is_no_regression(cli, write):

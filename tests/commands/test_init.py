@@ -144,3 +144,34 @@ def test_check_judges_every_row_that_parse_shows(cli):
     assert "99.5" in cli("parse", log).out
     assert cli("check").code != 0
     assert cli("compare", "groundtruth/train.cpu.yaml", log).code != 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--hf_token", "hunter2"], ["api_key=hunter2"], ["https://me:hunter2@example.invalid"], ["--login", "x-hunter2"]],
+)
+def test_a_secret_is_refused_before_the_trial(cli, monkeypatch, arguments):
+    monkeypatch.setenv("HUB_TOKEN", "x-hunter2")
+    outcome = cli("init", *trainer("print(lines)"), *arguments)
+    assert (outcome.code, [path.name for path in Path().iterdir()]) == (2, ["train.py"])
+    assert "environment variable" in outcome.text
+    assert "hunter2" not in outcome.text
+
+
+def test_the_remedy_for_a_secret_works(cli, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up-1234")
+    trainer("assert sys.argv[2] == 'made-up-1234'\nprint(lines)")
+    script = f'{sys.executable} train.py --hf_token "$HF_TOKEN" "$@"'
+    assert cli("init", "--", "bash", "-c", script, "train", "--eos_token", "</s>", "--max_token", "512").code == 0
+    assert "made-up-1234" not in Path("accuracy.yaml").read_text()
+
+
+def test_a_suite_that_appears_during_the_trial_is_kept(cli):
+    outcome = cli("init", *trainer("print(lines)\nsave('accuracy.yaml', 'mine')"))
+    assert (outcome.code, Path("accuracy.yaml").read_text()) == (2, "mine")
+
+
+def test_the_built_in_suite_is_copied_whole_or_not_at_all(cli):
+    Path("groundtruth").write_text("mine")
+    assert cli("init", "--builtin").code == 3
+    assert [path.read_text() for path in Path().rglob("*") if path.is_file()] == ["mine"]
