@@ -28,10 +28,11 @@ jobs:
       # The Markdown report goes to the job summary by itself.
       - name: Train both sides, and compare them
         env:
-          # The label speaks for the commits that its author saw. After a push, take it off and put it on again.
+          # The label speaks for the commits that its author saw, so it counts only in the event that adds it.
+          # After a push, take it off and put it on again.
           ACCEPT: >-
-            ${{ contains(github.event.pull_request.labels.*.name, 'accept-new-truth')
-            && github.event.action != 'synchronize' && '--accept-new-truth' || '' }}
+            ${{ github.event.action == 'labeled' && github.event.label.name == 'accept-new-truth'
+            && '--accept-new-truth' || '' }}
         run: scripts/nightly.sh --base HEAD^1 ${ACCEPT:+"$ACCEPT"}
 
       - if: ${{ !cancelled() }}
