@@ -4,6 +4,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+if [[ -L .venv-torch ]]; then
+    # The link leads to an environment that is someone else's, and a new build would empty it.
+    [[ -x .venv-torch/bin/python ]] && exit
+    echo "set-up: .venv-torch is a link to a folder with no Python. Build that environment, or remove the link." >&2
+    exit 1
+fi
+
 packages=(torch==2.13.0 transformers==5.27.1 accelerate==1.16.0 lightning==2.6.6 wandb==0.32.0)
 stamp="$PWD ${packages[*]}"
 [[ -x .venv-torch/bin/python && $(cat .venv-torch/stamp 2>/dev/null) == "$stamp" ]] && exit
