@@ -16,6 +16,7 @@ from unittest.mock import patch
 from mutation.sources import Edit, files_by_area, path_of
 
 from accuracy.cli.main import main
+from accuracy.coverage.trace import read_trace, with_tracing
 from accuracy.probe.startup import with_hook
 
 HOOK = Path(__file__).parent / "mutating_hook.py"
@@ -76,19 +77,15 @@ def covering(runs: Sequence[CleanRun], edits: Iterable[Edit]) -> list[CleanRun]:
 
 
 def trace(name: str) -> CleanRun:
-    files = {str(path_of(file)): file for area in files_by_area().values() for file in area}
-    lines: dict[str, set[int]] = {file: set() for file in files.values()}
+    files = [file for area in files_by_area().values() for file in area]
     with tempfile.TemporaryDirectory() as folder:
-        before = _cpu_seconds()
-        run = _launch(Path(folder), name, {"edits": {}, "trace": list(files)}, [])
-        for worker in Path(folder).glob("lines.*.json"):
-            for path, numbers in json.loads(worker.read_text()).items():
-                lines[files[path]].update(numbers)
+        before, records = _cpu_seconds(), Path(folder, "trace")
+        run = _launch(Path(folder), name, with_tracing(os.environ, records, [f"*/{file}" for file in files]), [])
+        executed = read_trace(records, {name: Path(run["log_dir"])}).files
     costs = _cpu_seconds() - before, run["seconds"]
     digests = _digest(run, "actual"), _digest(run, "expected")
-    return CleanRun(
-        name, run["verdict"], run["commit"], *costs, *digests, {file: sorted(lines[file]) for file in lines}
-    )
+    lines = {file: sorted(executed.get(path_of(file), ())) for file in files}
+    return CleanRun(name, run["verdict"], run["commit"], *costs, *digests, lines)
 
 
 def try_edits(clean: CleanRun, edits: Sequence[Edit]) -> Trial:
@@ -99,7 +96,9 @@ def try_edits(clean: CleanRun, edits: Sequence[Edit]) -> Trial:
     patience = 15 + 1.5 * max(clean.seconds, clean.cpu_seconds)
     limits = ["--stall-timeout", f"{patience:.0f}", "--timeout", f"{3 * patience:.0f}"]
     with tempfile.TemporaryDirectory() as folder:
-        run = _launch(Path(folder), clean.name, {"edits": by_path, "trace": []}, limits)
+        order = Path(folder, "order.json")
+        order.write_text(json.dumps({"edits": by_path, "folder": folder}))
+        run = _launch(Path(folder), clean.name, with_hook(os.environ, HOOK) | {"MUTANTS_ORDER": str(order)}, limits)
         if not Path(folder, "edited").exists():
             raise SystemExit(f"error: no worker of {clean.name} imported an edited file: {run['findings']}")
     if run["verdict"] in GREEN:
@@ -160,9 +159,7 @@ def is_due(edit: Edit, fate: Fate, run: CleanRun) -> bool:
     return run.reaches(edit) and not fate.caught_by and run.name not in fate.survived
 
 
-def _launch(folder: Path, name: str, order: dict[str, object], options: list[str]) -> dict:
-    (folder / "order.json").write_text(json.dumps(order | {"folder": str(folder)}))
-    variables = with_hook(os.environ, HOOK) | {"MUTANTS_ORDER": str(folder / "order.json")}
+def _launch(folder: Path, name: str, variables: dict[str, str], options: list[str]) -> dict:
     runs = _check(folder, ["--task", name, "--jobs", "1", "--python", sys.executable, *options], variables)
     return next(run for run in runs if run["name"] == name)
 

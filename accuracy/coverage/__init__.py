@@ -1,0 +1,1 @@
+"""Which runs execute a line: `--coverage`, `--touching`, and the changed lines of `--base`."""
