@@ -6,8 +6,8 @@ import numpy as np
 
 from accuracy.errors import LogError
 from accuracy.parsing import vocabulary as words
+from accuracy.parsing.draft import BAR_COUNT, COUNT, OUTER_COUNT, Bar, DraftLog, Rows, name_some
 from accuracy.parsing.numbers import Cells, Floats, Mask
-from accuracy.parsing.sheet import BAR_COUNT, COUNT, OUTER_COUNT, Bar, Rows, Sheet, name_some
 from accuracy.parsing.vocabulary import LAST_RESORTS, LOSSES, STEPS
 
 # A bare number as large as this is a clock.
@@ -22,11 +22,11 @@ UNNAMED = {
 # ---- The loss
 
 
-def choose_loss(rows: Rows, sheet: Sheet) -> tuple[Rows, str | None]:
+def choose_loss(rows: Rows, draft: DraftLog) -> tuple[Rows, str | None]:
     """Return the loss's name, and the rows with the values of any phase that calls it something else."""
-    if sheet.options.loss:
-        return rows, sheet.options.loss if sheet.options.loss in rows.columns else None
-    counts = loss_candidates(rows, sheet)
+    if draft.options.loss:
+        return rows, draft.options.loss if draft.options.loss in rows.columns else None
+    counts = loss_candidates(rows, draft)
     if not counts:
         return rows, None
     usual = _usual_names(rows, counts)
@@ -35,28 +35,26 @@ def choose_loss(rows: Rows, sheet: Sheet) -> tuple[Rows, str | None]:
     for name in counts:
         if name == chosen:
             continue
-        if (phase := _phase_under(name, chosen, rows, sheet)).any():
-            rows = _with_phase(rows, name, chosen, phase, sheet)
+        if (phase := _phase_under(name, chosen, rows, draft)).any():
+            rows = _with_phase(rows, name, chosen, phase, draft)
         else:
             others.append(name)
     if others and not usual:
         raise LogError(f"several fields could be the loss: {name_some(counts)}. Choose one with --loss-field")
     if others:
         # A field called just `loss` is hardly a choice, and need not be mentioned in every night's report.
-        remarks = sheet.notes if chosen == "loss" else sheet.choices
-        remarks.append(f"the loss is the field {chosen}, not {name_some(others)}; --loss-field takes another")
+        remarks = draft.notes if chosen == "loss" else draft.choices
+        remarks.append(f"the loss is the field {chosen}, not {name_some(others)}. Choose another with --loss-field")
     elif len(counts) == 1 and chosen not in LOSSES:
-        sheet.choices.append(f"the loss is the field {chosen}, the only candidate")
+        draft.choices.append(f"the loss is the field {chosen}, since no other field is named like a loss")
     return rows, chosen
 
 
-def loss_candidates(rows: Rows, sheet: Sheet) -> dict[str, int]:
+def loss_candidates(rows: Rows, draft: DraftLog) -> dict[str, int]:
     """Count the rows of each field that could be the loss."""
-    has_step = np.zeros(len(rows), bool)
-    for name in filter(sheet.options.may_be_step, rows.columns):
-        has_step |= rows.columns[name].present
-    names = [name for name in rows.columns if sheet.options.may_be_loss(name) and rows.columns[name].present.any()]
-    if not sheet.is_table:
+    has_step = rows.has_any(filter(draft.options.may_be_step, rows.columns))
+    names = [name for name in rows.columns if draft.options.may_be_loss(name) and rows.columns[name].present.any()]
+    if not draft.is_table:
         names = [name for name in names if name != "value" and not _is_a_setting(name, rows, has_step)]
     # modded-nanogpt's log starts with its own source. So where a usual name has steps, one without them is no loss.
     stepped = [name for name in names if name in LOSSES and (rows.columns[name].printed & has_step).sum() > 1]
@@ -72,7 +70,7 @@ def _is_a_setting(name: str, rows: Rows, has_step: Mask) -> bool:
     cells = rows.columns[name]
     if (cells.present & has_step).any():
         return False
-    counted = rows.column(COUNT).present | rows.column(BAR_COUNT).present
+    counted = rows.has_any([COUNT, BAR_COUNT])
     if name not in LOSSES:
         return int((cells.printed & counted).sum()) < 2
     # A usual name is believed if it comes again, or shares its line as in `{'loss': 2.5, 'epoch': 0.1}`.
@@ -90,7 +88,7 @@ def _usual_names(rows: Rows, counts: Mapping[str, int]) -> list[str]:
     return usual
 
 
-def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
+def _phase_under(name: str, chosen: str, rows: Rows, draft: DraftLog) -> Mask:
     """Mark the rows of a phase that calls its loss `name`, as nanochat's fine-tuning does after its pretraining.
 
     A phase is a stretch of steps. Another loss, or an epoch's mean, comes between the rows again and again.
@@ -101,7 +99,7 @@ def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
         return nothing
     is_theirs = theirs[ours | theirs]
     starts = np.flatnonzero(np.diff(is_theirs, prepend=False) & is_theirs)
-    steps = _first_steps(rows, sheet)
+    steps = _first_steps(rows, draft)
     if np.isnan(steps[theirs]).all():
         is_several = name in LOSSES and np.isnan(steps[ours]).all() and theirs.sum() > len(starts)
     else:
@@ -116,24 +114,24 @@ def _phase_under(name: str, chosen: str, rows: Rows, sheet: Sheet) -> Mask:
     return nothing
 
 
-def _with_phase(rows: Rows, name: str, chosen: str, phase: Mask, sheet: Sheet) -> Rows:
-    sheet.choices.append(
-        f"the loss is the field {chosen}, and {name} from line {rows.lines[phase][0]}; --loss-field takes one alone"
+def _with_phase(rows: Rows, name: str, chosen: str, phase: Mask, draft: DraftLog) -> Rows:
+    draft.choices.append(
+        f"the loss is the field {chosen}, and {name} from line {rows.lines[phase][0]}. --loss-field reads only one"
     )
     with_loss = phase | rows.columns[chosen].present
-    sheet.phase_lines = sorted([*sheet.phase_lines, *rows.lines[with_loss][1:][np.diff(phase[with_loss])].tolist()])
+    draft.phase_lines = sorted([*draft.phase_lines, *rows.lines[with_loss][1:][np.diff(phase[with_loss])].tolist()])
     # The phase may have another name for its step, too.
     own_steps = [step for step in STEPS if (rows.column(step).printed & rows.columns[chosen].present).any()]
     if own_steps and not (rows.columns[own_steps[0]].present & phase).any():
-        steps = Cells.of_counts(_first_steps(rows, sheet))
+        steps = Cells.of_counts(_first_steps(rows, draft))
         rows = rows.with_column(own_steps[0], rows.columns[own_steps[0]].replaced(phase, steps))
     return rows.with_column(chosen, rows.columns[chosen].replaced(phase, rows.columns[name])).without_column(name)
 
 
-def _first_steps(rows: Rows, sheet: Sheet) -> Floats:
+def _first_steps(rows: Rows, draft: DraftLog) -> Floats:
     """Return each row's step under the best name that the row has."""
     steps = np.full(len(rows), np.nan)
-    for name in [sheet.options.step] if sheet.options.step else STEPS:
+    for name in [draft.options.step] if draft.options.step else STEPS:
         if name in rows.columns:
             steps = np.where(np.isnan(steps), rows.columns[name].values, steps)
     return steps
@@ -142,29 +140,29 @@ def _first_steps(rows: Rows, sheet: Sheet) -> Floats:
 # ---- The step
 
 
-def choose_step(rows: Rows, loss: str, sheet: Sheet) -> str | None:
+def choose_step(rows: Rows, loss: str, draft: DraftLog) -> str | None:
     """Return the column that holds the step, or None if the rows must be numbered."""
     with_loss = rows[rows.columns[loss].present]
-    if asked := sheet.options.step:
+    if asked := draft.options.step:
         if not with_loss.column(asked).printed.any():
             raise LogError(
-                f"no line with a loss has the field {asked}. Give --step-field one of: {name_some(sheet.names)}"
+                f"no line with a loss has the field {asked}. Give --step-field one of: {name_some(draft.names)}"
             )
         return asked
-    if named := _named_step(with_loss, sheet):
+    if named := _named_step(with_loss, draft):
         return named
     # `100: loss 2.5` looks like Slurm's prefix, but no job has a new rank on every line.
     ranks = with_loss.column("rank").values
-    if not sheet.is_table and len(ranks) > 2 and (np.diff(ranks) > 0).all():
-        sheet.choices.append("the number in front of each line is taken as its step")
+    if not draft.is_table and len(ranks) > 2 and (np.diff(ranks) > 0).all():
+        draft.choices.append("the number in front of each line is taken as its step")
         return "rank"
     # Someone who gives the steps between rows wants them numbered.
-    if sheet.options.step_interval > 1:
+    if draft.options.step_interval > 1:
         return None
-    return _counting_field(with_loss, sheet)
+    return _counting_field(with_loss, draft)
 
 
-def _named_step(rows: Rows, sheet: Sheet) -> str | None:
+def _named_step(rows: Rows, draft: DraftLog) -> str | None:
     counts = {name: int(rows.columns[name].printed.sum()) for name in STEPS if name in rows.columns}
     most = max(counts.values(), default=0)
     if most < min(2, len(rows) / 2):
@@ -177,23 +175,23 @@ def _named_step(rows: Rows, sheet: Sheet) -> str | None:
     others = [name for name, count in counts.items() if count and name not in (chosen, "batch")]
     if others or chosen == "batch":
         beside = f", not {name_some(others)}" if others else ""
-        sheet.choices.append(f"the step is the field {chosen}, as printed{beside}; --step-field takes another")
+        draft.choices.append(f"the step is the field {chosen}{beside}. Choose another with --step-field")
     return chosen
 
 
 def _share_of_repeats(rows: Rows, name: str) -> float:
     """A bar draws a row many times, so there a repeat is no sign."""
     drawn_once = rows[rows.by_layout(layout.bar is None for layout in rows.layouts)]
-    moves = _moves(drawn_once, name)
+    moves = drawn_once.differences(name)
     return float((moves == 0).mean()) if len(moves) else 0.0
 
 
-def _counting_field(rows: Rows, sheet: Sheet) -> str | None:
+def _counting_field(rows: Rows, draft: DraftLog) -> str | None:
     """With no usual name for the step, look for a number that counts."""
     for name in [*filter(words.may_count, rows.columns), *UNNAMED]:
         if _counts(rows, name):
             what = UNNAMED.get(name, f"the field {name}")
-            sheet.choices.append(f"the step is {what}, since it counts; --step-field or --pattern takes another")
+            draft.choices.append(f"the step is {what}, which counts up. Choose another with --step-field or --pattern")
             return name
     return None
 
@@ -213,7 +211,7 @@ def _counts(rows: Rows, name: str) -> bool:
     if name == BAR_COUNT:
         return True
     rows = rows[cells.printed]
-    moves = _moves(rows, name)
+    moves = rows.differences(name)
     if len(moves) == 0:
         return name not in UNNAMED
     rises = moves[moves > 0]
@@ -224,14 +222,8 @@ def _counts(rows: Rows, name: str) -> bool:
             return False
     if rows.by_layout(layout.bar == Bar.TQDM for layout in rows.layouts).all():
         # A bar draws each step many times. A number that changes far less often than its count is the epoch.
-        return len(rises) > 0 and 2 * len(rises) >= (_moves(rows, BAR_COUNT) > 0).sum()
-    epochs = _moves(rows, "epoch" if rows.column("epoch").printed.any() else OUTER_COUNT)
+        return len(rises) > 0 and 2 * len(rises) >= (rows.differences(BAR_COUNT) > 0).sum()
+    epochs = rows.differences("epoch" if rows.column("epoch").printed.any() else OUTER_COUNT)
     setbacks = ((moves <= 0) & ~(epochs > 0)).sum()
     # A log of one row an epoch prints `100/100` each time.
     return len(rises) > 0 and setbacks <= max(len(moves) // 10, 1 if len(moves) >= 4 else 0)
-
-
-def _moves(rows: Rows, name: str) -> Floats:
-    """Return how far a field moves from each row to the same rank's next."""
-    values = rows.column(name).values
-    return np.concatenate([np.diff(values[own]) for own in rows.by_rank()])

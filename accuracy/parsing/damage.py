@@ -1,7 +1,7 @@
-"""Which lines are whole rows, and which were cut or garbled.
+"""Which lines are whole rows, and which are truncated or garbled.
 
-A cut number still reads as a number, so only the other rows can tell: the line lacks their later fields, or the
-number lacks their width.
+A number that lost its end still reads as a number, so only the other rows can tell: the line lacks their
+later fields, or the number lacks their width.
 """
 
 from collections import Counter
@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from accuracy.parsing.draft import DraftLog, Rows
 from accuracy.parsing.numbers import GARBLED, Cells, Integers, Mask, as_printed
-from accuracy.parsing.sheet import Rows, Sheet
 
 LARGEST_STEP = 2**53
 # A kind of line that comes more often than this is a format, not an accident.
@@ -21,41 +21,46 @@ CHANCE_ROWS, CHANCE_DECIMALS = 8, 6
 WHOLE_NUMBERS = -1000
 
 
-def sort_out(rows: Rows, step: str | None, loss: str | None, sheet: Sheet) -> tuple[Mask, Mask]:
+def find_damage(rows: Rows, step: str | None, loss: str | None, draft: DraftLog) -> tuple[Mask, Mask]:
     """Mark the table's rows and the damaged lines, and report the lines that are neither."""
     losses, steps = rows.column(loss), rows.column(step)
     with np.errstate(invalid="ignore"):
         has_step = (steps.values >= 0) & (steps.values < LARGEST_STEP) & (steps.values == np.floor(steps.values))
     is_last = np.zeros(len(rows), bool)
-    is_last[-1:] = rows.lines[-1:] == sheet.open_line
-    is_aside = rows.by_layout(layout.aside for layout in rows.layouts)
-    is_short = _shortened(rows) & ~is_aside
-    cut = _ends_inside_a_number(rows, is_short, is_last) & losses.present
-    cut |= is_last & rows.by_layout(layout.incomplete for layout in rows.layouts)
-    cut |= _interrupted(rows, loss, sheet)
-    garbled = (rows.by_layout(layout.garbled for layout in rows.layouts) & ~is_aside) | (losses.styles == GARBLED)
+    is_last[-1:] = rows.lines[-1:] == draft.unterminated_line
+    has_only_metrics = rows.by_layout(layout.has_only_metrics for layout in rows.layouts)
+    is_short = _shortened(rows) & ~has_only_metrics
+    truncated = _ends_inside_a_number(rows, is_short, is_last) & losses.present
+    truncated |= is_last & rows.by_layout(layout.lacks_cells for layout in rows.layouts)
+    truncated |= _interrupted(rows, loss, draft)
+    garbled = (rows.by_layout(layout.is_garbled for layout in rows.layouts) & ~has_only_metrics) | (
+        losses.styles == GARBLED
+    )
 
     whole = losses.printed & ~garbled
     if step:
         whole &= has_step
-        damaged = cut | (garbled & steps.present) | (losses.present & steps.present & ~has_step)
+        damaged = truncated | (garbled & steps.present) | (losses.present & steps.present & ~has_step)
     else:
-        damaged = cut | (garbled & losses.present & _looks_like(rows, whole, loss))
+        damaged = truncated | (garbled & losses.present & _looks_like(rows, whole, loss))
     if (lacking := is_short & ~whole).any():
         # `step 5` on a line of its own is no damage if step 5 has its row.
         damaged |= lacking & (losses.present | (steps.present & ~np.isin(steps.values, steps.values[whole])))
 
     rest = ~whole & ~damaged
-    if loss and (skipped := rest & has_step & ~is_aside).any():
+    if loss and (skipped := rest & has_step & ~has_only_metrics).any():
         skipped &= ~np.isin(steps.values, steps.values[whole])
-        if sheet.is_table:  # Trackers give each kind of metric its own rows.
-            sheet.pass_over(f"a step with no {loss}", rows.lines[skipped])
+        if draft.is_table:  # Trackers give each kind of metric its own rows.
+            draft.leave_out(f"a step with no {loss}", rows.lines[skipped])
         else:
-            sheet.doubt(f"no row for a step with no {loss}, as when it was skipped", rows.lines[skipped])
+            draft.warn(f"a step has no {loss}, so it is no row. The trainer may have skipped it", rows.lines[skipped])
     step_name = "step" if str(step).startswith("#") else step
-    sheet.doubt(f"no row for a {loss} with no {step_name}, as in a summary", rows.lines[rest & losses.printed])
-    # A line that was cut and then ended keeps its place, so that its step is not also called missing.
-    return whole & ~(cut & is_last), damaged
+    draft.warn(
+        f"a {loss} has no {step_name} beside it, so it is no row. It may be a summary",
+        rows.lines[rest & losses.printed],
+    )
+    # A truncated line that has a line end keeps its place, so that its step is not also called missing.
+    return whole & ~(truncated & is_last), damaged
 
 
 def _looks_like(rows: Rows, whole: Mask, loss: str | None) -> Mask:
@@ -66,56 +71,56 @@ def _looks_like(rows: Rows, whole: Mask, loss: str | None) -> Mask:
     return np.cumsum(whole) > 0
 
 
-def _skeleton_counts(rows: Rows) -> Counter[str]:
+def _template_counts(rows: Rows) -> Counter[str]:
     counts = Counter[str]()
     sizes = np.bincount(rows.layout_codes, minlength=len(rows.layouts)).tolist()
     for layout, size in zip(rows.layouts, sizes, strict=True):
-        if size and not layout.garbled and not layout.aside:
-            counts[layout.skeleton] += size
+        if size and not layout.is_garbled and not layout.has_only_metrics:
+            counts[layout.template] += size
     return counts
 
 
 def _shortened(rows: Rows) -> Mask:
     """Mark the rare lines that are the beginning of a longer and commoner kind of line."""
-    counts = _skeleton_counts(rows)
-    # In sorted order, the lines that continue a skeleton follow it directly.
+    counts = _template_counts(rows)
+    # In sorted order, the lines that continue a template follow it directly.
     continued: dict[str, int] = {}
-    for longer, skeleton in pairwise(sorted(counts, reverse=True)):
-        if skeleton and longer.startswith(skeleton):
-            continued[skeleton] = counts[longer] + continued.get(longer, 0)
+    for longer, template in pairwise(sorted(counts, reverse=True)):
+        if template and longer.startswith(template):
+            continued[template] = counts[longer] + continued.get(longer, 0)
     rare = max(RARE_LINES, RARE_SHARE * len(rows))
-    short = {skeleton for skeleton, longer in continued.items() if counts[skeleton] <= min(rare, longer)}
-    return rows.by_layout(layout.skeleton in short for layout in rows.layouts)
+    short = {template for template, longer in continued.items() if counts[template] <= min(rare, longer)}
+    return rows.by_layout(layout.template in short for layout in rows.layouts)
 
 
 def _ends_inside_a_number(rows: Rows, is_short: Mask, is_last: Mask) -> Mask:
     """Look at the last number of each short line, and of a last line that has no line end."""
-    cut = np.zeros(len(rows), bool)
-    for name in {rows.layouts[code].open_field for code in np.unique(rows.layout_codes[is_short | is_last])}:
+    truncated = np.zeros(len(rows), bool)
+    for name in {rows.layouts[code].final_field for code in np.unique(rows.layout_codes[is_short | is_last])}:
         cells = rows.column(name)
-        suspect = (is_short | is_last) & rows.by_layout(layout.open_field == name for layout in rows.layouts)
+        suspect = (is_short | is_last) & rows.by_layout(layout.final_field == name for layout in rows.layouts)
         others = cells[np.isfinite(cells.values) & ~suspect]
         if len(others.values):
             narrow = _widths(cells) < _widths(others).min()
             # Where widths vary, as with `repr`, a narrow number is no sign by itself.
             lost = narrow if _has_fixed_width(others) else is_short & (narrow | is_last)
-            cut |= suspect & lost & np.isfinite(cells.values)
-    return cut
+            truncated |= suspect & lost & np.isfinite(cells.values)
+    return truncated
 
 
-def _interrupted(rows: Rows, loss: str | None, sheet: Sheet) -> Mask:
+def _interrupted(rows: Rows, loss: str | None, draft: DraftLog) -> Mask:
     """Mark the lines on which another writer cut into the loss, as in `step 2 loss 2.4 NCCL INFO ...`."""
-    counts = _skeleton_counts(rows)
+    counts = _template_counts(rows)
     if len(counts) < 2:
         return np.zeros(len(rows), bool)
     usual, most = counts.most_common(1)[0]
     rare = min(max(RARE_LINES, RARE_SHARE * len(rows)), most - 1)
     # Such a line is like the usual one up to its loss, and then goes another way.
     suspect = rows.by_layout(
-        counts[layout.skeleton] <= rare
+        counts[layout.template] <= rare
         and layout.loss_end > 0
-        and usual.startswith(layout.skeleton[: layout.loss_end])
-        and not usual.startswith(layout.skeleton)
+        and usual.startswith(layout.template[: layout.loss_end])
+        and not usual.startswith(layout.template)
         for layout in rows.layouts
     )
     losses = rows.column(loss)
@@ -125,7 +130,7 @@ def _interrupted(rows: Rows, loss: str | None, sheet: Sheet) -> Mask:
     narrow = suspect & np.isfinite(losses.values) & (_widths(losses) < _widths(others).min())
     if np.ptp(_widths(others)) == 0:
         return np.asarray(narrow)
-    sheet.doubt("the loss is shorter than any other, and other text follows it, as if it was cut", rows.lines[narrow])
+    draft.warn("other output may have interrupted a loss, which has fewer digits than any other", rows.lines[narrow])
     return np.zeros(len(rows), bool)
 
 

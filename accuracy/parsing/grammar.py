@@ -1,14 +1,15 @@
-"""One line of a console log -> its fields. They are found by name, never by position."""
+"""Find the fields of one line of a console log. A field is known by its name, never by its position."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from accuracy.parsing import limits
 from accuracy.parsing import vocabulary as words
+from accuracy.parsing.draft import BAR_COUNT, BAR_TOTAL, COUNT, LOCAL_RANK, OUTER_COUNT, Bar, Kind, Layout, ParsedLine
 from accuracy.parsing.model import Options
 from accuracy.parsing.numbers import NO_NUMBER, NUMBER, plain
-from accuracy.parsing.sheet import BAR_COUNT, BAR_TOTAL, COUNT, LOCAL_RANK, OUTER_COUNT, Bar, Kind, Layout, Reading
+from accuracy.parsing.text import MAX_ROW_BYTES
+from accuracy.parsing.vocabulary import Marker
 
 TOKEN = re.compile(
     # A clock, a date and a scale in a name, as in `lr(1e-3):`, are matched only to be passed over.
@@ -61,22 +62,28 @@ class Message:
     in_brackets: bool = False
 
 
-def read_line(raw: str, options: Options) -> Reading:
-    if len(raw) > limits.ROW_BYTES:
-        return Reading(Kind.TOO_LONG if "loss" in raw.lower() else Kind.NOISE)
+def read_line(raw: str, options: Options) -> ParsedLine:
+    if len(raw) > MAX_ROW_BYTES:
+        return ParsedLine(Kind.TOO_LONG if "loss" in raw.lower() else Kind.NOISE)
     text = DECORATION.sub("", raw)
     if words.STATEMENT.search(text):
-        return Reading(Kind.STATEMENT)
+        return ParsedLine(Kind.STATEMENT)
     text = words.UNDECODED_JOINT.sub(": ", text)
-    for phrase, respelling in words.REWRITES:
-        text = phrase.sub(respelling, text)
+    for cue, rewrites in words.REWRITES:
+        if cue.search(text):
+            for phrase, respelling in rewrites.items():
+                text = re.sub(phrase, respelling, text, flags=re.ASCII)
     # A colour code at the end shows that the last number is whole.
-    reading = _read_fields(text, options, is_closed=raw[-1:] != text[-1:])
-    if reading.kind != Kind.ROW:
-        marker = next((name for name, pattern in words.MARKERS.items() if pattern.search(text.rstrip())), None)
-        if marker and (reading.kind != Kind.OTHER or marker == "resume"):
-            return Reading(marker=marker)
-    return reading
+    line = _read_fields(text, options, is_closed=raw[-1:] != text[-1:])
+    if line.kind == Kind.ROW and (line.layout.bar or any(map(options.may_be_step, line.fields))):
+        return line
+
+    markers = [] if line.kind == Kind.ROW else _markers_of(text.rstrip())
+    if markers and (line.kind != Kind.EVALUATION or Marker.RESUME in markers):
+        return ParsedLine(markers=tuple(markers))
+    is_heading = line.kind == Kind.NOISE and words.EVALUATION_HEADING.search(text)
+    hints = {Marker.EVALUATION_HEADING: is_heading, Marker.EPOCH_MENTION: words.EPOCH_NUMBER.search(text)}
+    return replace(line, markers=tuple(marker for marker, found in hints.items() if found))
 
 
 def message_of(line: str) -> str:
@@ -89,11 +96,15 @@ def message_of(line: str) -> str:
     return text
 
 
-def _read_fields(text: str, options: Options, is_closed: bool) -> Reading:
+def _markers_of(text: str) -> list[Marker]:
+    return [marker for marker, pattern in words.MARKERS.items() if pattern.search(text)]
+
+
+def _read_fields(text: str, options: Options, is_closed: bool) -> ParsedLine:
     message = _message(text)
     found = list(_fields(text, message, options))
     named = [field for field in found if field.name]
-    named = sorted([*named, *_lost_losses(text, message, named, options)], key=lambda field: field.start)
+    named = sorted([*named, *_losses_without_a_number(text, message, named, options)], key=lambda field: field.start)
     steps = [field for field in named if options.may_be_step(field.name)]
     losses = [field for field in named if options.may_be_loss(field.name)]
     fields = {field.name: field.number for field in named if field.name not in words.IGNORED}
@@ -101,34 +112,34 @@ def _read_fields(text: str, options: Options, is_closed: bool) -> Reading:
     fields |= {field.name: field.number for field in reversed(steps)}
     labels = [re.sub(r"\W", "", text[field.label_start : field.start]) or field.name for field in steps]
     if not losses and any(words.EVALUATION_NAME.search(name) and "loss" in name for name in fields):
-        return Reading(Kind.OTHER)
+        return ParsedLine(Kind.EVALUATION)
     if not steps and not losses:
-        return Reading()
-    if _is_other(text, message, named, options) or options.is_run_summary(fields):
-        return Reading(Kind.OTHER if losses else Kind.NOISE)
+        return ParsedLine()
+    if _is_not_training(text, message, named, options) or options.is_run_summary(fields):
+        return ParsedLine(Kind.EVALUATION if losses else Kind.NOISE)
 
     ranks, ranks_end = _rank_prefixes(text, named[0].label_start)
     bar, bar_fields = _bar(text, message)
     if losses and not steps:
         fields |= bar_fields | _unnamed_counts(text, found, ranks_end, losses[0])
     layout = Layout(
-        skeleton=_skeleton(text[named[0].label_start : message.end]),
-        loss_end=len(_skeleton(text[named[0].label_start : losses[0].end])) if losses else 0,
-        opening=tuple(field.name for field in named if field.name != "rank")[:2],
-        open_field=named[-1].name if named[-1].end == len(text.rstrip("eE+-")) and not is_closed else None,
+        template=_template(text[named[0].label_start : message.end]),
+        loss_end=len(_template(text[named[0].label_start : losses[0].end])) if losses else 0,
+        first_two_names=tuple(field.name for field in named if field.name != "rank")[:2],
+        final_field=named[-1].name if named[-1].end == len(text.rstrip("eE+-")) and not is_closed else None,
         # A loss that comes twice, or a step twice in the same words, is two lines run together.
-        garbled=len({field.name for field in losses}) < len(losses) or len(set(labels)) < len(labels),
+        is_garbled=len({field.name for field in losses}) < len(losses) or len(set(labels)) < len(labels),
         bar=bar,
-        secondary=message.in_brackets or bool(words.SECONDARY.search(text)),
+        is_fallback=message.in_brackets or bool(words.FALLBACK.search(text)),
     )
     if "rank" in fields:
         ranks = {}
-    return Reading(Kind.ROW if losses else Kind.NO_LOSS, ranks | fields, layout)
+    return ParsedLine(Kind.ROW if losses else Kind.NO_LOSS, ranks | fields, layout)
 
 
 def _message(text: str) -> Message:
     """Leave out the logger's prefix, and a bar that shares the line. A bar's own loss is the last resort."""
-    bars = list(words.INTRUSION.finditer(text))
+    bars = list(words.OTHER_WRITER.finditer(text))
     starts, ends = [0, *(bar.end() for bar in bars)], [*(bar.start() for bar in bars), len(text)]
     for index in reversed(range(len(starts))):
         start, end = starts[index], ends[index]
@@ -216,7 +227,7 @@ def _whole_number(text: str, token: re.Match[str], joint: str, name: str, option
     return None if in_list or PARTIAL_METRIC.match(text[end : end + 8]) else plain(number)
 
 
-def _lost_losses(text: str, message: Message, fields: Sequence[Field], options: Options) -> Iterator[Field]:
+def _losses_without_a_number(text: str, message: Message, fields: Sequence[Field], options: Options) -> Iterator[Field]:
     """Find each loss that is named and has no number, as in `loss: None`."""
     names = {field.name for field in fields}
     for match in LOSS_LABEL.finditer(text, message.start, message.end):
@@ -230,7 +241,7 @@ def _lost_losses(text: str, message: Message, fields: Sequence[Field], options: 
             yield Field(name, NO_NUMBER, match.end() - len(label), match.end(), match.end())
 
 
-def _is_other(text: str, message: Message, fields: Sequence[Field], options: Options) -> bool:
+def _is_not_training(text: str, message: Message, fields: Sequence[Field], options: Options) -> bool:
     """Whether a label in front of the line's numbers, of its first step or loss, or of its loss, rules it out."""
     start = message.start
     if words.NOT_TRAINING.search(text, start) or (not options.loss and words.ESTIMATE.search(text)):
@@ -248,7 +259,7 @@ def _is_other(text: str, message: Message, fields: Sequence[Field], options: Opt
         labels.append(re.split(r"\d", text[start : loss.start])[-1])
         if _has_evaluation_label(text, start, loss.start, fields):
             return True
-    return any(map(words.OTHER_LABEL.search, labels))
+    return any(map(words.EVALUATION_OR_SUMMARY.search, labels))
 
 
 def _has_evaluation_label(text: str, start: int, end: int, fields: Sequence[Field]) -> bool:
@@ -290,5 +301,5 @@ def _rank_prefixes(text: str, end: int) -> tuple[dict[str, str], int]:
     return ranks, outer.end()
 
 
-def _skeleton(text: str) -> str:
+def _template(text: str) -> str:
     return re.sub(r"\s", "", TOKEN.sub("#", text))

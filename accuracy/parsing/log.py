@@ -7,12 +7,11 @@ from itertools import chain
 from pathlib import Path
 
 from accuracy.errors import LogError
-from accuracy.parsing import events, records, tables
+from accuracy.parsing import records, tables
 from accuracy.parsing.assemble import assemble
-from accuracy.parsing.console import read_console
+from accuracy.parsing.console import read_console, with_joined_tensors_and_boxes
+from accuracy.parsing.draft import DraftLog
 from accuracy.parsing.model import Log, Options, Statement
-from accuracy.parsing.multiline import with_joined_tensors
-from accuracy.parsing.sheet import Sheet
 from accuracy.parsing.text import decoded, read_blocks, whole_lines
 from accuracy.parsing.vocabulary import COLOUR
 
@@ -55,9 +54,9 @@ def lines_around(path: Path, line: int, reach: int, encoding: str | None = None)
 
 def log_of_curves(path: Path, curves: Mapping[str, Mapping[str, str]], options: Options) -> Log:
     """Make a log of each metric's printed values by step."""
-    sheet = Sheet(options)
-    records.read_curves(curves, sheet)
-    return assemble(path, sheet)
+    draft = DraftLog(options)
+    records.read_curves(curves, draft)
+    return assemble(path, draft)
 
 
 def last_step(path: Path, options: Options | None = None) -> int | None:
@@ -74,23 +73,23 @@ def last_step(path: Path, options: Options | None = None) -> int | None:
 
 
 def _read(path: Path, raw: Iterator[bytes], options: Options) -> Log:
-    sheet = Sheet(options)
+    draft = DraftLog(options)
     start = next(raw, b"")
-    if events.is_event_file(start) and options.pattern is None:
-        events.read_events([path], sheet)
-        return assemble(path, sheet)
+    if records.is_event_file(start) and options.pattern is None:
+        records.read_events([path], draft)
+        return assemble(path, draft)
     texts = decoded(chain([start], raw), options.encoding)
     first = next(texts, b"")
     blocks = chain([first], texts)
     head = first[:HEAD_BYTES].decode(errors="ignore")
     if options.pattern is not None:
-        records.read_matches(with_joined_tensors(whole_lines(blocks)), options.pattern, sheet)
+        records.read_matches(with_joined_tensors_and_boxes(whole_lines(blocks)), options.pattern, draft)
     elif records.is_json_lines(head):
-        records.read_json_lines(whole_lines(blocks), sheet)
+        records.read_json_lines(whole_lines(blocks), draft)
     elif records.is_json_document(head):
-        records.read_json_document(blocks, sheet)
+        records.read_json_document(blocks, draft)
     elif table := tables.sniff_table(head, options):
-        tables.read_table(whole_lines(blocks), table, sheet)
+        tables.read_table(whole_lines(blocks), table, draft)
     else:
-        read_console(whole_lines(blocks), sheet)
-    return assemble(path, sheet)
+        read_console(whole_lines(blocks), draft)
+    return assemble(path, draft)

@@ -100,7 +100,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class DamagedLine:
-    """A line that looks like a training row, but is cut or garbled."""
+    """A line that looks like a training row, but is truncated or garbled."""
 
     line: int
     text: str
@@ -178,7 +178,11 @@ class Log:
     @cached_property
     def rows(self) -> pd.DataFrame:
         """The table without the rows of damaged lines, which it keeps for their step."""
-        return self.table[~self.table["line"].isin([one.line for one in self.damaged])] if self.damaged else self.table
+        return (
+            self.table[~self.table["line"].isin([damage.line for damage in self.damaged])]
+            if self.damaged
+            else self.table
+        )
 
     @property
     def counters(self) -> list[str]:
@@ -186,12 +190,12 @@ class Log:
         return [name for name in ("phase", "epoch") if self.by_epoch and name in self.table] + ["step"]
 
     def of_rank(self, rank: int) -> "Log":
-        own = (self.table["rank"] == rank).to_numpy()
+        of_rank = (self.table["rank"] == rank).to_numpy()
         return replace(
             self,
-            table=self.table[own].reset_index(drop=True),
-            cells={name: cells[own] for name, cells in self.cells.items()},
-            damaged=tuple(one for one in self.damaged if one.rank in (None, rank)),
+            table=self.table[of_rank].reset_index(drop=True),
+            cells={name: cells[of_rank] for name, cells in self.cells.items()},
+            damaged=tuple(damage for damage in self.damaged if damage.rank in (None, rank)),
         )
 
     def with_steps(self, steps: ArrayLike) -> "Log":

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from accuracy.errors import LogError
+from accuracy.parsing.draft import name_lines, name_some
 from accuracy.parsing.model import Log
-from accuracy.parsing.sheet import Tally, name_some
 
 SHOWN = 12
 EXCERPT_WIDTH = 300
@@ -28,8 +28,8 @@ def require_rows(log: Log) -> None:
         lines.append(f"Its last error, on line {error.line}: {error.message[:EXCERPT_WIDTH]}")
     lines += [f"Note: {note}" for note in (*log.notes, *log_warnings(log))]
     lines.append(
-        "Hint: if training began, try another rank's log, name the fields with --step-field and --loss-field, "
-        "or give a --pattern."
+        "Hint: if training did begin, try the log of another rank. If this log has other names for its step and loss, "
+        "give --step-field and --loss-field, or a --pattern."
     )
     raise LogError("\n  ".join(lines))
 
@@ -41,16 +41,16 @@ def describe(log: Log) -> Iterator[str]:
     yield f"{size}, steps {rows['step'].min()} to {rows['step'].max()}{_precision(log)}"
     if "rank" in rows and len(ranks := sorted(rows["rank"].unique())) > 1:
         named = name_some(map(str, ranks))
-        yield f"{len(ranks)} ranks are interleaved ({named}); the column `rank` separates them"
+        yield f"{len(ranks)} ranks print to this file ({named}). The column `rank` tells them apart"
     if count > 1:
-        yield f"{count} segments, as if launched again; to judge it, choose with --segments last, N or stitch"
+        yield f"the trainer seems to have started {count} times. To judge the log, give --segments last, N or stitch"
         for number, line in enumerate(log.segment_lines[:SHOWN], 1):
             steps = rows["step"][rows["segment"] == number]
             content = f"{len(steps)} rows, steps {steps.iloc[0]} to {steps.iloc[-1]}" if len(steps) else "no rows"
             yield f"segment {number}, from line {line}: {content}"
     if log.by_epoch:
         known_by = " and ".join(log.counters)
-        yield f"the step starts again in each {log.counters[0]}: every row is kept, and is known by its {known_by}"
+        yield f"the step starts again in each {log.counters[0]}, so a row is known by its {known_by} together"
     if gaps := (log.gaps or {}).get("loss"):
         yield f'{len(gaps)} steps from {gaps[0]} to {gaps[-1]} hold the placeholder "nan", and have no row'
     yield from (*log.choices, *log.notes)
@@ -70,11 +70,11 @@ def _precision(log: Log) -> str:
 
 def log_warnings(log: Log) -> Iterator[str]:
     """Say what to distrust."""
-    for one in log.damaged[:SHOWN]:
-        text = f": {one.text[:EXCERPT_WIDTH]}" if one.text else ""
-        yield f"line {one.line} looks like a training row, but is cut or cannot be read{text}"
-    if more := [one.line for one in log.damaged[SHOWN:]]:
-        yield f"more rows cannot be read: {Tally().add(more)}"
+    for damage in log.damaged[:SHOWN]:
+        text = f": {damage.text[:EXCERPT_WIDTH]}" if damage.text else ""
+        yield f"line {damage.line} looks like a training row, but is incomplete or garbled{text}"
+    if more := [damage.line for damage in log.damaged[SHOWN:]]:
+        yield f"more rows are incomplete or garbled ({name_lines(more)})"
     yield from log.warnings
     yield from _row_warnings(log)
     if log.failure and len(log.rows):
@@ -82,21 +82,23 @@ def log_warnings(log: Log) -> Iterator[str]:
 
 
 def _row_warnings(log: Log) -> Iterator[str]:
-    rows = log.rows
+    rows, lines = log.rows, log.rows["line"].to_numpy()
+    for metric in filter(log.cells.__contains__, ["loss", "grad_norm"]):
+        if (not_finite := ~np.isfinite(rows[metric].to_numpy()) & log.cells[metric].printed[rows.index]).any():
+            yield f"the {metric} is not finite ({name_lines(lines[not_finite])})"
     curve = [name for name in ("segment", "rank") if name in rows]
-    if len(bad := rows["line"][~np.isfinite(rows["loss"])]):
-        yield f"the loss is not finite: {Tally().add(bad.to_numpy())}"
-    if "grad_norm" in rows:
-        printed = log.cells["grad_norm"].printed[rows.index]
-        if len(bad := rows["line"][~np.isfinite(rows["grad_norm"]) & printed]):
-            yield f"grad_norm is not finite: {Tally().add(bad.to_numpy())}"
-    place = [*curve, *log.counters]
     # Steps that only rise need no search for repeats, which is slow in a long log.
-    if not (np.diff(rows["step"].to_numpy()) > 0).all() and len(repeats := rows["line"][rows.duplicated(place)]):
-        yield f"a step comes again, as when unnamed ranks share a file: {Tally().add(repeats.to_numpy())}"
+    if not (np.diff(rows["step"].to_numpy()) > 0).all() and (again := rows.duplicated([*curve, *log.counters])).any():
+        yield (
+            f"a step comes more than once ({name_lines(lines[again.to_numpy()])}). "
+            "If several ranks print to this file, start each line with its rank, as in `[rank1]:`"
+        )
     losses = rows[[*curve, "loss"]]
     sizes = losses.groupby(curve)["loss"].transform("size")
-    constant = [one for _, one in losses[sizes > 1].groupby(curve) if is_placeholder(one["loss"])]
-    for one in constant[:SHOWN]:
-        where = ", ".join(f"{name} {one[name].iloc[0]}" for name in curve)
-        yield f"the loss is constant at {one['loss'].iloc[0]:g} ({where}), like a placeholder; it cannot be a truth"
+    constant = [group for _, group in losses[sizes > 1].groupby(curve) if is_placeholder(group["loss"])]
+    for group in constant[:SHOWN]:
+        where = ", ".join(f"{name} {group[name].iloc[0]}" for name in curve)
+        yield (
+            f"the loss is constant at {group['loss'].iloc[0]:g} ({where}), so it cannot serve as a truth. "
+            "In a pipeline, read the log of the last stage"
+        )

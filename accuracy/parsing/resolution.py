@@ -1,8 +1,6 @@
 """How finely a column was printed, or stored."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,16 +21,8 @@ class Resolution:
     float32: bool = False
 
     @classmethod
-    def measure(cls, printed: Iterable[str]) -> "Resolution":
-        numbers = [number.as_tuple() for number in map(Decimal, printed) if number.is_finite()]
-        return cls(
-            decimals=max((-int(number.exponent) for number in numbers), default=0),
-            digits=max((len(number.digits) for number in numbers), default=1),
-        )
-
-    @classmethod
     def of(cls, cells: Cells) -> "Resolution":
-        """The same as `measure`, for a column that has been converted already."""
+        """Measure a column of a log, by how its numbers were printed."""
         finite = cells[np.isfinite(cells.values)]
         if not len(finite.values):
             return cls(decimals=0, digits=1)

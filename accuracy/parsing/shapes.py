@@ -10,7 +10,7 @@ The second answer says which runs make up each field. Arrow then converts those 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -19,19 +19,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from accuracy.parsing import limits
+from accuracy.parsing.draft import EVALUATION, DraftLog, Kind, ParsedLine
 from accuracy.parsing.numbers import CAPITAL, EXPONENT, NO_NUMBER, Cells, Integers
-from accuracy.parsing.sheet import EVALUATION, Kind, Reading, Sheet
+from accuracy.parsing.text import MAX_LINE_BYTES, MIB
 from accuracy.parsing.vocabulary import COLOUR
 
-Reader = Callable[[str], Reading]
+Reader = Callable[[str], ParsedLine]
 
 RUN = re.compile(r"[0-9]+")
 AS_SHAPE = bytes.maketrans(b"123456789\r", b"000000000\n")
 # Noise can have a new shape on every line, so what is remembered is bounded.
-REMEMBERED_BYTES = 4 * limits.MIB
+REMEMBERED_BYTES = 4 * MIB
 TEXT_BYTES = 4096
-PASSED_OVER = {Kind.OTHER: EVALUATION, Kind.TOO_LONG: "too long to be a row"}
+LEFT_OUT = {Kind.EVALUATION: EVALUATION, Kind.TOO_LONG: "too long to be a row"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Shape:
-    reading: Reading = field(default_factory=Reading)
+    parsed: ParsedLine = field(default_factory=ParsedLine)
     # A field with no place, such as `nan`, is the same in every line.
     places: dict[str, Place] = field(default_factory=dict)
     # Runs that are part of a name, as in `acc5`. A line with other digits there is read anew.
@@ -67,11 +67,15 @@ class Shape:
 NOISE = Shape()
 
 
-class Learner:
-    """Asks a reader about each shape once. With `keywords`, a line that has none of them is noise."""
+class ShapeCache:
+    """Asks a reader about each shape once.
 
-    def __init__(self, reader: Reader, keywords: Sequence[str] = ()) -> None:
-        self.reader, self.keywords = reader, "|".join(keywords)
+    With `keywords`, a line that matches none of them is noise. A line that matches one of `digits_matter` is always
+    shown to the reader itself.
+    """
+
+    def __init__(self, reader: Reader, keywords: Sequence[str] = (), digits_matter: Sequence[str] = ()) -> None:
+        self.reader, self.keywords, self._digits_matter = reader, "|".join(keywords), digits_matter
         self._known: dict[object, Shape] = {}
         self._known_bytes = 0
 
@@ -88,6 +92,8 @@ class Learner:
 
     def _learn(self, line: str) -> Shape:
         real = self.reader(line)
+        if any(re.search(pattern, line, re.IGNORECASE) for pattern in self._digits_matter):
+            return Shape(real, is_irregular=True)
         if not real.fields:
             return Shape(real)
         runs = list(RUN.finditer(line))
@@ -98,7 +104,7 @@ class Learner:
         return _find_places(real, numbered, runs, first) or Shape(real, is_irregular=True)
 
 
-def _find_places(real: Reading, numbered: Reading, runs: Sequence[re.Match[str]], first: int) -> Shape | None:
+def _find_places(real: ParsedLine, numbered: ParsedLine, runs: Sequence[re.Match[str]], first: int) -> Shape | None:
     """Find each field's runs. Return None unless the real digits, put back, give the real line's fields."""
     if len(real.fields) != len(numbered.fields):
         return None
@@ -130,9 +136,9 @@ def _find_places(real: Reading, numbered: Reading, runs: Sequence[re.Match[str]]
 class Block:
     """Whole lines, each with its shape. A carriage return ends a line, but does not count as one."""
 
-    def __init__(self, data: bytes, first_number: int, learner: Learner) -> None:
-        self.is_open = not data.endswith((b"\n", b"\r"))
-        self.data = data + b"\n" if self.is_open else data
+    def __init__(self, data: bytes, first_number: int, cache: ShapeCache) -> None:
+        self.is_unterminated = not data.endswith((b"\n", b"\r"))
+        self.data = data + b"\n" if self.is_unterminated else data
         self._bytes = np.frombuffer(self.data, np.uint8)
         self._is_digit = self._bytes - ord("0") < 10
         encoded = self._lines_as_shapes().dictionary_encode()
@@ -144,9 +150,9 @@ class Block:
         counts = self._bytes[self._ends] == ord("\n") if b"\r" in data else np.ones(len(self.codes), bool)
         self.numbers: Integers = first_number + np.cumsum(counts) - counts
         self.next_number = first_number + int(counts.sum())
-        self._learn_shapes(learner)
+        self._learn_shapes(cache)
 
-    def raw(self, line: int, size: int = limits.LINE_BYTES) -> str:
+    def raw(self, line: int, size: int = MAX_LINE_BYTES) -> str:
         start = self.start_of(line)
         return self.data[start : min(self._ends[line], start + size)].decode(errors="replace")
 
@@ -157,36 +163,38 @@ class Block:
     def start_of(self, line: int) -> int:
         return int(self._ends[line - 1]) + 1 if line else 0
 
-    def lines(self, is_chosen: Callable[[Reading], bool]) -> Integers:
-        return np.flatnonzero(np.array([is_chosen(shape.reading) for shape in self.shapes])[self.codes])
+    def lines(self, is_chosen: Callable[[ParsedLine], bool]) -> Integers:
+        return np.flatnonzero(np.array([is_chosen(shape.parsed) for shape in self.shapes])[self.codes])
 
-    def reading(self, line: int) -> Reading:
+    def parsed(self, line: int) -> ParsedLine:
         """Its numbers are those of some line of the same shape."""
-        return self.shapes[int(self.codes[line])].reading
+        return self.shapes[int(self.codes[line])].parsed
 
-    def add_rows(self, lines: Integers, sheet: Sheet) -> None:
-        """Add these lines to the sheet, and tell it of the lines that are left out."""
-        kinds = {shape.reading.kind for shape in self.shapes}
-        for kind in kinds & {*PASSED_OVER, Kind.UNREADABLE}:
-            found = self.lines(lambda reading: reading.kind == kind)  # noqa: B023 (it is called at once)
+    def add_rows(self, draft: DraftLog) -> Integers:
+        """Add the lines that may be rows to the draft, and return them. Tell it of the lines that are left out."""
+        lines = self.lines(lambda parsed: parsed.kind in (Kind.ROW, Kind.NO_LOSS))
+        kinds = {shape.parsed.kind for shape in self.shapes}
+        for kind in kinds & {*LEFT_OUT, Kind.UNREADABLE}:
+            found = self.lines(lambda parsed: parsed.kind == kind)  # noqa: B023 (it is called at once)
             if kind == Kind.UNREADABLE:
-                sheet.unreadable.update((int(self.numbers[line]), self.text(line, 300)) for line in found)
+                draft.unreadable.update((int(self.numbers[line]), self.text(line, 300)) for line in found)
             else:
-                sheet.pass_over(PASSED_OVER[kind], self.numbers[found])
-        if self.is_open:
-            sheet.open_line = int(self.numbers[-1])
-            sheet.texts[sheet.open_line] = self.text(len(self.codes) - 1)
+                draft.leave_out(LEFT_OUT[kind], self.numbers[found])
+        if self.is_unterminated:
+            draft.unterminated_line = int(self.numbers[-1])
+            draft.texts[draft.unterminated_line] = self.text(len(self.codes) - 1)
 
         used, examples = self._examples(lines)
         layout_codes = np.zeros(len(self.shapes), np.int64)
         for code, line in zip(used, examples, strict=True):
-            reading = self.shapes[code].reading
-            if reading.layout not in sheet.layouts or (not sheet.is_table and NO_NUMBER in reading.fields.values()):
-                sheet.texts[int(self.numbers[line])] = self.text(line)
-            layout_codes[code] = sheet.layout_code(reading.layout)
-        names = sheet.register_all(self.shapes[code].reading for code in used)
+            parsed = self.shapes[code].parsed
+            if parsed.layout not in draft.layouts or (not draft.is_table and NO_NUMBER in parsed.fields.values()):
+                draft.texts[int(self.numbers[line])] = self.text(line)
+            layout_codes[code] = draft.layout_code(parsed.layout)
+        names = draft.register_fields_of(self.shapes[code].parsed for code in used)
         columns = {name: self._column(name, lines, used) for name in names}
-        sheet.add(self.numbers[lines], columns, layout_codes[self.codes[lines]])
+        draft.add(self.numbers[lines], columns, layout_codes[self.codes[lines]])
+        return lines
 
     # ---- From bytes to shapes.
 
@@ -197,11 +205,11 @@ class Block:
         shapes = kept.tobytes().translate(AS_SHAPE, delete=b"\0")
         return _cut(shapes, np.flatnonzero(np.frombuffer(shapes, np.uint8) == ord("\n")) + 1)
 
-    def _learn_shapes(self, learner: Learner) -> None:
+    def _learn_shapes(self, cache: ShapeCache) -> None:
         self.shapes = [NOISE] * len(self._keys)
         lines = np.arange(len(self.codes))
-        if learner.keywords:
-            has_keyword = pc.match_substring_regex(self._keys, learner.keywords, ignore_case=True)
+        if cache.keywords:
+            has_keyword = pc.match_substring_regex(self._keys, cache.keywords, ignore_case=True)
             lines = lines[has_keyword.to_numpy(zero_copy_only=False)[self.codes]]
         used, examples = self._examples(lines)
         keys = self._keys.take(pa.array(used, pa.int64())).to_pylist()
@@ -211,17 +219,17 @@ class Block:
         self.codes = new_codes[self.codes]
         alone = (np.bincount(self.codes)[1:] == 1).tolist()
         found = zip(keys, examples, alone, strict=True)
-        self.shapes = [NOISE, *(learner.shape(key, self, line, is_alone) for key, line, is_alone in found)]
+        self.shapes = [NOISE, *(cache.shape(key, self, line, is_alone) for key, line, is_alone in found)]
         if any(shape.name_runs or shape.sized_runs or shape.is_irregular for shape in self.shapes):
             groups = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
             for key, shape, group in zip(keys, self.shapes[1:], groups[1:], strict=True):
-                self._tell_apart(key, shape, group, learner)
+                self._tell_apart(key, shape, group, cache)
 
-    def _tell_apart(self, key: str, shape: Shape, lines: Integers, learner: Learner) -> None:
+    def _tell_apart(self, key: str, shape: Shape, lines: Integers, cache: ShapeCache) -> None:
         """`loss1: 0.5` and `loss2: 0.5` have one shape until here."""
         if shape.is_irregular:
             self.codes[lines] = len(self.shapes) + np.arange(len(lines))
-            self.shapes += [Shape(learner.reader(self.raw(line))) for line in lines]
+            self.shapes += [Shape(cache.reader(self.raw(line))) for line in lines]
         elif shape.name_runs or shape.sized_runs:
             first_runs = self._first_runs[lines]
             names = [self._texts(*self._run(first_runs + run)) for run in shape.name_runs]
@@ -231,9 +239,9 @@ class Block:
             for code, digits in enumerate(encoded.dictionary.to_pylist()):
                 alike = lines[encoded.indices.to_numpy() == code]
                 self.codes[alike] = len(self.shapes)
-                self.shapes.append(learner.shape(key + digits, self, alike[0]))
+                self.shapes.append(cache.shape(key + digits, self, alike[0]))
                 if self.shapes[-1].is_irregular:
-                    self._tell_apart(key, self.shapes[-1], alike, learner)
+                    self._tell_apart(key, self.shapes[-1], alike, cache)
 
     def _examples(self, lines: Integers) -> tuple[list[int], list[int]]:
         """Return the shapes of these lines in the order in which they come, and the first line of each."""
@@ -270,7 +278,7 @@ class Block:
             if place := self.shapes[code].places.get(name):
                 form_codes[code], first_runs[code] = forms.setdefault(place.form, len(forms)), place.first_run
             else:
-                numbers[code] = self.shapes[code].reading.fields.get(name)
+                numbers[code] = self.shapes[code].parsed.fields.get(name)
         codes = self.codes[lines]
         runs = self._first_runs[lines] + first_runs[codes]
         if len(forms) == 1 and (form_codes[used] == 0).all():
@@ -307,14 +315,10 @@ def _cut(text: bytes, ends: Integers) -> pa.StringArray:
     return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
 
 
-def shaped_blocks(blocks: Iterable[bytes], learner: Learner, first_number: int = 1) -> Iterator[Block]:
-    for data in blocks:
-        block = Block(data, first_number, learner)
-        first_number = block.next_number
-        yield block
-
-
-def read_lines(blocks: Iterable[bytes], reader: Reader, sheet: Sheet, first_number: int = 1) -> None:
+def read_lines(blocks: Iterable[bytes], reader: Reader, draft: DraftLog, first_number: int = 1) -> None:
     """Read a file in which every line stands for itself."""
-    for block in shaped_blocks(blocks, Learner(reader), first_number):
-        block.add_rows(block.lines(lambda reading: reading.kind in (Kind.ROW, Kind.NO_LOSS)), sheet)
+    cache = ShapeCache(reader)
+    for data in blocks:
+        block = Block(data, first_number, cache)
+        block.add_rows(draft)
+        first_number = block.next_number

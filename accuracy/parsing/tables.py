@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from accuracy.errors import LogError
-from accuracy.parsing import limits
+from accuracy.parsing.draft import BATCH_ROWS, DraftLog, Kind, Layout, ParsedLine
 from accuracy.parsing.grammar import read_line
 from accuracy.parsing.model import Options
 from accuracy.parsing.numbers import NUMBER
 from accuracy.parsing.records import read_record
 from accuracy.parsing.shapes import read_lines
-from accuracy.parsing.sheet import BATCH_ROWS, Kind, Layout, Reading, Sheet
-from accuracy.parsing.text import numbered_lines
+from accuracy.parsing.text import MAX_ROW_BYTES, numbered_lines
 from accuracy.parsing.vocabulary import IGNORED, METRIC_COLUMNS, column_name
 
 # Best first: a comma may be a decimal mark, and a space may be part of a name.
@@ -23,6 +22,8 @@ DELIMITERS = ["\t", ";", ",", "|", " "]
 TITLE_LINES = 30
 SAMPLE_LINES = 2000
 WORD = re.compile(r"\w")
+# A cell such as `loss: 2.5` is a field of a console log, and names no column.
+NAME_WITH_NUMBER = re.compile(r"[:=] ?[-\d]| -?[\d.]+$")
 NUMERIC = re.compile(rf"{NUMBER.pattern}|[-+]?[\d.,' ]{{1,99}}(?:[eE][-+]?\d{{1,4}})?")
 WITH_COMMA = re.compile(r"[-+]?[\d.]{0,30},\d{1,99}(?:[eE][-+]?\d{1,3})?")
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{mark}].*)?") for mark in ".,"}
@@ -55,36 +56,28 @@ def sniff_table(head: str, options: Options) -> Table | None:
     """Find a header above a row of numbers, or else columns of numbers and nothing more."""
     sample = enumerate(islice(io.StringIO(head, newline=""), SAMPLE_LINES))
     lines = {at: text.strip("\r\n") for at, text in sample if WORD.search(text, 0, 200)}
-    lines = {at: text for at, text in lines.items() if len(text) < limits.ROW_BYTES}
-    for at, text in islice(lines.items(), TITLE_LINES):
-        below = [later for later_at, later in lines.items() if later_at > at]
-        if table := _under_header(text.lstrip("#"), below, options):
-            return replace(table, skipped=at + 1)
-    return _without_header([text for text in lines.values() if not text.startswith("#")])
+    lines = {at: text for at, text in lines.items() if len(text) < MAX_ROW_BYTES}
+    texts = list(lines.values())
+    for index, at in enumerate(islice(lines, TITLE_LINES)):
+        if found := _header(texts[index].lstrip("#"), texts[index + 1 : index + 3], options):
+            delimiter, header = found
+            return Table(delimiter, _names(header, options), at + 1, _has_decimal_comma(texts[index + 1 :], delimiter))
+    return _without_header([text for text in texts if not text.startswith("#")])
 
 
-def _under_header(line: str, below: Sequence[str], options: Options) -> Table | None:
-    # A line of a console log names its own numbers.
-    if re.search(r"[:=] ?[-\d]", line) or any(map(str.isdigit, "".join(read_line(line, options).fields.values()))):
-        return None
-    delimiter = _delimiter(line)
-    header = _split(line, delimiter)
-    names = [column_name(_metric_of(cell)) for cell in header]
-    is_header = any(map(options.is_key, names)) if len(names) > 1 else options.may_be_loss("".join(names))
-    if not is_header or any(map(NUMERIC.fullmatch, header)):
-        return None
-    if not any(_is_row(text, delimiter, len(header), options) for text in below[:2]):
-        return None
-    return Table(delimiter, _names(header, options), 0, _has_decimal_comma(below, delimiter))
-
-
-def _delimiter(header: str) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = DELIMITERS
-    try:
-        return sniffer.sniff(header.strip()[:1000], "".join(DELIMITERS)).delimiter
-    except csv.Error:
-        return "\t"  # The table has one column.
+def _header(line: str, below: Sequence[str], options: Options) -> tuple[str, list[str]] | None:
+    """Return the delimiter and the cells of a line that names a step or a loss, and has a row of numbers below it."""
+    # With no other delimiter, spaces part the columns, or else they are within the name of the only column.
+    for delimiter in [delimiter for delimiter in DELIMITERS[:-1] if delimiter in line] or [" ", "\t"]:
+        header = _split(line, delimiter)
+        is_text = not any(map(NUMERIC.fullmatch, header)) and (len(header) > 1 or delimiter not in line)
+        if is_text and any(_is_row(text, delimiter, len(header), options) for text in below):
+            names = [column_name(label) for label in map(_metric_of, header) if not NAME_WITH_NUMBER.search(label)]
+            if any(map(options.is_key if len(header) > 1 else options.may_be_loss, names)) and not _is_console_row(
+                line, options
+            ):
+                return delimiter, header
+    return None
 
 
 def _without_header(lines: Sequence[str]) -> Table | None:
@@ -107,12 +100,15 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _is_row(text: str, delimiter: str, width: int, options: Options) -> bool:
-    reading = read_line(text, options)
-    if reading.kind == Kind.ROW and any(map(options.may_be_step, reading.fields)):
-        return False  # It names its own fields.
     cells = _split(text, delimiter)
     numbers = sum(bool(NUMERIC.fullmatch(cell)) for cell in cells)
-    return numbers >= min(2, width) and (len(cells) == width or numbers == sum(map(bool, cells)))
+    fits = numbers >= min(2, width) and (len(cells) == width or numbers == sum(map(bool, cells)))
+    return fits and not any(cell.endswith((":", "=")) for cell in cells) and not _is_console_row(text, options)
+
+
+def _is_console_row(text: str, options: Options) -> bool:
+    parsed = read_line(text, options)
+    return parsed.kind == Kind.ROW and any(map(options.may_be_step, parsed.fields))
 
 
 def _metric_of(label: str) -> str:
@@ -153,45 +149,45 @@ def _has_decimal_comma(lines: Sequence[str], delimiter: str) -> bool:
     return bool(commas) and not has_point
 
 
-# ---- Reading it
+# ---- ParsedLine it
 
 
-def read_table(blocks: Iterable[bytes], table: Table, sheet: Sheet) -> None:
-    sheet.is_headerless = table.skipped == 0
-    if sheet.is_headerless and table.names != ("step", "loss"):
-        sheet.choices.append(
+def read_table(blocks: Iterable[bytes], table: Table, draft: DraftLog) -> None:
+    draft.is_headerless = table.skipped == 0
+    if draft.is_headerless and table.names != ("step", "loss"):
+        draft.choices.append(
             f"the file has no header, so its columns are taken as {', '.join(table.names).strip(', ')}"
         )
     if not {*METRIC_COLUMNS} & {*table.names} or "value" not in table.names:
-        sheet.register(name for name in table.names if name and name not in IGNORED)
+        draft.register(name for name in table.names if name and name not in IGNORED)
     remaining = iter(blocks)
     lines = next(remaining, b"").splitlines(keepends=True)
     above, first = b"".join(lines[: table.skipped]), b"".join(lines[table.skipped :])
     body = _one_line_a_row(filter(None, chain([first], remaining)), table)
-    read_lines(body, lambda line: _read_row(line, table, sheet.options), sheet, 1 + above.count(b"\n"))
+    read_lines(body, lambda line: _read_row(line, table, draft.options), draft, 1 + above.count(b"\n"))
 
 
-def _read_row(line: str, table: Table, options: Options) -> Reading:
+def _read_row(line: str, table: Table, options: Options) -> ParsedLine:
     try:
         cells = [] if line.startswith("#") else _split(line, table.delimiter)
     except csv.Error:
-        return Reading(Kind.UNREADABLE)
+        return ParsedLine(Kind.UNREADABLE)
     if not any(map(NUMERIC.fullmatch, cells)):
         # An empty row, a rule, or the header again. In a single column, anything else was a loss.
         is_lost = len(table.names) == 1 and WORD.search("".join(cells)) and column_name(line) not in table.names
-        return Reading(Kind.UNREADABLE if is_lost else Kind.NOISE)
+        return ParsedLine(Kind.UNREADABLE if is_lost else Kind.NOISE)
     width = len(table.names)
     if any(cells[width:]) or (len(cells) < width == 2):
-        return Reading(Kind.UNREADABLE)
+        return ParsedLine(Kind.UNREADABLE)
     texts = {name: _respelt(cell, table) for name, cell in zip(table.names, cells, strict=False) if name}
-    reading = read_record(dict.fromkeys(filter(None, table.names), "") | texts, options)
-    # Some writers leave out empty cells at the end, but a last line that does so was cut.
+    parsed = read_record(dict.fromkeys(filter(None, table.names), "") | texts, options)
+    # Some writers leave out empty cells at the end, but a last line that does so was truncated.
     layout = Layout(
-        open_field=table.names[-1] if line[-1:].isdigit() else None,
-        incomplete=len(cells) < width,
-        aside=reading.layout.aside,
+        final_field=table.names[-1] if line[-1:].isdigit() else None,
+        lacks_cells=len(cells) < width,
+        has_only_metrics=parsed.layout.has_only_metrics,
     )
-    return replace(reading, layout=layout)
+    return replace(parsed, layout=layout)
 
 
 def _respelt(cell: str, table: Table) -> str:

@@ -1,14 +1,24 @@
-"""What the frameworks call things. All that is special to one of them is here, as data.
+"""What logs call things: the names and phrases that many frameworks share, joined with those of profiles.yaml.
 
-A new name for a step, a loss or a metric goes into the lists at the top. A phrase that names its numbers in some
-other way gets a line in `REWRITES`, which respells it as `step 10, loss: 2.5`.
-
-Lines that differ only in their digits are read once (see shapes.py), so a pattern should take any run of digits
-alike. Every repetition that could backtrack is bounded.
+Lines that differ only in their digits are read once (see shapes.py), so a pattern should match any digits alike.
+Every repetition that could backtrack is bounded.
 """
 
 import re
+from enum import Enum, auto
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+PROFILES: dict[str, dict[str, Any]] = yaml.load(
+    Path(__file__).with_name("profiles.yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+)
+
+
+def _of_profiles(key: str) -> list[Any]:
+    return [profile[key] for profile in PROFILES.values() if key in profile]
 
 
 def _any(*patterns: str, flags: int = 0) -> re.Pattern[str]:
@@ -23,10 +33,8 @@ STEPS = (*GLOBAL_STEPS, "step", "iteration", "iter", "steps", "update", "batch")
 # Best first. Any other loss is taken only if it is the only one.
 LOSSES = (
     *("loss", "lm_loss", "train_loss", "train_loss_step", "loss_step", "training_loss", "loss_train", "total_loss"),
-    *("reduced_train_loss", "loss_metrics_global_avg_loss", "global_avg_loss", "batch_loss", "step_loss"),
-    *("avg_loss", "average_loss", "mean_loss"),
-    *("train_cross_entropy_loss", "train_ce_loss"),  # OLMo
-    *("train_loss_train_total", "loss_train_total"),  # Composer's console, and its other loggers
+    *(name for names in _of_profiles("losses") for name in names),
+    *("batch_loss", "step_loss", "avg_loss", "average_loss", "mean_loss"),
 )
 # What a table of one curve, or a hand-written loop, may call its loss.
 LAST_RESORTS = ("value", "cost", "avg_cost", "train_cost", "xent", "nll", "cross_entropy")
@@ -83,52 +91,8 @@ LABEL_COLUMNS = ("split", "mode", "phase", "stage", "subset", "type", "event", "
 
 # ---- Phrases of a console line.
 
-_NOT_AFTER_CHINESE = r"(?<![\u4e00-\u9fff])"
-# Applied in this order, before a line's fields are looked for.
-REWRITES = tuple(
-    (re.compile(phrase, re.ASCII), plain)
-    for phrase, plain in [
-        (r"\b(nan|inf)x{1,4}\b", r"\1"),  # PaddleOCR pads with x.
-        (r"(?<=\d) ?[x*\xd7] ?10(?:\^|\*\*)[({]?([-+]?\d+)[)}]?", r"e\1"),  # 1.2 x 10^-3
-        (r"(?i)\[((?:\w{1,20} )?(?:loss|step|iter|epoch|lr))\](?= {0,9}(?:[-\d]|nan|inf))", r"| \1: "),  # [Loss] 4.8
-        (r"(?i)\b(step|iter|epoch|batch|loss(?=\d+\.\d))(?=\d+\b(?!['\"]? ?[:=] ?-?\d))", r"\1 "),  # step10 loss4.8
-        (r"(?i)\bloss(nan|inf(?!o))", r"loss \1 "),
-        # `Loss at step 10: 2.5`, and Keras' guide with `Training loss (for one batch) at step 10: 2.5`
-        (
-            r"(?i)\b((?:\w{1,20} )?(?:loss|cost))(?: \([a-z ]{1,40}\))? (?:at|after|for|in|on|@) "
-            r"((?:global )?(?:step|iter|iteration|(?:mini-?)?batch|epoch)) ?#?(\d+) ?(?::|=| is )",
-            r"\2 \3, \1: ",
-        ),
-        (r"(?i)\bafter (\d+) (?:training )?(step|iteration|batch|epoch)(?:e?s|\(s\))?", r"\2 \1,"),
-        (r"(?i)\bloss (?:on (?:the )?training (?:batch|data) is|[-=]>)", r"loss: "),
-        (r"(?i)\b(lr) \(group (\d+)\)", r"\1_group\2"),  # OLMo-core
-        (r"\[(\d+),(\d+)\](?= {0,9}[Ll]oss)", r"[\1, \2]"),  # PyTorch's tutorial, where it is no thousand.
-        (r"\bTrain: (\d+) \[ {0,9}(?=\d+/)", r"epoch \1, batch "),  # timm
-        (r"\b(\d+)epoch:(\w{1,9}):\d+-(\d+)batch:", r"\2 epoch \1, batch \3,"),  # ESPnet
-        (r"\b(TRAIN|CV) Batch (\d+)/(?=\d)", r"\1 epoch \2, batch "),  # WeNet
-        (r"\bCV (?=epoch|\|)", r"valid "),
-        (r"\bloss\[(loss=[^\]]{0,400})\], tot_loss\[[^\]]{0,400}\]", r"\1"),  # icefall, beside a running mean
-        (r"\bEp\. (\d+) : Up\. (?=\d)", r"epoch \1, update "),  # Marian
-        (r'"step": \[(\d+), (\d+)\]', r'"epoch": \1, "step": \2'),  # NVIDIA's DLLogger
-        (r"^(\d+) (train|val) (?=\S+$)", r"step \1, \2 loss "),  # build-nanogpt
-        (r"^s:(\d+) trl:", r"step \1, loss "),  # llm.c's main.log
-        (r'"key": "([\w/ ]{1,60})", "value": (?=[-\dNI"])', r'"\1": '),  # MLPerf's mllog
-        (r"(?<=\d)kit/", r"e3it/"),  # Levanter prints its bar as text.
-        (r"Progress on:(\w{1,20}) ([\d.e]+)it/\S+ rate:.{0,99}postfix:(.*)", r"\1: \2it [0s, \3]"),
-        (r"第 ?(\d+) ?[个次]?(?:步|迭代|批次?|step|batch)", r" step \1, "),
-        (r"第 ?(\d+) ?[个次]?(?:轮|epoch)", r" epoch \1, "),
-        (r"(?:训练|全局|当前|总)?(?:步数|步骤|迭代(?:次数)?)|训练次数|训练步", r" step "),
-        (r"(?:训练)?(?:轮次|轮数|周期)", r" epoch "),
-        (r"批次(?!大小)", r" batch "),
-        (r"(?:验证|评估|评测|测试)(?:数据)?集?(?:上的?|阶段|结果)?(?:平均)?", r" eval "),
-        (r"最[佳优终]|保存", r" best "),
-        (r"(?:训练集?|当前)?平均损失值?", r" avg loss "),
-        (r"总损失值?", r" total loss "),
-        (rf"(?:训练集?|当前|{_NOT_AFTER_CHINESE})损失(?:函数)?值?[为是]?", r" loss "),
-        (r"(?:当前)?学习率", r" lr "),
-        (r"梯度范数", r" grad norm "),
-    ]
-)
+# Each profile's cue, with the patterns and replacements for the lines that match it.
+REWRITES = [(_any(profile["cue"]), profile["rewrite"]) for profile in PROFILES.values() if "cue" in profile]
 # Bytes of another encoding between a name and its number, such as GBK's wide colon or Latin-1's no-break space.
 UNDECODED_JOINT = _any(r"(?<=[A-Za-z])[\ufffd\x1a]{1,4}(?= ?(?:[-\d\[]|nan|inf))")
 
@@ -137,67 +101,62 @@ NOT_A_COUNTER = _any(r"(?:per|max|min|num|of|save|warmup|decay|every|last|skippe
 UNIT = _any(r"(?:m?s|secs?|seconds?|min|[KMG]i?B|BPC|tokens|samples|images|\w{1,20}/(?:s|sec|it|step))$")
 # A word that, in front of a line's fields or of its loss, makes it no training row.
 _LABEL_END = r"(?![\w/-]|\.\w| ?[:=] ?(?:n/a|none|null|false)\b)"
-OTHER_LABEL = _any(rf"(?<![\w./-])(?:{_EVALUATION}|{_SUMMARY}){_LABEL_END}", flags=re.IGNORECASE)
+EVALUATION_OR_SUMMARY = _any(rf"(?<![\w./-])(?:{_EVALUATION}|{_SUMMARY}){_LABEL_END}", flags=re.IGNORECASE)
 # The same for a word between the fields in front of the loss, as in `epoch 1 | validation | step 3 | loss 2.5`.
 EVALUATION_LABEL = _any(rf"(?<![\w./=-])(?:{_EVALUATION}){_LABEL_END}", flags=re.IGNORECASE)
 NOT_TRAINING = _any(
     rf"(?i:[\[(] {{0,9}}(?:{_EVALUATION}) ?[\])])",
     rf"(?i:\b(?:{'|'.join(LABEL_COLUMNS)})['\"]? ?[:=] ?['\"]?(?:{_EVALUATION})\b)",
-    rf"\.(?:{_EVALUATION}) @",  # Fast-LLM
-    r"\bAveraged stats:",  # DETR and its heirs: the mean of an epoch
-    r"\]\[Avg\]",  # PaddleClas: the same
-    r"\bEND epoch",  # PaddleVideo: the same
     r"\b(?:Namespace|Arguments|Config)\(",
+    *_of_profiles("evaluation"),
 )
-# nanoGPT's estimates over held batches. They are read only when --loss-field asks for them.
-ESTIMATE = _any(r"\bstep \d+: train loss \S{1,30}, val loss")
-# Lines that are rows only in a log that has no others: the mean of an epoch, or a second record of the loss.
-SECONDARY = _any(
-    r"\bepoch \d+ \| loss .*\| num_updates \d",  # fairseq
-    r'"train_num_updates"',
-    r"\depoch results:",  # ESPnet
+ESTIMATE = _any(*_of_profiles("estimate"))
+FALLBACK = _any(
     r"(?i:\bepoch[ :\[]{0,3}[\d/\]]{0,20}[ ,:_]{0,3}(?:ended|finished|done|completed?|results|summary)\b)",
     r"(?i:\b(?:end of|finished|completed) epoch\b)",
-    r":::MLL",
+    *_of_profiles("fallback"),
 )
 
-# Lines that say something about the rows after them.
+
+class Marker(Enum):
+    """A line that says something about the rows after it."""
+
+    LAUNCH = auto()
+    RESUME = auto()
+    ERROR = auto()
+    EVALUATION_BEGINS = auto()
+    EVALUATION_ENDS = auto()
+    # Such as `*** Evaluating ***`. Nothing marks where that evaluation ends.
+    EVALUATION_HEADING = auto()
+    # Such as `Epoch 3/5`, alone on its line.
+    EPOCH_HEADING = auto()
+    # Any other line that names an epoch, such as `Epoch 2 took 5 s`. It may come before or after that epoch's rows.
+    EPOCH_MENTION = auto()
+
+
 MARKERS = {
-    "launch": _any(
-        r"ppocr INFO: train with paddle",
-        r"-  ?Configuration Arguments",
-        r"- arguments -",
-        r"\*\*\* Running training \*\*\*",
-        r"Starting job: ",
-    ),
-    # paddle.Model.fit prints its evaluation like its training, between these two.
-    "evaluation": _any(r"\b(?:Eval|Predict) begin\.\.\."),
-    "training": _any(r"\b(?:Eval|Predict) samples: \d"),
-    "epoch": _any(r"(?i:(?:^|[\]:|Z-] ?)epoch:? {1,9}\d{1,9}(?: ?/ ?\d{1,9})?[ :=-]{0,80}$)"),
-    "error": _any(r"(?:Error|Exception|Interrupt)(?::|$)", r"\berror: ", r"terminate called", r"Fatal Python"),
-    "resume": _any(
-        r"Continuing training from",  # The Hugging Face and Paddle Trainers
-        r"Loading model from \S{0,300}checkpoint-\d",
-        r"successfully loaded checkpoint",  # Megatron
-        r"Loading the checkpoint",  # torchtitan
-        r"Restored all states from",  # Lightning
-        r"(?i:\bresum(?:ed|ing) (?:training )?from\b(?! ?[:=]))",
-    ),
+    Marker.LAUNCH: _any(*_of_profiles("launch")),
+    Marker.RESUME: _any(r"(?i:\bresum(?:ed|ing) (?:training )?from\b(?! ?[:=]))", *_of_profiles("resume")),
+    Marker.ERROR: _any(r"(?:Error|Exception|Interrupt)(?::|$)", r"\berror: ", r"terminate called", r"Fatal Python"),
+    Marker.EVALUATION_BEGINS: _any(*_of_profiles("evaluation_begins")),
+    Marker.EVALUATION_ENDS: _any(*_of_profiles("evaluation_ends")),
+    Marker.EPOCH_HEADING: _any(r"(?i:(?:^|[\]:|Z-] ?)epoch:? {1,9}\d{1,9}(?: ?/ ?\d{1,9})?[ :=-]{0,80}$)"),
 }
-# A line with none of these, in any letter case, is not looked at. The names above need no entry of their own.
-_PHRASE_WORDS = (
-    *("loss", "cost", "step", "iter", "batch", "epoch", "fact ", "env ", "flag ", "error", "exception", "interrupt"),
-    *("terminate", "fatal", "train", "arguments", "starting job", "eval ", "predict ", "checkpoint", "resum", "trl:"),
-    *("损失", "步", "迭代", "轮"),
+# A heading starts with the word, after any decoration, and reports no result itself.
+EVALUATION_HEADING = _any(
+    r"(?:^|[\]:|>*=#\[-]|\b(?:run|running|start|starting|begin|beginning|doing|performing|final)|开始) {0,20}"
+    rf"(?:{_EVALUATION}){_LABEL_END}(?!.{{0,200}}\d\.\d)",
+    flags=re.IGNORECASE,
 )
-_KEY_NAMES = [*LOSSES, *LAST_RESORTS, *(spelling for spelling, name in NAMES.items() if name in STEPS)]
+EPOCH_NUMBER = _any(r"(?<!\w)(?<!best )(?<!max )(?<!per )epoch[ :#=\[]{0,4}(\d{1,9})(?!\.?\d)", flags=re.IGNORECASE)
+
+# A line is read only if it matches one of these, in any letter case. The rest of a long log costs almost nothing.
 KEYWORDS = (
-    *_PHRASE_WORDS,
-    *(
-        max(name.split("_"), key=len)
-        for name in _KEY_NAMES
-        if name != "value" and not any(word in name for word in _PHRASE_WORDS)
-    ),
+    *("loss", "cost", "xent", "nll", "entropy", "step", "iter", "itr", "update", "batch", "epoch"),
+    *("fact ", "env ", "flag ", "error", "exception", "interrupt", "terminate", "fatal", "resum"),
+    *(r"\beval", r"\bvalid", r"\btest"),
+    *(pattern for key in ("cue", "launch", "resume", "evaluation_begins") for pattern in _of_profiles(key)),
+    *_of_profiles("evaluation_ends"),
 )
 
 STATEMENT = _any(r"(?:^|\] - |\]: ?|\dZ |\| |\d: )(fact|env|flag) ([\w.]{1,200})=(.*)")
@@ -216,7 +175,7 @@ WRAPPER = _any(
     r", {1,9}(?:device|dtype|grad_fn|requires_grad|shape)=[^,)]{1,60}(?=[,)])",
 )
 # What another writer puts on a row's line: tqdm's bar, with its count and the fields in its brackets, or Slurm.
-INTRUSION = _any(
+OTHER_WRITER = _any(
     r"(?:\d{1,4}%\|[^|]{0,900}\| {0,9}(?P<count>\d+(?=/))?[^\[\]]{0,60}"
     r"|(?<![\w.])(?:\|[^|]{0,900}\| )?(?P<open_count>\d[\d.e]{0,20})(?:it|/\?) (?=\[\d))"
     r"\[(?P<postfix>[^\]]{0,900})\]",

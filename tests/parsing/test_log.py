@@ -13,7 +13,7 @@ from support import accuracy_process
 
 from accuracy import api
 from accuracy.errors import LogError, UsageError
-from accuracy.parsing import limits, text
+from accuracy.parsing import text
 from accuracy.parsing.log import read_log
 from accuracy.yamlfile import read_document
 
@@ -105,7 +105,7 @@ def test_bulk_conversion_rounds_as_python_does(numbers):
 
 def test_a_short_last_number_is_cut_only_if_the_others_show_a_fixed_width(parsed):
     assert parsed("step,loss\n1,2.25\n2,1.75\n3,1.5").rows["loss"].tolist() == [2.25, 1.75, 1.5]
-    assert [one.line for one in parsed("step,loss\n1,2.20\n2,1.75\n3,1.5").damaged] == [4]
+    assert [damage.line for damage in parsed("step,loss\n1,2.20\n2,1.75\n3,1.5").damaged] == [4]
 
 
 @pytest.mark.parametrize("size", [41, 64, 97])
@@ -133,7 +133,7 @@ def test_standard_input_and_our_own_csv(write):
         ('{"log_history": [{"loss": 2.5, "st', "not valid JSON"),
         ('{"loss": {"values": {"1": 2.5, "1": 3.5}}}', "has two values"),
         ('{"a": ' * 100_000, "nested too deeply"),
-        (gzip.compress(b"step 1 loss 2.5\n" * 99)[:-9], "gzip data is cut"),
+        (gzip.compress(b"step 1 loss 2.5\n" * 99)[:-9], "gzip data is incomplete"),
         (b"PK\x03\x04", "export it as CSV"),
     ],
     ids=range(7),
@@ -154,7 +154,7 @@ def test_what_is_ambiguous_or_cut_is_refused_with_its_cause(parsed, content, sai
 )
 def test_a_bad_row_of_a_table_is_reported(parsed, content):
     log = parsed(content)
-    assert (log.table["step"].tolist(), [one.line for one in log.damaged]) == ([1, 3], [3])
+    assert (log.table["step"].tolist(), [damage.line for damage in log.damaged]) == ([1, 3], [3])
 
 
 def test_tensorboard_events(tmp_path):
@@ -171,31 +171,31 @@ def test_tensorboard_events(tmp_path):
     assert api.parse(path)[["step", "loss", "lr"]].to_numpy().tolist() == [[s, s / 4, 0.5] for s in (1, 2, 3)]
     assert api.compare(tmp_path / "run", path)
     path.write_bytes(path.read_bytes()[:-5])
-    with pytest.raises(LogError, match="cut, corrupt"):
+    with pytest.raises(LogError, match="incomplete, corrupt"):
         read_log(path)
 
 
 @pytest.mark.parametrize(
     ("limit", "content", "said"),
     [
-        ("LINE_BYTES", "x" * 101, "a line is longer"),
-        ("ROWS", "step 1 loss 2.5\n" * 101, "rows"),
-        ("ROWS", "step,loss\n" + "1,2.5\n" * 101, "rows"),
-        ("DOCUMENT_BYTES", json.dumps([{"loss": 2.5}] * 20), "of JSON"),
-        ("DECOMPRESSED_BYTES", gzip.compress(b"\n" * 101), "unpacks past"),
-        ("EXPANSION_FROM_BYTES", gzip.compress(b"\0" * 10**6), "unpacks past"),
+        ("text.MAX_LINE_BYTES", "x" * 101, "a line is longer"),
+        ("draft.MAX_ROWS", "step 1 loss 2.5\n" * 101, "rows"),
+        ("draft.MAX_ROWS", "step,loss\n" + "1,2.5\n" * 101, "rows"),
+        ("records.MAX_DOCUMENT_BYTES", json.dumps([{"loss": 2.5}] * 20), "of JSON"),
+        ("text.MAX_UNPACKED_BYTES", gzip.compress(b"\n" * 101), "unpacks past"),
+        ("text.EXPANSION_FROM_BYTES", gzip.compress(b"\0" * 10**6), "unpacks past"),
     ],
     ids=range(6),
 )
 def test_each_limit_refuses(parsed, monkeypatch, limit, content, said):
     parsed(content)
-    monkeypatch.setattr(limits, limit, 100)
+    monkeypatch.setattr(f"accuracy.parsing.{limit}", 100)
     with pytest.raises(LogError, match=said):
         parsed(content)
 
 
 def test_a_line_too_long_for_the_grammar_is_reported(parsed):
-    assert "too long to be a row: line 1" in parsed(f"step 1 loss 2.5 {'x' * limits.ROW_BYTES}\n").notes[0]
+    assert "too long to be a row: line 1" in parsed(f"step 1 loss 2.5 {'x' * text.MAX_ROW_BYTES}\n").notes[0]
 
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))

@@ -146,6 +146,12 @@ def test_a_row_that_cannot_be_read_is_reported_with_its_line(cli, write, fields)
     assert "warning: line 2 looks like a training row" in outcome.err
 
 
+def test_a_part_of_a_number_is_not_taken_for_the_whole(parsed):
+    assert parsed("step 1 loss: 1.2\xd710^-3\nstep 2 loss: 9.1 x 10^-4\n").rows["loss"].tolist() == [1.2e-3, 9.1e-4]
+    log = parsed("step 1 loss 2.5123\nstep 2 loss 2.4 NCCL INFO x\n123\nstep 3 loss 2.3123\nstep 4 loss 2.2123\n")
+    assert (log.rows["step"].tolist(), [bad.line for bad in log.damaged]) == ([1, 3, 4], [2])
+
+
 def test_other_fields_have_one_set_of_names(parsed):
     log = parsed("iteration 1 | Learning Rate: 1e-3 | lm loss: 2.5 | grad norm: 3 | tps: 1,245 | eta: 3 days\n")
     row = {"step": 1, "segment": 1, "line": 1, "loss": 2.5, "lr": 1e-3, "grad_norm": 3, "tps": 1245}
@@ -208,7 +214,7 @@ def test_a_placeholder_loss_and_a_skipped_step_get_warnings(cli, write):
     line = "iteration {} | samples: 4 | {}loss scale: 8.0 |\n"
     outcome = cli("parse", write(line.format(1, "") + "".join(line.format(s, "lm loss: -1.0 | ") for s in (2, 3, 4))))
     assert "warning: the loss is constant at -1" in outcome.err
-    assert "as when it was skipped: line 1" in outcome.err
+    assert "may have skipped it (line 1)" in outcome.err
 
 
 @pytest.mark.parametrize("path", sorted(DATA.glob("night/*/workerlog.*")), ids=lambda path: "/".join(path.parts[-2:]))
@@ -220,7 +226,7 @@ def test_our_own_logs_read_with_no_warning(path):
 def test_statements_are_never_rows(parsed):
     log = parsed("fact loss=0.5\nflag step=3\nfact note=step 1, loss: 2.5\n")
     assert len(parsed(f"fact plan={'x' * 9000}\n").statements[0].value) == 9000
-    assert (len(log.table), [one.name for one in log.statements]) == (0, ["loss", "step", "note"])
+    assert (len(log.table), [stated.name for stated in log.statements]) == (0, ["loss", "step", "note"])
 
 
 SEGMENTS = {"paddlenlp_duee": 12, "paddleocr_det": 8, "fleet_resnet": 2}

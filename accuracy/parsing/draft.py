@@ -1,5 +1,6 @@
-"""What every reader produces: the lines that may be rows, with each field under its own name."""
+"""What a reader finds in a file: the lines that may be training rows, with each field under its own name."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -8,14 +9,14 @@ from itertools import islice
 import numpy as np
 
 from accuracy.errors import LogError
-from accuracy.parsing import limits
 from accuracy.parsing.model import Options, Statement
-from accuracy.parsing.numbers import Cells, Integers, Mask
-from accuracy.parsing.vocabulary import STEPS
+from accuracy.parsing.numbers import Cells, Floats, Integers, Mask
+from accuracy.parsing.text import MAX_COLUMNS, MAX_ROWS
+from accuracy.parsing.vocabulary import STEPS, Marker
 
 BATCH_ROWS = 20_000
 SHOWN_LINES, SHOWN_NAMES = 5, 12
-EVALUATION = "evaluation or summary"
+EVALUATION = "an evaluation or a summary"
 
 # Fields that the log does not name. They help to find the step and the rank, and never reach the table.
 # In `[3/10][20/500] loss: 2.5` the count is 20, and the outer count 3.
@@ -28,10 +29,10 @@ class Kind(Enum):
     NOISE = auto()
     # It has a field that may be the loss.
     ROW = auto()
-    # It has a step and no loss: a skipped iteration, a cut row, a heading, or further metrics of that step.
+    # It has a step and no loss: a skipped iteration, a truncated row, a heading, or further metrics of that step.
     NO_LOSS = auto()
     # Evaluation, a summary or a dump of settings.
-    OTHER = auto()
+    EVALUATION = auto()
     UNREADABLE = auto()
     TOO_LONG = auto()
     STATEMENT = auto()
@@ -50,35 +51,33 @@ class Bar(Enum):
 class Layout:
     """What lines share when they differ only in their numbers."""
 
-    # The text from the first field on, without its spaces and with `#` for each number.
-    skeleton: str = ""
-    # How much of the skeleton it takes to reach the end of the loss.
+    # The text from the first field on, without its spaces and with `#` for each number: `step#,loss:#,lr:#`.
+    template: str = ""
+    # How much of the template it takes to reach the end of the loss, or 0 if the line has no loss.
     loss_end: int = 0
-    # The first two names.
-    opening: tuple[str, ...] = ()
+    first_two_names: tuple[str, ...] = ()
     # The field whose number is the last thing on the line, and so may have lost its end.
-    open_field: str | None = None
-    # Two lines run together.
-    garbled: bool = False
-    # A table's row with too few cells.
-    incomplete: bool = False
+    final_field: str | None = None
+    # Two lines ran together.
+    is_garbled: bool = False
+    # A table's row has fewer cells than the header.
+    lacks_cells: bool = False
     bar: Bar | None = None
-    # A row only if the log has no others, as an epoch's mean is, or the loss in a bar's brackets.
-    secondary: bool = False
-    # It was never meant to have a loss, and only gives further metrics of its step.
-    aside: bool = False
+    # The line is a row only if the log has no others, as an epoch's mean is, or the loss in a bar's brackets.
+    is_fallback: bool = False
+    # The line was never meant to have a loss, and only gives further metrics of its step.
+    has_only_metrics: bool = False
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedLine:
     """What a reader makes of one line or record."""
 
     kind: Kind = Kind.NOISE
-    # Each a plain number, or `NO_NUMBER`.
+    # Each value is a number that `float` reads, or `NO_NUMBER`.
     fields: Mapping[str, str] = field(default_factory=dict)
     layout: Layout = Layout()
-    # The one of `vocabulary.MARKERS` that the line is.
-    marker: str | None = None
+    markers: tuple[Marker, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -121,24 +120,17 @@ class Rows:
         order = np.argsort(ranks, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(ranks[order])) + 1)
 
+    def has_any(self, names: Iterable[str]) -> Mask:
+        """Mark the rows that have at least one of these fields."""
+        found = np.zeros(len(self), bool)
+        for name in self.columns.keys() & names:
+            found |= self.columns[name].present
+        return found
 
-@dataclass
-class Tally:
-    """Lines of one kind: how many, and the first few."""
-
-    count: int = 0
-    first: list[int] = field(default_factory=list)
-
-    def add(self, lines: Sequence[int] | Integers) -> "Tally":
-        self.count += len(lines)
-        self.first += map(int, lines[: SHOWN_LINES - len(self.first)])
-        return self
-
-    def __str__(self) -> str:
-        named = ", ".join(map(str, self.first))
-        if self.count == 1:
-            return f"line {named}"
-        return f"lines {named}, ... ({self.count} in all)" if self.count > len(self.first) else f"lines {named}"
+    def differences(self, name: str) -> Floats:
+        """Return how far a field moves from each row to the same rank's next row."""
+        values = self.column(name).values
+        return np.concatenate([np.diff(values[positions]) for positions in self.by_rank()])
 
 
 class _GrowingColumn:
@@ -157,38 +149,37 @@ class _GrowingColumn:
         return Cells(np.frombuffer(self._values, np.float64), np.frombuffer(self._styles, np.int16))
 
 
-class Sheet:
-    """A reader fills it, and `assemble` turns it into a log."""
+class DraftLog:
+    """A reader fills this, and `assemble` turns it into a `Log`."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        # A table names its columns and may be sorted in any way; a console log is in the order of time.
+        # A table names its columns and may be sorted in any way. A console log is in the order of time.
         self.is_table = True
         self.is_float32 = False
         self.is_headerless = False
         # Every field that was seen, in order, whether or not its values were kept.
         self.names: dict[str, None] = {}
-        # The text of the lines that may turn out to be damaged, and of those that are.
+        # By line number: the text of the lines that may turn out to be damaged, and of those that are.
         self.texts: dict[int, str] = {}
         self.unreadable: dict[int, str] = {}
-        # The last line, if it has no line end.
-        self.open_line: int | None = None
+        # The number of the last line, if it has no line end.
+        self.unterminated_line: int | None = None
         self.statements: list[Statement] = []
-        self.markers: dict[str, list[tuple[int, str]]] = {}
+        self.markers: dict[Marker, dict[int, str]] = {marker: {} for marker in Marker}
         # The lines at which the loss changes its name.
         self.phase_lines: list[int] = []
         self.tail: list[tuple[int, str]] = []
         self.gaps: dict[str, tuple[int, ...]] = {}
-        # What the user is told.
+        # What the user is told. The last two have the lines that each sentence is about.
         self.choices: list[str] = []
         self.notes: list[str] = []
-        self.passed_over: dict[str, Tally] = {}
-        self.doubts: dict[str, Tally] = {}
+        self.left_out: dict[str, array[int]] = {}
+        self.warnings: dict[str, array[int]] = {}
 
         self.layouts: dict[Layout, int] = {Layout(): 0}
-        self._size = 0
         # These grow in place. Small pieces that outlive each block's large arrays would fragment the heap.
-        self._lines, self._layout_codes = bytearray(), bytearray()
+        self._lines, self._layout_codes = array("q"), array("q")
         self._columns: dict[str, _GrowingColumn] = {}
 
     def register(self, names: Iterable[str]) -> list[str]:
@@ -199,63 +190,73 @@ class Sheet:
             return known
         return list(filter(self.options.wants, known))
 
-    def register_all(self, readings: Iterable[Reading]) -> list[str]:
-        """The same for these lines' fields. Lines with a loss decide the order of the columns."""
-        rows_first = sorted(readings, key=lambda reading: reading.kind != Kind.ROW)
-        return self.register(name for reading in rows_first for name in reading.fields)
+    def register_fields_of(self, lines: Iterable[ParsedLine]) -> list[str]:
+        """The lines with a loss decide the order of the columns."""
+        rows_first = sorted(lines, key=lambda line: line.kind != Kind.ROW)
+        return self.register(name for line in rows_first for name in line.fields)
 
     def add(self, lines: Integers, columns: Mapping[str, Cells], layout_codes: Integers) -> None:
         for name, cells in columns.items():
-            self._columns.setdefault(name, _GrowingColumn()).put(self._size, cells)
-        self._size += len(lines)
-        self._lines += lines.astype(np.int64).tobytes()
-        self._layout_codes += layout_codes.astype(np.int64).tobytes()
-        if self._size + len(self.statements) + len(self.unreadable) > limits.ROWS:
-            raise LogError(f"it has more than the limit of {limits.ROWS:,} rows. Split it, or thin it out")
+            self._columns.setdefault(name, _GrowingColumn()).put(len(self._lines), cells)
+        self._lines.frombytes(lines.astype(np.int64).tobytes())
+        self._layout_codes.frombytes(layout_codes.astype(np.int64).tobytes())
+        if len(self._lines) + len(self.statements) + len(self.unreadable) > MAX_ROWS:
+            raise LogError(f"it has more than the limit of {MAX_ROWS:,} rows. Split it, or log fewer steps")
 
-    def add_readings(self, readings: Iterable[tuple[int, Reading]]) -> None:
-        """Add records one by one, each with its line. Files of many lines go through shapes.py, which is faster."""
-        remaining = iter(readings)
+    def add_records(self, records: Iterable[tuple[int, ParsedLine]]) -> None:
+        """Add records, each with its line number. Files of many lines go through shapes.py, which is faster."""
+        remaining = iter(records)
         while batch := list(islice(remaining, BATCH_ROWS)):
-            self.pass_over(EVALUATION, [line for line, reading in batch if reading.kind == Kind.OTHER])
-            rows = [(line, reading) for line, reading in batch if reading.kind in (Kind.ROW, Kind.NO_LOSS)]
-            names = self.register_all(reading for _, reading in rows)
-            columns = {name: Cells.of_texts([reading.fields.get(name) for _, reading in rows]) for name in names}
-            codes = [self.layout_code(reading.layout) for _, reading in rows]
+            self.leave_out(EVALUATION, [line for line, record in batch if record.kind == Kind.EVALUATION])
+            rows = [(line, record) for line, record in batch if record.kind in (Kind.ROW, Kind.NO_LOSS)]
+            names = self.register_fields_of(record for _, record in rows)
+            columns = {name: Cells.of_texts([record.fields.get(name) for _, record in rows]) for name in names}
+            codes = [self.layout_code(record.layout) for _, record in rows]
             self.add(np.array([line for line, _ in rows], np.int64), columns, np.array(codes, np.int64))
 
     def layout_code(self, layout: Layout) -> int:
         return self.layouts.setdefault(layout, len(self.layouts))
 
-    def marked(self, marker: str) -> list[int]:
-        return [line for line, _ in self.markers.get(marker, [])]
+    def lines_of(self, *markers: Marker) -> list[int]:
+        return sorted(line for marker in markers for line in self.markers[marker])
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
-    def pass_over(self, what: str, lines: Sequence[int] | Integers) -> None:
+    def leave_out(self, what: str, lines: Sequence[int] | Integers) -> None:
         if len(lines):
-            self.passed_over.setdefault(what, Tally()).add(lines)
+            self.left_out.setdefault(what, array("q")).frombytes(np.asarray(lines, np.int64).tobytes())
 
-    def doubt(self, what: str, lines: Sequence[int] | Integers) -> None:
+    def warn(self, problem: str, lines: Sequence[int] | Integers) -> None:
         if len(lines):
-            self.doubts.setdefault(what, Tally()).add(lines)
+            self.warnings.setdefault(problem, array("q")).frombytes(np.asarray(lines, np.int64).tobytes())
 
-    def take(self) -> Rows:
-        """Return all that was added, once. The sheet keeps no copy."""
+    def take_rows(self) -> Rows:
+        """Return all that was added, once. The draft keeps no copy."""
         names = [name for name in dict.fromkeys([*self.names, *self._columns]) if name in self._columns]
-        columns = {name: self._columns.pop(name).cells(self._size) for name in names}
+        columns = {name: self._columns.pop(name).cells(len(self._lines)) for name in names}
         lines, codes = np.frombuffer(self._lines, np.int64), np.frombuffer(self._layout_codes, np.int64)
         return Rows(lines, codes, list(self.layouts), columns)
 
     def _has_room_for(self, name: str) -> bool:
-        if name not in self.names and len(self.names) >= limits.COLUMNS:
-            self.note(f"only the first {limits.COLUMNS} fields are read")
-            if not self.options.is_key(name) or len(self.names) >= 2 * limits.COLUMNS:
+        if name not in self.names and len(self.names) >= MAX_COLUMNS:
+            self.note(f"only the first {MAX_COLUMNS} fields are read")
+            if not self.options.is_key(name) or len(self.names) >= 2 * MAX_COLUMNS:
                 return False
         self.names[name] = None
         return True
+
+
+def last_before(lines: Integers, marks: Sequence[int]) -> Integers:
+    """For each line, return the last of the marked lines before it, or 0."""
+    return np.array([0, *marks], np.int64)[np.searchsorted(np.array(marks, np.int64), lines)]
+
+
+def name_lines(lines: Sequence[int] | Integers) -> str:
+    named = ", ".join(map(str, lines[:SHOWN_LINES]))
+    more = f", ... ({len(lines)} in all)" if len(lines) > SHOWN_LINES else ""
+    return f"line {named}" if len(lines) == 1 else f"lines {named}{more}"
 
 
 def name_some(names: Iterable[str]) -> str:
