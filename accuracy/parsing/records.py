@@ -211,7 +211,8 @@ def _as_curve(value: Any) -> dict[str, str] | None:
 def _lost_steps(name: str, gaps: Sequence[int], curve: Mapping[str, str], draft: DraftLog) -> tuple[int, ...]:
     """Megatron writes "nan" for each step that a run did not log. Return those that it should have logged.
 
-    A run may start late, stop early, or log only every fifth step. Any other hole is a loss of data.
+    A run may start late, stop early, or log only every fifth step. Any other hole is a loss of data, and so is a
+    last step that alone has no value.
     """
     logged = sorted(int(step) for step, value in curve.items() if value != "nan" and step.isdecimal())
     if not gaps or not logged:
@@ -219,7 +220,9 @@ def _lost_steps(name: str, gaps: Sequence[int], curve: Mapping[str, str], draft:
     # The first step is often logged off the interval.
     strides = set(np.diff(logged[1:]).tolist())
     stride = strides.pop() if len(strides) == 1 and len(logged) > 3 else 1
-    lost = tuple(step for step in gaps if logged[0] < step < logged[-1] and (step - logged[-1]) % stride == 0)
+    lost = tuple(step for step in gaps if step > logged[0] and (step - logged[-1]) % stride == 0)
+    if sum(step > logged[-1] for step in lost) > 1:
+        lost = tuple(step for step in lost if step < logged[-1])
     if len(lost) < len(gaps) and draft.options.may_be_loss(name):
         draft.note(
             f'{name} was logged from step {logged[0]} to {logged[-1]}. The other steps hold the placeholder "nan"'
