@@ -1,13 +1,16 @@
 """Write a file whole or not at all, and one writer at a time; and sort files as people do."""
 
+import errno
 import hashlib
 import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from accuracy.errors import AccuracyError
 
@@ -17,8 +20,6 @@ LOCK_SECONDS = 60
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold this from reading a file of the folder to saving it, so that two writers cannot lose a change."""
-    from filelock import FileLock, Timeout
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
         held = FileLock(folder / ".lock").acquire(timeout=LOCK_SECONDS)
@@ -32,30 +33,41 @@ def locked(folder: Path) -> Iterator[None]:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """A kill or a full disk leaves the old file as it was."""
+    write_all({path: content})
+
+
+def write_all(contents: Mapping[Path, bytes]) -> None:
+    """Replace all of these files or none. Each is written under another name first, and only then are all renamed."""
+    drafts: dict[Path, Path] = {}
     try:
-        if path.exists() and not path.is_file() and not path.is_dir():
-            path.write_bytes(content)  # A pipe or a device, such as /dev/stdout.
-        else:
-            _replace(path.resolve(), content)
+        for path, content in contents.items():
+            if path.is_dir():
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)  # A pipe or a device, such as /dev/stdout.
+            else:
+                drafts[path] = path.resolve().with_name(f".{uuid.uuid4().hex[:12]}.draft")
+                _write_draft(drafts[path], content, like=path)
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
     except OSError as error:
         raise AccuracyError(
             f"cannot write {path}: {error.strerror}. Check the path, its permissions and the free space."
         ) from error
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _write_draft(draft: Path, content: bytes, like: Path) -> None:
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if like.exists():
+        shutil.copymode(like, draft)
 
 
 def natural_order(path: Path) -> list[str | int]:

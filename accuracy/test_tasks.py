@@ -3,27 +3,27 @@
 ACCURACY_ARGS holds arguments of `check`, such as `--all` or `--logs DIR`.
 """
 
+import argparse
 import os
 import re
 import shlex
 import unittest
 from collections.abc import Callable
-from dataclasses import replace
 
 from accuracy.cli.arguments import parse
 from accuracy.commands.check import check
+from accuracy.commands.options import selection_from, suite_from
 from accuracy.report.junit import raise_unless_passed
 from accuracy.report.outputs import write_outputs
-from accuracy.runs.select import Request, requested_suite, select_runs
 
 
 class Tasks(unittest.TestCase):
     """Has a `test_<task>` for each selected task."""
 
 
-def _case(request: Request) -> Callable[[Tasks], None]:
+def _case(args: argparse.Namespace) -> Callable[[Tasks], None]:
     def test(_: Tasks) -> None:
-        result, outputs = check(request)
+        result, outputs = check(args)
         write_outputs(result, outputs)
         if result.stopped_by_signal:
             raise KeyboardInterrupt
@@ -33,13 +33,13 @@ def _case(request: Request) -> Callable[[Tasks], None]:
 
 
 def _add_cases() -> None:
-    request = Request.of(parse(["check", *shlex.split(os.environ.get("ACCURACY_ARGS", ""))]))
-    runs = select_runs(requested_suite(request), request).runs
+    args = parse(["check", *shlex.split(os.environ.get("ACCURACY_ARGS", ""))])
     by_name: dict[str, list[str]] = {}
-    for run in runs:
+    for run in selection_from(args, suite_from(args)).runs:
         by_name.setdefault("test_" + re.sub(r"\W", "_", run.task), []).append(run.name)
     for name, members in by_name.items():
-        setattr(Tasks, name, _case(replace(request, tasks=members, all_tasks=False)))
+        chosen = {"tasks": members, "all_tasks": False, "explore": None, "seed": None, "shard": None}
+        setattr(Tasks, name, _case(argparse.Namespace(**vars(args) | chosen)))
 
 
 _add_cases()

@@ -11,7 +11,7 @@ from pathlib import Path
 from accuracy.base import imports
 from accuracy.base.checkout import Checkout
 from accuracy.suite.load import PACKAGE
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 
 BYTECODE = "bytecode"
 # It stands between the guard and the run's command, since the guard must stay the checker's own code.

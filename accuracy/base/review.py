@@ -14,7 +14,8 @@ from accuracy.errors import UsageError
 from accuracy.results.findings import name_steps
 from accuracy.suite.calibration import Calibration
 from accuracy.suite.limit import Limit
-from accuracy.suite.model import Run, Suite
+from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
 from accuracy.truth.changes import Origin, movements
 from accuracy.truth.schema import Truth
 from accuracy.truth.store import read_truth
@@ -175,8 +176,8 @@ def _loosened(old: Run, new: Run, against: str) -> Iterator[str]:
 
 def _limits(run: Run, platform: str, like: Calibration | None) -> dict[str, Limit]:
     """Return the limits of a plain launch, or of one like that which a calibration measured."""
-    limits, by_hand = run.limits_in_force(platform), run.limits_by_hand(platform)
+    limits = run.limits_in_force(platform)
     for calibration in run.calibrations(platform):
         if like and calibration.holds_for(like.flags, like.precision or run.precision):
-            limits |= calibration.limits_over(by_hand) | run.platform_limits(platform)
+            limits |= run.limits_of_calibration(calibration, platform)
     return limits

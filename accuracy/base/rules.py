@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from accuracy.suite.limit import Limit
-from accuracy.suite.model import Run, Suite
+from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
 from accuracy.suite.schema import FactRule
 
 

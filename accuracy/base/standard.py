@@ -1,10 +1,11 @@
 """The base as the standard of a check: which of its runs train, and what each run of the change answers to."""
 
+import argparse
 import filecmp
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from accuracy.base import review, rules
@@ -15,44 +16,44 @@ from accuracy.base.untracked import Untracked
 from accuracy.errors import UsageError
 from accuracy.judge.compare import compare_run
 from accuracy.judge.expected import Expected
-from accuracy.judge.validate import ValidatedRun, validate
+from accuracy.judge.logs import RunLogs
+from accuracy.judge.validate import validate
 from accuracy.judge.verdict import judge
 from accuracy.launch.process import Job
+from accuracy.report.outputs import outputs_from
 from accuracy.report.text import headline
 from accuracy.results.findings import Finding, Kind
-from accuracy.results.model import Judgement, RunResult
-from accuracy.runs import locate
-from accuracy.runs.execute import execute_all, plan_launch
-from accuracy.runs.expectations import StoredTruth, validate_for_check
-from accuracy.runs.fingerprinting import Rerun
-from accuracy.runs.select import Request, Selection, requested_suite
-from accuracy.suite.load import BUILT_IN, OWN_SUITE, is_in_installed_package
-from accuracy.suite.model import Run, Suite
+from accuracy.results.model import Result, RunResult
+from accuracy.runs.baselines import Baseline, Rerun, RightSide, StoredTruth
+from accuracy.runs.execute import LaunchOptions, execute_all, plan_launch
+from accuracy.suite.load import BUILT_IN, OWN_SUITE, is_in_installed_package, load_suite
+from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
+from accuracy.suite.selection import Selection
 from accuracy.truth.changes import Origin
 from accuracy.truth.store import read_truth, truth_path
 
 ACCEPT = "--accept-new-truth"
 
 
-@dataclass(frozen=True)
-class Outcome:
-    judgements: Sequence[Judgement]
-    notices: Sequence[str]
-    # The red runs that the option would accept.
-    acceptable: Sequence[str]
-
-
 @contextmanager
-def open_base(ref: str, suite: Suite, selection: Selection, request: Request) -> Iterator["Base"]:
-    with checked_out(_repository(suite), ref) as checkout:
-        yield Base(checkout, suite, selection, request)
+def open_base(args: argparse.Namespace, suite: Suite, selection: Selection, options: LaunchOptions) -> Iterator["Base"]:
+    with checked_out(_repository(suite), args.base) as checkout:
+        yield Base(checkout, suite, selection, args, options)
 
 
-class Base:
-    def __init__(self, checkout: Checkout, suite: Suite, selection: Selection, request: Request) -> None:
+class Base(Baseline):
+    def __init__(
+        self,
+        checkout: Checkout,
+        suite: Suite,
+        selection: Selection,
+        request: argparse.Namespace,
+        options: LaunchOptions,
+    ) -> None:
         """Whatever is wrong with either side's files is refused here, before the training."""
         self.checkout, self._suite, self._request = checkout, suite, request
-        self._stored = StoredTruth(suite, selection.runs, request)
+        self._stored = StoredTruth(suite, selection.runs)
         self._changed = checkout.changed_files()
         suite_file = _suite_file(checkout, suite, request)
         # With a suite that is in no commit, the trainer that it starts may be in none either.
@@ -62,33 +63,38 @@ class Base:
         self._pairs = rules.counterparts(suite, self._base_suite)
         self._selection = selection
 
-        # The change's runs, with the base's rules.
-        self.runs = list(map(self._held, selection.runs))
         self._isolation = Isolation(checkout, self._changed)
-        wanted = {standard.name for standard in map(self._standard, selection.runs) if standard}
-        self._moved = {
-            name: self._isolation.moved(run) for name, run in self._base_suite.runs.items() if name in wanted
-        }
-        self._base_request = replace(request, trainer_flags=list(map(checkout.moved_text, request.trainer_flags)))
+        self._moved: dict[str, Run] = {}
+        self._options = replace(options, trainer_flags=list(map(checkout.moved_text, options.trainer_flags)))
         self._expected: dict[str, Expected] = {}
         self._written: list[Path] = []
+        self._notices: list[str] = []
 
-    def train(self, folder: Path) -> None:
-        """Train the base inside an invocation's folder."""
-        if not self._moved:
-            return
-        launch = plan_launch(self._base_suite, list(self._moved.values()), self._base_request)
-        jobs = [Job(run, folder / self._place(run), f"base: {name}") for name, run in self._moved.items()]
+    def prepare(self, runs: Sequence[Run], folder: Path) -> Sequence[Run]:
+        """Train the base inside a check's folder, and return the change's runs with the base's rules."""
+        wanted = {standard.name for standard in map(self._standard, runs) if standard} - self._moved.keys()
+        moved = {name: self._isolation.moved(run) for name, run in self._base_suite.runs.items() if name in wanted}
+        self._moved |= moved
+        if moved:
+            self._train(moved, folder)
+        return list(map(self._held, runs))
+
+    def describe(self, result: Result) -> Result:
+        return result.updated(base=self.checkout.commit[:12], partial=True, notices=self._notices)
+
+    def _train(self, moved: dict[str, Run], folder: Path) -> None:
+        launch = plan_launch(self._base_suite, list(moved.values()), self._options)
+        jobs = [Job(run, folder / self._place(run), f"base: {name}") for name, run in moved.items()]
         for logs in execute_all(jobs, replace(launch, commit=self.checkout.commit[:12])):
-            self._expected[logs.run.name] = self._as_standard(validate(logs, self._request.policy))
+            self._expected[logs.run.name] = self._as_standard(logs)
         self._written = self._untracked.written_through()
 
-    def of(self, run: ValidatedRun) -> Expected:
-        standard = self._standard(self._suite.runs[run.run.name])
-        return self._expected[standard.name] if standard else self._stored.of(run)
+    def expected(self, run: RunLogs) -> Expected:
+        standard = self._standard(self._suite.run(run.run.name))
+        return self._expected[standard.name] if standard else self._stored.expected(run)
 
-    def judge(self, runs: Sequence[ValidatedRun]) -> Outcome:
-        against_base = judge(runs, list(map(self.of, runs)))
+    def judge(self, runs: Sequence[RunLogs]) -> list[RunResult]:
+        against_base = judge(runs, list(map(self.expected, runs)))
         rewritten = list(self._truth_notices())
         by_truth = self._against_own_truth(runs)
         acceptable, contradicted = [], []
@@ -104,11 +110,7 @@ class Base:
         judgements = [by_truth[judged.name] if judged.name in accepted else judged for judged in against_base]
         notices = [*rewritten, *self._suite_notices()]
         if accepted:
-            left = (
-                f"{judged.name} ({headline(RunResult.of(judged))})"
-                for judged in against_base
-                if judged.name in accepted
-            )
+            left = (f"{judged.name} ({headline(judged)})" for judged in against_base if judged.name in accepted)
             notices.append(f"Accepted by {ACCEPT}: red against the base, but true to the change's truth: {some(left)}.")
         elif acceptable:
             doubt = " A bug that was recorded as the truth looks the same." if rewritten else ""
@@ -119,16 +121,16 @@ class Base:
         if contradicted:
             notices.append(f"The change's new truth is not what these runs compute here: {some(contradicted)}.")
         notices += [*review.checkout_notices(self.checkout, self._changed, self._has_suite), *self._sharing_notices()]
-        return Outcome(judgements, notices, [] if accepted else acceptable)
+        self._notices, self.acceptable = notices, [] if accepted else acceptable
+        return judgements
 
-    def case_of(self, judged: RunResult, others: Sequence[RunResult]) -> locate.Case:
-        """For --locate. The stored fingerprints may have been recorded with the bug, and the base's were not."""
-        case = locate.case_of(judged, others, self._suite, self._request)
-        standard = self._standard(self._suite.runs[judged.name])
+    def right_sides(self, run: Run, failed: RunResult) -> list[RightSide]:
+        """The stored fingerprints may have been recorded with the bug, and the base's were not."""
+        standard = self._standard(run)
         if standard is None or not self._expected[standard.name].exists:
-            return case
-        rerun = Rerun(self._moved[standard.name], self._place(standard), self._base_request, {})
-        return replace(case, standards=[locate.Standard(f"{standard.name} of the base", rerun)])
+            return []
+        rerun = Rerun(self._moved[standard.name], self._place(standard), self._options)
+        return [RightSide(f"{standard.name} of the base", rerun)]
 
     def _place(self, run: Run) -> str:
         """No run's name can hold an @."""
@@ -136,7 +138,12 @@ class Base:
 
     def _read_suite(self, path: Path) -> Suite:
         try:
-            return requested_suite(replace(self._request, suite=path))
+            return replace(
+                load_suite(path),
+                platform=self._suite.platform,
+                segments=self._suite.segments,
+                encoding=self._suite.encoding,
+            )
         except UsageError as error:
             problem = str(error).replace(f"{self.checkout.tree}{os.sep}", "")
             raise UsageError(f"the suite of the base, {self.checkout.name}, cannot be used: {problem}") from error
@@ -165,12 +172,12 @@ class Base:
         reference = self._standard(run)
         return rules.new_in_recipe_of(reference, run) if reference else run
 
-    def _as_standard(self, run: ValidatedRun) -> Expected:
+    def _as_standard(self, run: RunLogs) -> Expected:
         problem = self._isolation.leak(run.run)
         if run.findings and not problem:
             finding = run.findings[0]
             problem = " | ".join([finding.message, *finding.excerpt[-1:]]).replace(f"{self.checkout.tree}{os.sep}", "")
-            problem += f". Its logs are in {run.logs.folder}"
+            problem += f". Its logs are in {run.folder}"
         if problem:
             message = f"{run.run.name} of the base is no standard: {problem}"
             return Expected("the base", findings=(Finding(kind=Kind.BROKEN_BASE, message=message),))
@@ -186,7 +193,7 @@ class Base:
         )
         return Origin(flags, facts, environment, origin.commit)
 
-    def _repeats(self, run: ValidatedRun) -> tuple[Expected, ...]:
+    def _repeats(self, run: RunLogs) -> tuple[Expected, ...]:
         """The repeats in the base's truth measure the noise of its run, as long as that still matches them."""
         path = self._base_truths().get(truth_path(Path(), run.run.recipe_name, run.platform).name)
         if path and any(limit.noise for limit in run.limits.values()):
@@ -195,14 +202,14 @@ class Base:
                 return () if compare_run(run, truth).findings else truth.repeats
         return ()
 
-    def _against_own_truth(self, runs: Sequence[ValidatedRun]) -> dict[str, Judgement]:
+    def _against_own_truth(self, runs: Sequence[RunLogs]) -> dict[str, RunResult]:
         again = []
         for run in runs:
-            own = self._suite.runs[run.run.name]
+            own = self._suite.run(run.run.name)
             held = rules.for_its_own_truth(self._pairs[own.name], own) if own.name in self._pairs else own
-            logs = replace(run.logs, run=replace(held, task=run.run.task))
-            again.append(validate_for_check(logs, self._suite, self._request))
-        return {judged.name: judged for judged in judge(again, list(map(self._stored.of, again)))}
+            logs = replace(run, run=replace(held, task=run.run.task))
+            again.append(validate(logs))
+        return {judged.name: judged for judged in judge(again, list(map(self._stored.expected, again)))}
 
     def _base_truths(self) -> dict[str, Path]:
         folder = self.checkout.moved(self._request.groundtruth or self._base_suite.groundtruth)
@@ -212,7 +219,7 @@ class Base:
         if not is_in_installed_package(self._stored.folder):
             yield from review.truth_notices(self._base_truths(), review.truth_files(self._stored.folder))
 
-    def _is_rewritten(self, run: ValidatedRun) -> bool:
+    def _is_rewritten(self, run: RunLogs) -> bool:
         new = truth_path(self._stored.folder, run.run.recipe_name, run.platform)
         old = self._base_truths().get(new.name)
         return new.is_file() and not (old and filecmp.cmp(old, new, shallow=False))
@@ -230,7 +237,7 @@ class Base:
                 yield f"The run {run.name} is new. It answers to {standard}, under its own limits: {limits or 'none'}."
 
     def _sharing_notices(self) -> Iterator[str]:
-        ours = [self._request.log_root, self._stored.folder, *(output.path for output in self._request.outputs)]
+        ours = [self._request.log_root, self._stored.folder, *(output.path for output in outputs_from(self._request))]
 
         def is_ours(name: Path) -> bool:
             return any((self.checkout.root / name).is_relative_to(path.resolve()) for path in ours)
@@ -274,7 +281,7 @@ def _repository(suite: Suite) -> Path:
     return tops[-1] if tops[0].is_relative_to(tops[-1]) else tops[0]
 
 
-def _suite_file(checkout: Checkout, suite: Suite, request: Request) -> Path | None:
+def _suite_file(checkout: Checkout, suite: Suite, request: argparse.Namespace) -> Path | None:
     """Return the file that the same command line would read in the base, if that commit has it."""
     for path in [suite.path] if request.suite else [OWN_SUITE, suite.path]:
         # Not through a link to the suite, since its paths start where the link is.

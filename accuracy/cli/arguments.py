@@ -14,6 +14,16 @@ OUTPUT_FORMATS = {"json": "JSON", "junit": "JUnit XML", "markdown": "Markdown", 
 EXIT_CODES = "Exit codes: 0 pass, 1 regression, 2 usage, 3 broken or refused."
 # These hand on what follows `--`. For the others it ends the options, as usual.
 LAUNCHING = ("check", "update", "faults", "calibrate", "init")
+# The commands share the code that reads these options, though not every command takes them all.
+UNUSED_OPTIONS: dict[str, object] = {
+    "logs": [],
+    "explore": None,
+    "shard": None,
+    "groundtruth": None,
+    "platform": None,
+    "segments": None,
+    "encoding": None,
+}
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -24,18 +34,19 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         name, about = define.__name__.removeprefix("_"), define.__doc__
         define(commands.add_parser(name, help=about, description=about, allow_abbrev=False))
     words = own_arguments(argv)
-    return parser.parse_args(words, argparse.Namespace(words=words, trainer_flags=list(argv[len(words) + 1 :])))
+    args = parser.parse_args(words, argparse.Namespace(words=words, trainer_flags=list(argv[len(words) + 1 :])))
+    return argparse.Namespace(**UNUSED_OPTIONS | vars(args))
 
 
 def parse_leniently(argv: Sequence[str]) -> argparse.Namespace:
     """Of a command line that was refused, keep what says where its reports would have gone."""
     parser = Parser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    for name in *OUTPUT_FORMATS, "against", "base":
+    for name in *OUTPUT_FORMATS, "against", "base", "suite":
         parser.add_argument(f"--{name}", type=Path, nargs="?")
     for name in "failed", "bisect", "reports":
         parser.add_argument(f"--{name}", action="store_true")
     parser.add_argument("--logs", type=Path, nargs="*", action="extend")
-    parser.add_argument("--log-root", type=Path, nargs="?", default=Path("logs"), const=Path("logs"))
+    parser.add_argument("--log-root", type=Path, nargs="?")
     args = argparse.Namespace(command=argv[0])
     try:
         return parser.parse_known_args(own_arguments(argv)[1:], args)[0]
@@ -52,12 +63,15 @@ def _check(parser: Parser) -> None:
     _add_task_options(parser)
     _add_logs_options(parser)
     add = parser.add_argument
+    add("--explore", type=_count, metavar="N", help="also train N further runs of the matrices, drawn at random")
+    add("--seed", metavar="S", help="the seed of --explore (default: today's date)")
+    add("--shard", type=_shard, metavar="I/N", help="train only the I-th of N even shares of the runs; see `merge`")
     add("--against", type=Path, metavar="DIR", help="judge against that invocation's logs, not the stored truth")
     add("--base", type=_ref, metavar="REF", help="train this git ref too, and judge against it under its limits")
     add("--accept-new-truth", action="store_true", help="with --base: pass a move that the change's own truth matches")
     add("--failed", action="store_true", help="only the runs that failed in the last check")
     add("--fail-fast", action="store_true", help="stop each run at its first bad step")
-    add("--locate", action="store_true", help="train each regression again, and name its first wrong tensor")
+    add("--locate", action="store_true", help="train again what failed, to find its cause and its first wrong tensor")
     add("--bisect", action="store_true", help="exit as `git bisect run` wants: 125 for broken, 128 for wrong usage")
     _add_launch_options(parser)
     _add_output_options(parser)
@@ -70,7 +84,7 @@ def _update(parser: Parser) -> None:
     parser.add_argument("--reason", required=True, type=_reason, metavar="TEXT", help="why the numbers changed")
     parser.add_argument("--dry-run", action="store_true", help="show the change and leave the truth as it is")
     about = "launch each reference run N times, and store them all for limits that say `noise`"
-    parser.add_argument("--repeats", type=_count, default=1, metavar="N", help=about)
+    parser.add_argument("--repeats", type=_count, metavar="N", help=about)
     _add_variant_option(parser)
     _add_task_options(parser)
     _add_logs_options(parser)
@@ -79,8 +93,8 @@ def _update(parser: Parser) -> None:
 
 
 def _list(parser: Parser) -> None:
-    """Show the suite's tasks and their runs."""
-    _add_suite_option(parser)
+    """Show the suite's tasks and matrices, or name the runs that --task and --all select."""
+    _add_task_options(parser)
 
 
 def _parse(parser: Parser) -> None:
@@ -163,7 +177,6 @@ def _calibrate(parser: Parser) -> None:
     """Repeat runs, or read repeats, measure their noise and propose limits."""
     add = parser.add_argument
     add("sources", nargs="*", type=Path, metavar="LOGS", help="existing repeats: log files, or folders of invocations")
-    add("--logs", dest="more", nargs="+", action="extend", default=[], type=Path, metavar="LOGS", help="the same")
     add(
         "--variant-logs", nargs="+", action="extend", default=[], type=Path, metavar="LOGS", help="of harmless variants"
     )
@@ -183,7 +196,9 @@ def _add_variant_option(parser: Parser) -> None:
 
 
 def _add_suite_option(parser: Parser) -> None:
-    parser.add_argument("--suite", type=Path, metavar="FILE", help="default: ./accuracy.yaml, else the built-in suite")
+    parser.add_argument(
+        "--suite", type=Path, metavar="FILE", help="default: the nearest accuracy.yaml, or the built-in suite"
+    )
 
 
 def _add_task_options(parser: Parser) -> None:
@@ -216,8 +231,8 @@ def _add_launch_options(parser: Parser) -> None:
 
 
 def _add_log_root_option(parser: Parser) -> None:
-    about = "where each invocation has its folder (default: logs)"
-    parser.add_argument("--log-root", type=Path, default=Path("logs"), metavar="DIR", help=about)
+    about = "where each check has its folder (default: logs, beside accuracy.yaml)"
+    parser.add_argument("--log-root", type=Path, metavar="DIR", help=about)
 
 
 def _add_keep_option(parser: Parser) -> None:
@@ -264,6 +279,13 @@ def _count(text: str) -> int:
     if not re.fullmatch(r"0*[1-9][0-9]{0,8}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share such as 1/4. The first number counts from 1")
+    return int(match[1]), int(match[2])
 
 
 def _number(text: str) -> float:

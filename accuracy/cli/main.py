@@ -9,10 +9,11 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from accuracy.cli.arguments import own_arguments, parse, parse_leniently
+from accuracy.cli.arguments import OUTPUT_FORMATS, own_arguments, parse, parse_leniently
 from accuracy.errors import AccuracyError, RefusedError, UsageError
 from accuracy.redaction import remember_secrets
 
@@ -46,6 +47,8 @@ def main(argv: Sequence[str]) -> int:
 
 def _run(args: argparse.Namespace) -> int:
     try:
+        _find_log_root(args)
+        _refuse_foreign_reports(args)
         return _run_judging(args) if args.command in JUDGING else _run_command(args)
     except AccuracyError as error:
         error.show()
@@ -54,6 +57,24 @@ def _run(args: argparse.Namespace) -> int:
         return 128 + signal.SIGINT
     finally:
         _flush_output()
+
+
+def _find_log_root(args: argparse.Namespace) -> None:
+    """A check that is started in a subfolder of the project belongs with the project's other checks."""
+    if "log_root" in args and args.log_root is None:
+        from accuracy.suite.load import BUILT_IN, find_suite
+
+        args.log_root = Path("logs")
+        with suppress(UsageError):  # The command meets the same error, and reports it.
+            if getattr(args, "suite", None) is None and (suite := find_suite()) != BUILT_IN:
+                args.log_root = suite.parent / "logs"
+
+
+def _refuse_foreign_reports(args: argparse.Namespace) -> None:
+    if any(getattr(args, form, None) for form in OUTPUT_FORMATS):
+        from accuracy.report.voiding import refuse_foreign_files
+
+        refuse_foreign_files(args)
 
 
 def _run_judging(args: argparse.Namespace) -> int:
@@ -89,6 +110,7 @@ def _run_command(args: argparse.Namespace) -> int:
 def _report_wrong_usage(args: argparse.Namespace) -> None:
     from accuracy.report.voiding import latest_of, report_failure
 
+    _find_log_root(args)
     report_failure(args, "its command line was refused", latest_of(args), only_old_reports=True)
 
 

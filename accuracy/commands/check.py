@@ -1,138 +1,185 @@
 """`check`: train, or read existing logs, and judge every step against the ground truth."""
 
 import argparse
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from accuracy.base.standard import open_base
 from accuracy.commands.history import prune
-from accuracy.errors import AccuracyError, UsageError
-from accuracy.judge.validate import ValidatedRun
+from accuracy.commands.next_steps import with_next_steps
+from accuracy.commands.options import (
+    RECORDED_OPTIONS,
+    empty_result,
+    launch_options,
+    planned_launch,
+    selection_from,
+    suite_from,
+    task_names,
+)
+from accuracy.errors import AccuracyError, UsageError, printable
+from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
 from accuracy.launch.process import Launch
-from accuracy.report.outputs import Output, deliver, write_outputs
-from accuracy.results.findings import Verdict, first_bad_step
-from accuracy.results.model import Judgement, Result, RunResult
-from accuracy.runs.execute import execute, plan_launch
-from accuracy.runs.expectations import Expectations, OtherInvocation, StoredTruth, validate_for_check
-from accuracy.runs.invocation import Workspace, as_launched, new_invocation, open_workspace
-from accuracy.runs.leads import with_leads
-from accuracy.runs.locate import locate, with_locations
+from accuracy.launch.status import read_status
+from accuracy.locate.failures import explain_failures
+from accuracy.redaction import REDACTED
+from accuracy.report.outputs import Output, deliver, outputs_from, write_outputs
+from accuracy.results.findings import first_bad_step
+from accuracy.results.model import Result, RunResult
+from accuracy.results.store import last_check
+from accuracy.runs.baselines import Baseline, OtherCheck, StoredTruth
+from accuracy.runs.execute import LaunchOptions, execute
 from accuracy.runs.read import find_runs
-from accuracy.runs.select import Request, Selection, as_last_launched, requested_suite, select_runs
+from accuracy.runs.workspace import Workspace, as_trained, jobs_in, open_workspace
 from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
+from accuracy.suite.selection import Selection
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.logs and args.keep:
-        raise UsageError("--logs adds no night, so there is none for --keep to replace. Use `history --keep N`.")
-    code = deliver(*check(Request.of(args)))
+    code = deliver(*check(args))
     if args.keep:
         prune(args.log_root, args.keep)
     return code
 
 
-def check(request: Request) -> tuple[Result, Sequence[Output]]:
+def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
     """Return the result and the files that it belongs in."""
-    suite = requested_suite(request)
-    selection = select_runs(suite, request)
-    if request.failed:
-        request = as_last_launched(request, selection.runs)
-    if request.base:
-        return _check_against_base(request.base, suite, selection, request)
-    expectations: Expectations
-    if request.against:
-        expectations = OtherInvocation(suite, selection.runs, request, request.against)
-        request = replace(request, against=lasting_name(request.against))
-    else:
-        expectations = StoredTruth(suite, selection.runs, request)
-    invocation = new_invocation("check", suite, selection, request)
+    _refuse_wrong_usage(args)
+    options = launch_options(args)
+    if args.failed:
+        args, options = _repeat_failures(args, options)
+    suite = suite_from(args)
+    selection = selection_from(args, suite)
+    outputs: Sequence[Output] = outputs_from(args)
 
-    stopped_by, outputs = None, request.outputs
-    if request.logs:
-        found = find_runs(selection.runs, list(map(lasting_name, request.logs)))
-        runs = [validate_for_check(logs, suite, request) for logs in found]
-        invocation, seconds = as_launched(invocation, found)
-    else:
-        launch = plan_launch(suite, selection.runs, request)
-        with open_workspace(invocation, selection.runs, request) as workspace:
-            runs, stopped_by = _train(workspace, launch, expectations, suite, request)
-        invocation, seconds, outputs = workspace.invocation, workspace.seconds, workspace.outputs
+    with _open_baseline(args, suite, selection, options) as baseline:
+        result = baseline.describe(empty_result(args, suite, selection).updated(partial=args.failed or args.bisect))
+        if args.logs:
+            logs = find_runs(selection.runs, list(map(lasting_name, args.logs)))
+            result = as_trained(result, args.logs[0], logs).updated(runs=baseline.judge(logs))
+        else:
+            launch = planned_launch(args, suite, selection.runs, options)
+            with open_workspace(result, selection.runs, outputs, all_reports=args.reports) as workspace:
+                runs = baseline.prepare(selection.runs, workspace.folder)
+                logs, stopped_by = _train(runs, workspace, launch, baseline, args.fail_fast)
+            result, outputs = workspace.result(baseline.judge(logs), stopped_by), workspace.outputs
+        result = with_next_steps(baseline.describe(result), logs, suite, args, baseline.acceptable)
 
-    judged = with_leads(_judge(runs, expectations), runs, suite, request)
-    result = invocation.result(runs=judged, seconds=seconds, finished=not stopped_by, stopped_by_signal=stopped_by)
-    if request.locate and not stopped_by and (wanted := _to_locate(judged, suite, request)):
-        # The search takes a while, and a checker that is killed during it must leave the verdicts behind.
-        write_outputs(result, [output for output in outputs if not output.is_stream])
-        judged = with_locations(judged, wanted, suite, request, None if request.logs else invocation.log_dir)
-        result = invocation.result(runs=judged, seconds=seconds)
+        if args.locate and result.finished:
+            if result.verdict.is_red:
+                # The search takes a while, and a checker that is killed during it must leave the verdicts behind.
+                write_outputs(result, [output for output in outputs if not output.is_stream])
+            folder = None if args.logs else result.log_dir
+            explained = explain_failures(result.runs, suite, baseline, options, folder, named=suite.named(args.tasks))
+            result = result.updated(runs=explained)
     return result, outputs
 
 
-def _check_against_base(
-    ref: str, suite: Suite, selection: Selection, request: Request
-) -> tuple[Result, Sequence[Output]]:
-    launch = plan_launch(suite, selection.runs, request)
-    with open_base(ref, suite, selection, request) as base:
-        request = replace(request, base=base.checkout.commit[:12])
-        with open_workspace(new_invocation("check", suite, selection, request), base.runs, request) as workspace:
-            base.train(workspace.folder)
-            runs, stopped_by = _train(workspace, launch, base, suite, request)
-        outcome = base.judge(runs)
-        judged = with_leads(outcome.judgements, runs, suite, request, outcome.acceptable)
-        frame = {"notices": outcome.notices, "seconds": workspace.seconds, "finished": not stopped_by}
-        result = workspace.invocation.result(runs=judged, stopped_by_signal=stopped_by, **frame)
-        if request.locate and not stopped_by and (wanted := _to_locate(judged, suite, request)):
-            write_outputs(result, [output for output in workspace.outputs if not output.is_stream])
-            cases = [base.case_of(run, judged) for run in wanted]
-            located = {run.name: run for run in locate(cases, suite, request, workspace.folder)}
-            result = workspace.invocation.result(runs=[located.get(run.name, run) for run in judged], **frame)
-    return result, workspace.outputs
+def _refuse_wrong_usage(args: argparse.Namespace) -> None:
+    if args.logs and args.keep:
+        raise UsageError("--logs trains nothing, so --keep has nothing to make room for. Use `history --keep N`.")
+    if args.base and (args.logs or args.against):
+        raise UsageError("--base trains both sides itself. To judge existing logs, use --logs and --against alone.")
+    if args.accept_new_truth and not args.base:
+        raise UsageError("--accept-new-truth needs --base. Without that, the runs answer to the truth anyway.")
+    if args.accept_new_truth and args.fail_fast:
+        raise UsageError("--fail-fast would stop the runs that --accept-new-truth must see whole. Leave it out.")
+    if args.seed and not args.explore:
+        raise UsageError("--seed chooses the runs of --explore N. To give the trainer a seed, put it after --.")
+    if args.failed and (args.explore or args.shard):
+        raise UsageError("--failed repeats the runs that failed, whatever chose them. Leave out --explore and --shard.")
 
 
-def _to_locate(judged: Sequence[RunResult], suite: Suite, request: Request) -> list[RunResult]:
-    """A known defect is the same every night, so it is located only if --task names it."""
-    named = suite.named(request.tasks)
-    defects = [run for run in judged if run.known_defect and run.name in named and run.first_bad_step is not None]
-    return [run for run in judged if run.verdict is Verdict.REGRESSION] + defects
+def _open_baseline(
+    args: argparse.Namespace, suite: Suite, selection: Selection, options: LaunchOptions
+) -> AbstractContextManager[Baseline]:
+    if args.base:
+        return open_base(args, suite, selection, options)
+    if not args.against:
+        return nullcontext(StoredTruth(suite, selection.runs))
+    other_check = OtherCheck(suite, selection.runs, args.against, options)
+    if any(map(other_check.folder.samefile, args.logs)):
+        raise UsageError("--against and --logs name the same folder, which would always pass. Name two.")
+    return nullcontext(other_check)
 
 
 def _train(
-    workspace: Workspace, launch: Launch, expectations: Expectations, suite: Suite, request: Request
-) -> tuple[list[ValidatedRun], int | None]:
-    """Return the runs in the suite's order, and the signal that stopped them."""
-    ended, drafted = dict[str, ValidatedRun](), dict[str, RunResult]()
-    with execute(workspace.jobs, launch, while_running=request.fail_fast) as execution:
-        for news in execution.news:
-            run = validate_for_check(news.logs, suite, request)
-            if news.running:
-                if _has_a_bad_step(run, expectations):
-                    news.running.stop("failed_fast")
-                continue
-            ended[run.run.name] = run
-            if len(ended) < len(workspace.runs):
-                with suppress(AccuracyError):  # It comes again at the end.
-                    drafted[run.run.name] = _first_judgement(run, ended, expectations)
-                    workspace.write_draft(drafted)
-    return [ended[run.name] for run in workspace.runs], execution.stopped_by
+    runs: Sequence[Run], workspace: Workspace, launch: Launch, baseline: Baseline, fail_fast: bool
+) -> tuple[list[RunLogs], int | None]:
+    """Return the logs of the runs, and the signal that stopped them. Meanwhile the reports show those that ended."""
+    ended: dict[str, RunLogs] = {}
+    drafted: dict[str, RunResult] = {}
+
+    def on_end(logs: RunLogs) -> None:
+        ended[logs.run.name] = logs
+        if len(ended) == len(runs):
+            return
+        # It is judged beside its reference alone, since the other runs may still be going.
+        names = dict.fromkeys([logs.as_mode.run.recipe.reference, logs.run.name])
+        pair = [ended[name] for name in names if name in ended]
+        with suppress(AccuracyError):  # The same error comes again at the end.
+            drafted[logs.run.name] = judge(pair, list(map(baseline.expected, pair)))[-1]
+            workspace.write_draft(drafted)
+
+    def has_a_bad_step(growing: RunLogs) -> bool:
+        # A known defect must be seen whole, and with `last`, a later launch may replace this one.
+        if growing.run.spec.known_defect or growing.run.spec.segments == "last":
+            return False
+        (judged,) = judge([growing], [baseline.expected(growing)])
+        # The noise rules judge a curve as a whole, and its first part alone can look like a change.
+        certain = [finding for finding in judged.findings if not (finding.limit and finding.limit.noise)]
+        return first_bad_step(certain) is not None
+
+    return execute(jobs_in(workspace.folder, runs), launch, on_end, has_a_bad_step if fail_fast else None)
 
 
-def _judge(runs: Sequence[ValidatedRun], expectations: Expectations) -> list[Judgement]:
-    return judge(runs, list(map(expectations.of, runs)))
+def _repeat_failures(args: argparse.Namespace, options: LaunchOptions) -> tuple[argparse.Namespace, LaunchOptions]:
+    """For `--failed`: select what failed in the last check, and launch and judge it as that check did.
+
+    With another interpreter, build, flag or truth, a pass would say nothing about the failure.
+    """
+    last = last_check(args.logs[0] if args.logs else args.log_root)
+    args = argparse.Namespace(**vars(args))
+    for name, value in last.arguments.items():
+        if name in RECORDED_OPTIONS and getattr(args, name) is None:
+            setattr(args, name, Path(str(value)) if name in ("suite", "groundtruth") else value)
+    suite = suite_from(args)
+    named = task_names(args, suite)
+    among = {run.name for run in suite.select(named)} if named else {run.name for run in last.runs}
+    failed = [run for run in last.runs if run.verdict.is_red and run.name in among]
+    if not failed:
+        nothing = "nothing selected" if named else "nothing"
+        raise UsageError(f"{nothing} failed in {last.log_dir}, so --failed has nothing to run.")
+    # A run that matches the truth and disagrees with its reference would pass without that reference.
+    references = [run.reference for run in failed if any(found.against == run.reference for found in run.findings)]
+    args.all_tasks, args.tasks = False, [*references, *(run.name for run in failed)]
+    options = launch_options(args)
+    if args.logs:
+        return args, options
+    return args, _as_last_launched(options, suite.run(failed[0].name), last)
 
 
-def _has_a_bad_step(growing: ValidatedRun, expectations: Expectations) -> bool:
-    # A known defect must be seen whole, and a later launch may replace this one.
-    if growing.run.spec.known_defect or growing.policy.segments == "last":
-        return False
-    # The noise rules judge a curve as a whole, and its first part alone can look like a change.
-    findings = _judge([growing], expectations)[0].findings
-    return first_bad_step(finding for finding in findings if not (finding.limit and finding.limit.noise)) is not None
-
-
-def _first_judgement(run: ValidatedRun, ended: Mapping[str, ValidatedRun], expectations: Expectations) -> RunResult:
-    """Judge a run beside its reference alone, since the others may still be going."""
-    names = dict.fromkeys([run.as_mode.run.recipe.reference, run.run.name])
-    return RunResult.of(_judge([ended[name] for name in names if name in ended], expectations)[-1])
+def _as_last_launched(options: LaunchOptions, run: Run, last: Result) -> LaunchOptions:
+    """The interpreter, the GPUs and the flags that the user gives now replace the recorded ones."""
+    statuses = (read_status([last.log_dir / earlier.log_dir.name]) for earlier in last.runs)
+    status = next((status for status in statuses if status and status.run), None)
+    if status is None:
+        return options
+    if not options.trainer_flags and any(REDACTED in flag for flag in status.trainer_flags):
+        raise UsageError(
+            "the last check had a secret among its flags, which was not stored. Give the flags again: "
+            f"-- {shlex.join(status.trainer_flags)}"
+        )
+    recorded = options.as_recorded(run, status)
+    env = {name: value for name, value in recorded.env.items() if value is not None}
+    if env:
+        variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in env.items())
+        print(printable(f"As in {last.log_dir}, the runs get {variables}"), file=sys.stderr)
+    python, flags = options.python or recorded.python, options.trainer_flags or recorded.trainer_flags
+    return replace(recorded, python=python, trainer_flags=flags, env=env)

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from accuracy.commands.next_steps import context_of
 from accuracy.errors import LogError, UsageError
-from accuracy.judge.curve import Policy, Window
+from accuracy.judge.curve import Window
 from accuracy.judge.diagnosis import INPUTS
 from accuracy.judge.expected import Expected
-from accuracy.judge.validate import ALWAYS_READ, ValidatedRun, validate
+from accuracy.judge.logs import RunLogs
+from accuracy.judge.validate import ALWAYS_READ, validate
 from accuracy.judge.verdict import judge
 from accuracy.parsing.log import Log, Options
 from accuracy.parsing.notices import is_placeholder
@@ -23,10 +25,10 @@ from accuracy.report.outputs import deliver, outputs_from
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.model import Result, RunResult
 from accuracy.runs.describe import data_shards, is_idle, lone_run, reporting_ranks, share_a_loss
-from accuracy.runs.leads import context_of
+from accuracy.runs.read import marked_ranks
 from accuracy.runs.sources import Source, is_truth, read_source, reading_options
 from accuracy.suite.limit import Limit
-from accuracy.suite.model import shard_column
+from accuracy.suite.run import shard_column
 from accuracy.suite.schema import Segments
 from accuracy.truth.store import read_truth
 
@@ -99,11 +101,11 @@ def compare(expected: Path, actual: Path, rules: Rules, options: Options) -> Res
         result = RunResult(name=name, task="compare", log_dir=actual, findings=findings, loss_limit=limits["loss"])
     else:
         (judged,) = judge([judged_run], [wanted])
-        result = RunResult.of(judged, context=context_of(judged, options.encoding))
+        result = judged.updated(context=context_of(judged, options.encoding))
     return Result(command="compare", log_dir=actual, runs=(result,))
 
 
-def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> tuple[ValidatedRun, Expected]:
+def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> tuple[RunLogs, Expected]:
     """Return what the judge needs: the actual side as a run, and what is expected of it."""
     limits, name = rules.limits(options), actual.absolute().name
     options = replace(options, metrics=(*limits, *ALWAYS_READ))
@@ -111,12 +113,13 @@ def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> 
         truth = read_truth(expected)
         wanted = Expected.of_truth(truth, rules.window)
         wanted = replace(wanted, name=str(expected), since=str(expected), truth=None)
-        ours = _narrowed(read_source(actual, options), rules)
+        (ours,) = _narrowed([read_source(actual, options)], rules)
+        wanted = wanted.for_run(ours.status.run or "") if ours.status else wanted
         ours = replace(ours, logs={rank: log.numbered_through() for rank, log in ours.logs.items()})
         segments = rules.segments
         ranks, notes = _ranks_against_one_curve(ours, wanted, rules)
     else:
-        theirs, ours = _by_running_index([_narrowed(read_source(path, options), rules) for path in (expected, actual)])
+        theirs, ours = _by_running_index(_narrowed([read_source(path, options) for path in (expected, actual)], rules))
         segments = _segment_choice(ours, theirs, rules)
         if _go_rank_by_rank(theirs, ours, rules):
             ranks, notes = _ranks_side_by_side(theirs, ours)
@@ -125,7 +128,10 @@ def read_sides(expected: Path, actual: Path, rules: Rules, options: Options) -> 
             wanted = _expected_of(theirs, ours, _own_ranks(theirs, rules), limits, rules, by_rank=False)
             ranks, notes = _ranks_against_one_curve(ours, wanted, rules)
     judged_run = _validated(name, ours, ranks | {"limits": limits, "segments": segments}, rules)
-    return judged_run, replace(wanted, notes=(*wanted.notes, *notes))
+    # A truth knows the run by its name in the suite, and an expected run is named after its path.
+    name_in_truth = ours.status.run if is_truth(expected) and ours.status else None
+    finite_ranks = {name: wanted.finite_ranks.get(name_in_truth or str(expected), ())}
+    return judged_run, replace(wanted, notes=(*wanted.notes, *notes), finite_ranks=finite_ranks)
 
 
 def _refuse_wrong_noise_options(expected: Path, actual: Path, rules: Rules, limits: Mapping[str, Limit]) -> None:
@@ -154,16 +160,20 @@ def _with_repeat(wanted: Expected, repeat: Expected) -> Expected:
     return replace(wanted, repeats=(*wanted.repeats, repeat, *repeat.repeats), findings=tuple(findings))
 
 
-def _validated(name: str, source: Source, keys: dict[str, Any], rules: Rules) -> ValidatedRun:
-    policy = Policy(
+def _validated(name: str, source: Source, keys: dict[str, Any], rules: Rules) -> RunLogs:
+    logs = RunLogs(
+        lone_run(name, keys, task="compare"),
+        source.path,
+        source.status,
+        source.logs,
+        output=source.output,
+        search_findings=source.findings,
+        is_file=source.is_file,
+        has_suite=False,
         window=rules.window,
         mean_only=rules.mean_of_ranks,
-        whole_rows=False,
-        ranks_must_agree=False,
-        takes_coarse_runs=True,
-        infers_sparse=True,
     )
-    return validate(source.as_logs_of(lone_run(name, keys, task="compare")), policy)
+    return validate(logs)
 
 
 def _expected_of(
@@ -184,15 +194,30 @@ def _expected_of(
     return replace(wanted, since=name, sparse=first.sparse, findings=tuple(findings), notes=tuple(notes))
 
 
-def _narrowed(source: Source, rules: Rules) -> Source:
-    """Apply --rank to a side that has several; and with --steps A:B, let a file end as it likes after B."""
-    if rules.rank is not None and len(source.logs) > 1:
-        source = replace(source, logs={rank: log for rank, log in source.logs.items() if rank == rules.rank})
-        if not source.logs:
-            raise _NoSuchRankError(f"rank {rules.rank} is missing from {source.path}")
-    if source.is_file and rules.window.last is not None:
-        source = replace(source, logs={rank: _without_ending(log) for rank, log in source.logs.items()})
-    return source
+def _narrowed(sides: Sequence[Source], rules: Rules) -> list[Source]:
+    """Apply --rank to each side that has several; and with --steps A:B, let a file end as it likes after B."""
+    if rules.rank is not None:
+        _refuse_absent_rank(sides, rules.rank)
+    narrowed = []
+    for side in sides:
+        logs = {rank: log for rank, log in side.logs.items() if rank == rules.rank} or side.logs
+        if side.is_file and rules.window.last is not None:
+            logs = {rank: _without_ending(log) for rank, log in logs.items()}
+        narrowed.append(replace(side, logs=logs))
+    return narrowed
+
+
+def _refuse_absent_rank(sides: Sequence[Source], rank: int) -> None:
+    """The last side is the one that is judged. No other rank's log may stand in for the one that was asked for."""
+    for side in sides:
+        marked = [number for log in side.logs.values() for number in marked_ranks(log)]
+        if rank in side.logs or rank in marked:
+            continue
+        has_one_rank = list(side.logs) == [0] and (side.layout is None or side.layout.ranks == 1)
+        # One card may be expected of any rank, and a file that names no rank may be the log of any.
+        is_any_ranks = side is not sides[-1] or (side.is_file and not marked)
+        if not (has_one_rank and is_any_ranks):
+            raise _NoSuchRankError(f"rank {rank} is missing from {side.path}")
 
 
 def _without_ending(log: Log) -> Log:

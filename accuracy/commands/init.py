@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from accuracy.errors import AccuracyError, LogError, RefusedError, UsageError
-from accuracy.judge.curve import Policy
-from accuracy.judge.ending import RunLogs, ending_findings
+from accuracy.judge.ending import ending_findings
 from accuracy.judge.first_limits import LOSS_LIMIT_WITHOUT_TRIAL, first_limits
-from accuracy.judge.validate import validate
+from accuracy.judge.logs import RunLogs
 from accuracy.launch.collect import copy_logs
 from accuracy.launch.process import Job
 from accuracy.parsing.model import Log, Options
@@ -23,14 +22,14 @@ from accuracy.report.terminal import print_lines
 from accuracy.report.text import wrap
 from accuracy.results.findings import Finding, name_steps
 from accuracy.runs.describe import is_idle, lone_run, outline, probed_outline, reading_keys
-from accuracy.runs.execute import execute_all, plan_launch
+from accuracy.runs.execute import LaunchOptions, execute_all, plan_launch
 from accuracy.runs.read import read_run, worker_logs
-from accuracy.runs.select import Request
 from accuracy.runs.sources import read_source, reading_options
 from accuracy.runs.written import Search
 from accuracy.suite.limit import Limit
 from accuracy.suite.load import OWN_SUITE, suite_of
-from accuracy.suite.model import Run, Suite
+from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
 from accuracy.suite.schema import SCHEMA
 from accuracy.suite.starter import built_in_files, json_schema, starter_suite
 from accuracy.yamlfile import parse_document
@@ -68,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         print_lines([wrote, *_ignore_our_files(), "Next: accuracy check"])
     else:
         _refuse_secrets([*args.trainer_flags, *(args.globs or [])])
-        suite = _write_suite(_given_keys(args), args.steps, reading_options(args), Request.of(args))
+        suite = _write_suite(_given_keys(args), args.steps, reading_options(args), LaunchOptions(timeout=args.timeout))
         (trained,) = suite.runs.values()
         checked = f"{', '.join(trained.recipe.limits)} at {name_steps(trained.step_array)}"
         where = f" in {', '.join(trained.globs)}" if trained.globs else ""
@@ -88,12 +87,12 @@ def _given_keys(args: argparse.Namespace) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _write_suite(given: dict[str, Any], steps: int | None, reading: Options, request: Request) -> Suite:
+def _write_suite(given: dict[str, Any], steps: int | None, reading: Options, launching: LaunchOptions) -> Suite:
     """Without `steps`, run the command once to see what it logs."""
     _refuse_existing([OWN_SUITE])
     keys = given | {"steps": steps or 1, "limits": {"loss": LOSS_LIMIT_WITHOUT_TRIAL.written()}}
     if steps is None:
-        keys = given | _trial(keys, reading, replace(request, trainer_flags=()))
+        keys = given | _trial(keys, reading, launching)
     else:
         print_lines(wrap(NO_TRIAL))
     suite = _suite(keys)
@@ -137,11 +136,11 @@ def _suite(keys: Mapping[str, Any]) -> Suite:
     return suite_of(parse_document(OWN_SUITE, starter_suite(NAME, keys).encode(), SCHEMA))
 
 
-def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str, Any]:
+def _trial(keys: dict[str, Any], reading: Options, launching: LaunchOptions) -> dict[str, Any]:
     """Run the command, and return the keys of the run that its logs decide."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, NAME)
-        found = _launch(keys, folder, reading, request)
+        found = _launch(keys, folder, reading, launching)
         trial = _suite(keys | found).runs[NAME]
         if trial.globs and not worker_logs(folder):
             raise RefusedError(f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{WAY_OUT}")
@@ -152,21 +151,21 @@ def _trial(keys: dict[str, Any], reading: Options, request: Request) -> dict[str
         except LogError as error:
             problem = str(error).replace(str(folder / "workerlog.0"), ", ".join(trial.globs) or "the command's output")
             raise RefusedError(f"{problem}\n{advice}") from error
-        _refuse_findings(validate(read_run(lone_run(NAME, keys | found), [folder]), Policy()).findings, advice)
+        _refuse_findings(read_run(lone_run(NAME, keys | found), [folder]).findings, advice)
     working = [log for log in source.logs.values() if not is_idle(log)]
     limits, remarks = first_limits({metric: Limit(**bounds) for metric, bounds in found["limits"].items()}, working)
     print_lines([line for remark in [*remarks, *_remarks(working)] for line in wrap(remark)])
     return found | {"limits": {metric: limit.written() for metric, limit in limits.items()}}
 
 
-def _launch(keys: dict[str, Any], folder: Path, reading: Options, request: Request) -> dict[str, Any]:
+def _launch(keys: dict[str, Any], folder: Path, reading: Options, launching: LaunchOptions) -> dict[str, Any]:
     """Leave the trial's logs in the folder. If they had to be searched for, return the key `logs`."""
     suite = _suite(keys)
     # Its steps are not known yet.
     trial = replace(suite.runs[NAME], recipe=suite.runs[NAME].recipe.model_copy(update={"steps": 0}))
     search = Search(keys["command"]) if trial.logs_to_stdout and not trial.spec.probe else None
     with closing(search) if search else nullcontext():
-        (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], request))
+        (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], launching))
         _refuse_findings(list(ending_findings(logs)), WAY_OUT)
         if not search or _has_sound_rows(logs) or not (written := search.best_log(reading)):
             return {}

@@ -16,6 +16,7 @@ from accuracy.suite.schema import Segments
 from accuracy.yamlfile import suggestion
 
 NO_STEPS: Integers = np.zeros(0, np.int64)
+IF_INTENDED = "If that is right, correct `steps` in the suite, and record the truth again with `accuracy update`"
 
 
 @dataclass(frozen=True)
@@ -27,25 +28,6 @@ class Window:
 
     def holds(self, steps: Integers) -> Mask:
         return (steps >= (self.first or 0)) & (steps <= (2**62 if self.last is None else self.last))
-
-
-@dataclass(frozen=True)
-class Policy:
-    """All that differs between `check`, whose runs a suite declares, and `compare`, which has only their logs."""
-
-    # These two override what the workers and the suite say.
-    platform: str | None = None
-    segments: Segments | None = None
-    window: Window = Window()
-    # Only the mean of the ranks is judged, and not each of them.
-    mean_only: bool = False
-    # Every row has every checked metric. Otherwise a metric is due wherever the other side has it.
-    whole_rows: bool = True
-    ranks_must_agree: bool = True
-    # A run may print fewer digits than its truth and its limit need. The report then always says how many.
-    takes_coarse_runs: bool = False
-    # A truth may be sparse by its look, without saying so.
-    infers_sparse: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +73,10 @@ class Column:
         place = {"rank": self.rank, "metric": self.metric, "steps": self.steps[rows], "file": self.file, "line": line}
         return Finding.model_validate({"kind": kind, "message": message} | place | details)
 
+    def not_finite(self, rows: Mask) -> Finding:
+        message = f"{self.label} is {self.values[rows][0]} (not finite) at {name_steps(self.steps[rows])}"
+        return self.finding(Kind.NON_FINITE, message, rows)
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -132,30 +118,40 @@ def chosen_rows(log: Log, segments: Sequence[int], window: Window) -> Mask:
 
 
 def read_curve(
-    rank: int, log: Log, declared: Integers | None, checked: Sequence[str], others: Sequence[str], policy: Policy
+    rank: int,
+    log: Log,
+    declared: Integers | None,
+    checked: Sequence[str],
+    others: Sequence[str],
+    choice: Segments | None,
+    window: Window,
 ) -> tuple[Curve | None, list[Finding]]:
     """Keep the rows that can be trusted. A doubtful row is reported, and never compared.
 
     The log must hold exactly the `declared` steps, if any are, and the `checked` metrics. It may hold the `others`.
     """
-    segments = chosen_segments(log, policy.segments)
+    segments = chosen_segments(log, choice)
     if not segments:
-        return None, [_segments_finding(rank, log, policy.segments)]
-    steps, chosen = log.table["step"].to_numpy(), chosen_rows(log, segments, policy.window)
+        return None, [_segments_finding(rank, log, choice)]
+    steps, chosen = log.table["step"].to_numpy(), chosen_rows(log, segments, window)
     printed = {name: log.printed[name].to_numpy() for name in [*checked, *others] if name in log.printed}
     logged = [name for name in printed if (printed[name] & chosen).any()]
 
     cut = chosen & ~log.table.index.isin(log.rows.index) if log.damaged else np.zeros(len(steps), bool)
-    for name in set(checked) & set(logged) if policy.whole_rows else ():
+    for name in set(checked) & set(logged) if declared is not None else ():
         cut |= chosen & ~printed[name]
     repeated = chosen & _repeated(log)
     extra = np.zeros(len(steps), bool) if declared is None else chosen & np.isin(steps, without(steps, declared))
 
-    findings = list(_damage(rank, log, segments, policy.window))
+    findings = list(_damage(rank, log, segments, window))
     for kind, rows, problem in [
         (Kind.CUT_LINE, cut, "a cut line, without some of the checked fields, at {}"),
         (Kind.REPEATED_STEP, repeated, "{} repeated"),
-        (Kind.EXTRA_STEP, extra, "{} logged, which the suite does not declare"),
+        (
+            Kind.EXTRA_STEP,
+            extra,
+            "{} logged, which the suite does not declare. " + IF_INTENDED,
+        ),
     ]:
         if rows.any():
             message = f"rank {rank}: {problem.format(name_steps(steps[rows]))}"
@@ -164,7 +160,7 @@ def read_curve(
     findings += _absences(rank, log, steps[chosen], declared, [name for name in checked if name not in logged])
 
     trusted = chosen & ~(cut | repeated | extra)
-    columns = {name: _column(name, rank, log, trusted & printed[name], segments, policy.window) for name in logged}
+    columns = {name: _column(name, rank, log, trusted & printed[name], segments, window) for name in logged}
     statements = tuple(statement for statement in log.statements if statement.segment in segments)
     resumed = np.flatnonzero(np.diff(log.table["segment"].to_numpy()[chosen])) + 1
     resumed_at = sorted({*steps[chosen][resumed].tolist(), *log.resumed_at})

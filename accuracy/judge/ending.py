@@ -1,17 +1,19 @@
 """How a run ended: by its exit status, and by the errors at the end of its logs."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator
 
-from accuracy.launch.status import STATUS_FILE, Status
+from accuracy.judge.logs import RunLogs
+from accuracy.launch.status import STATUS_FILE
 from accuracy.parsing.failure import EXCERPT_LINES, Failure
 from accuracy.parsing.log import Log
 from accuracy.results.findings import Finding, Kind
-from accuracy.suite.model import Run
 
 LAUNCHER_BLAMES = re.compile(r"Container rank (\d+) status failed .* code (-?\d+) log ")
+# What bash prints when a signal ends a command. Other commands than the trainer may be killed on purpose.
+KILLED_TRAINER = re.compile(
+    r"line \d+: +\d+ (?:Killed|Segmentation fault|Aborted|Bus error).*(?:python|torchrun|train)"
+)
 ENDINGS = {
     "running": (Kind.UNFINISHED, "the run has not finished: it is still going, or its checker was killed"),
     "interrupted": (Kind.UNFINISHED, "the run was interrupted"),
@@ -22,28 +24,6 @@ ENDINGS = {
     "queued": (Kind.TIMEOUT, "no log appeared in {seconds} s. If the queue is that long, raise queue_timeout"),
     "stalled": (Kind.STALLED, "stalled: its logs went silent. If it is slow and not hung, raise --stall-timeout"),
 }
-
-
-@dataclass(frozen=True)
-class RunLogs:
-    """What a run left behind."""
-
-    run: Run
-    folder: Path
-    status: Status | None = None
-    ranks: Mapping[int, Log] = field(default_factory=dict)
-    # Why a rank's log, which exists, could not be read.
-    unreadable: Mapping[int, str] = field(default_factory=dict)
-    # What the script and the launcher printed, if that may explain a crash.
-    output: Log | None = None
-    # What the search for the logs found wrong, such as a file that two runs claim.
-    findings: tuple[Finding, ...] = ()
-    # It is one file that someone named, and not the folder of a run.
-    is_file: bool = False
-
-    @property
-    def is_absent(self) -> bool:
-        return not self.ranks and self.status is None
 
 
 def ending_findings(logs: RunLogs) -> Iterator[Finding]:
@@ -58,6 +38,7 @@ def ending_findings(logs: RunLogs) -> Iterator[Finding]:
         yield _crash(logs, f"{node}the script exited with code {status.exit_code}")
     elif status.state == "exited":
         yield from _hidden_crash(logs, "the script exited with code 0, but a log ends in an uncaught exception")
+        yield from _killed_trainer(logs)
     else:
         if status.state in ("timeout", "stalled"):
             yield from _hidden_crash(logs, "the run hung after an uncaught exception", ignore_peers=True)
@@ -87,6 +68,16 @@ def _hidden_crash(logs: RunLogs, summary: str, ignore_peers: bool = False) -> It
         yield _crash(logs, summary)
     elif not ignore_peers and logs.output and (error := logs.output.failure) and error.is_uncaught:
         yield _crash_in(logs.output, error, f"{summary}: {error.message}", None)
+
+
+def _killed_trainer(logs: RunLogs) -> Iterator[Finding]:
+    """A script without `set -e` goes on after its trainer was killed, and may put an old log into place."""
+    # A run with segments may kill its trainer on purpose, to test the resume.
+    if logs.output and logs.run.globs and not logs.run.spec.segments:
+        for line in filter(KILLED_TRAINER.search, logs.output.last_lines):
+            message = f"the script exited with code 0, but its trainer was killed: {' '.join(line.split())}"
+            yield _crash_in(logs.output, None, message, None)
+            return
 
 
 def _crash(logs: RunLogs, summary: str) -> Finding:

@@ -1,18 +1,18 @@
 """What a run is held against: the stored truth, or another run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from accuracy.judge.curve import NO_STEPS, Column, Curve, Window, is_ascending
+from accuracy.judge.logs import RunLogs
 from accuracy.judge.overflow import recovered_rows
-from accuracy.judge.validate import ValidatedRun
 from accuracy.parsing.resolution import Resolution
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.trace import Floats, Integers
 from accuracy.truth.changes import Origin
-from accuracy.truth.schema import Truth, by_repeat
+from accuracy.truth.schema import Truth, by_repeat, column_of_run
 
 # Values such as 0.001 or 2.25 may be round by design, so they say nothing of how they were printed.
 TELLING_DIGITS = 4
@@ -35,6 +35,8 @@ class Expected:
     sparse: bool = False
     # Further runs of the same training, whose spread the noise rules measure.
     repeats: tuple["Expected", ...] = ()
+    # For each run, the ranks that do not report and whose loss was finite all the same.
+    finite_ranks: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # What is wrong with it, or why there is none.
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -47,6 +49,13 @@ class Expected:
         if self.by_rank and rank is not None:
             return self.by_rank.get(rank, {}).get(name)
         return self.columns.get(name)
+
+    def for_run(self, run: str) -> "Expected":
+        """Give the columns that a truth has for this run alone their plain names."""
+        suffix = column_of_run("", run)
+        own = {name.removesuffix(suffix): column for name, column in self.columns.items() if name.endswith(suffix)}
+        shared = {name: column for name, column in self.columns.items() if "_shard" not in name or "@" not in name}
+        return self if len(shared) == len(self.columns) else replace(self, columns=shared | own)
 
     @classmethod
     def lacking(cls, why: str) -> "Expected":
@@ -68,23 +77,32 @@ class Expected:
         own, *others = by_repeat(columns)
         repeats = tuple(cls("a repeat", columns) for columns in others)
         origin = Origin.of(truth)
-        return cls("the truth", own, origin=origin, truth=truth, since=since, sparse=truth.sparse, repeats=repeats)
+        return cls(
+            "the truth",
+            own,
+            origin=origin,
+            truth=truth,
+            since=since,
+            sparse=truth.sparse,
+            repeats=repeats,
+            finite_ranks=truth.finite_ranks,
+        )
 
     @classmethod
-    def of_run(cls, run: ValidatedRun, name: str, since: str | None = None) -> "Expected":
+    def of_run(cls, logs: RunLogs, name: str, since: str | None = None) -> "Expected":
         columns: dict[str, Column] = {}
-        for column_name, column in run.columns:
+        for column_name, column in logs.columns:
             if column_name not in columns:
-                columns[column_name] = _settled(column, run.curves)
-        return cls(name, columns, origin=run.origin, since=since)
+                columns[column_name] = _settled(column, logs.curves)
+        return cls(name, columns, origin=logs.origin, since=since, finite_ranks={logs.run.name: logs.finite_ranks})
 
     @classmethod
-    def of_each_rank(cls, run: ValidatedRun, name: str) -> "Expected":
+    def of_each_rank(cls, logs: RunLogs, name: str) -> "Expected":
         by_rank = {
             curve.rank: {metric: _settled(column, [curve]) for metric, column in curve.columns.items()}
-            for curve in run.curves
+            for curve in logs.curves
         }
-        return cls(name, by_rank=by_rank, origin=run.origin)
+        return cls(name, by_rank=by_rank, origin=logs.origin, finite_ranks={logs.run.name: logs.finite_ranks})
 
 
 # For a run that answers to its reference alone, or is being recorded.

@@ -7,7 +7,7 @@ from accuracy.judge.curve import Curve
 from accuracy.parsing.log import Statement
 from accuracy.redaction import REDACTED, redact_value
 from accuracy.results.findings import Finding, Kind
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 from accuracy.suite.schema import FactRule
 
 # `fact correction.NAME=effect`, `fact note.NAME=sentence` and `fact emulated=what` reach every report.

@@ -8,13 +8,11 @@ import numpy as np
 
 from accuracy.judge.compare import Comparison
 from accuracy.results.findings import ENDED_BADLY, Finding, Kind, Verdict, first_bad_step
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 from accuracy.suite.schema import KnownDefect
 
 SIZE_TOLERANCE = 0.1
-# For a marker without `sizes`. Wrong weights move the norms too: in the built-in defects, relatively by up to 6
-# times as much as the loss. And a wrong reduction can multiply the marker's own metric by the number of ranks.
-KNOCK_ON = 100
+# Where a marker records no size for its own metric or for the loss, that may be off by at most this factor.
 LARGEST_FACTOR = 10
 # With one of these, the run never showed whether its defect is there.
 NO_NUMBERS = (*ENDED_BADLY, Kind.MISSING_RANK, Kind.UNREADABLE_LOG, Kind.FOREIGN_LOG, Kind.MISSING_STEP)
@@ -33,7 +31,7 @@ def apply_marker(run: Run, findings: Sequence[Finding], comparison: Comparison) 
     marker = run.spec.known_defect
     if marker is None:
         return Marked(findings)
-    place = f"runs.{run.name}.known_defect"
+    place = f"`known_defect` of {run.name}" if run.matrix else f"runs.{run.name}.known_defect"
     lacks = [finding for finding in findings if finding.kind in NO_STANDARD]
     own = [finding for finding in findings if finding.kind not in NO_STANDARD]
     gave_no_numbers = any(finding.kind in NO_NUMBERS and finding.kind.value not in marker.findings for finding in own)
@@ -78,20 +76,18 @@ def _size_problems(run: Run, marker: KnownDefect, findings: Sequence[Finding], c
     for finding in findings:
         if finding.kind is Kind.OUT_OF_TOLERANCE and finding.metric:
             sizes[finding.metric] = max(sizes.get(finding.metric, 0.0), finding.worst_diff or math.inf)
-    if "sizes" in marker.model_fields_set:
-        for metric in sorted((sizes.keys() - {"loss"}) | marker.sizes.keys()):
-            size, recorded = sizes.get(metric, 0.0), marker.sizes.get(metric, 0.0)
-            if not math.isclose(size, recorded, rel_tol=SIZE_TOLERANCE):
-                yield f"{metric} is off by {size:.3g}, not {recorded:.3g}"
-        return
-    for metric, size in sizes.items():
-        is_recorded = metric == "loss" and marker.max_abs_diff is not None
-        if metric in (*marker.metric, "loss"):
-            bound = float(max(LARGEST_FACTOR, run.spec.ranks))
-        else:
-            bound = KNOCK_ON * _largest_relative(comparison, "loss")
-        if not is_recorded and _largest_relative(comparison, metric) > bound:
-            yield f"{metric} is off by {size:.3g}, which the defect does not explain. If it does, state that in `sizes`"
+    for metric in sorted(sizes.keys() | marker.sizes.keys()):
+        size = sizes.get(metric, 0.0)
+        if metric in marker.sizes:
+            if not math.isclose(size, marker.sizes[metric], rel_tol=SIZE_TOLERANCE):
+                yield f"{metric} is off by {size:.3g}, not {marker.sizes[metric]:.3g}"
+        elif metric == "loss" and marker.max_abs_diff is not None:
+            continue
+        elif metric not in (*marker.metric, "loss") or _largest_relative(comparison, metric) > max(
+            LARGEST_FACTOR, run.spec.ranks
+        ):
+            listed = ", ".join(f"{name}: {sizes[name]:.3g}" for name in sizes if name != "loss")
+            yield f"{metric} is off by {size:.3g}. If the defect explains that, give the marker `sizes: {{{listed}}}`"
 
 
 def _largest_relative(comparison: Comparison, metric: str) -> float:

@@ -33,8 +33,8 @@ SUDDEN = 50
 BAND_DEVIATIONS = 4.5
 LEAST_DEVIATION = 1e-5
 FEWEST_STEPS = 6
-# Repeats that would let a lasting change of this size pass are no repeats of one training.
-BLIND = 0.5
+# If the repeats would let a lasting change of this size pass, nothing can be told. The second is the gradient norm's.
+BLIND, BLIND_GRADIENT = 0.05, 0.5
 # Values and gaps are cut off here, so that their squares and sums stay finite.
 LARGEST_VALUE, LARGEST_GAP = 1e100, 1e6
 # The gradient norm is noisier than the loss, and its sizes are all this many times as large.
@@ -87,9 +87,10 @@ def judge_noise(steps: Integers, repeats: Floats, actual: Floats, unit: Floats, 
         )
         remedy = "run both sides on one GPU model with one seed, or give repeats that each have their own seed"
         return replace(verdict, outcome=Outcome.CANNOT_TELL, seen=seen, first_step=int(steps[0]), remedy=remedy)
-    if verdict.outcome is Outcome.NOISE and has_spread and _is_blind(gap, limits):
-        seen = f"the repeats lie so far apart that a change of {percent(BLIND)} could pass as noise"
-        remedy = "leave out a repeat that diverged, or give more repeats"
+    blind = BLIND_GRADIENT if metric.startswith("grad_norm") else BLIND
+    if verdict.outcome is Outcome.NOISE and has_spread and _widest_lasting_gap(gap, limits, repeats) > blind:
+        seen = f"the repeats lie so far apart that a change of {percent(blind)} could pass as noise"
+        remedy = "leave out a repeat that strays from the others, or give more repeats"
         return replace(verdict, outcome=Outcome.CANNOT_TELL, seen=seen, remedy=remedy)
     if verdict.outcome is Outcome.NOISE or has_spread:
         return verdict
@@ -230,9 +231,12 @@ def _starts_apart(gap: _Gap, limits: _Limits, has_spread: bool) -> bool:
     return bool(first <= most and np.abs(mean_by_thirds(gap.values)).max() <= most and (is_long or ragged <= most))
 
 
-def _is_blind(gap: _Gap, limits: _Limits) -> bool:
+def _widest_lasting_gap(gap: _Gap, limits: _Limits, repeats: Floats) -> float:
+    """Return how far a run could lie from the expected one, for its last third, and still pass."""
     last_third = limits.step[-max(1, len(gap.steps) // 3) :]
-    return bool(min(limits.lasting[-1], np.median(last_third)) > BLIND)
+    # The band lies around the mean of the repeats, which a stray one pulls away from the expected run.
+    off_centre = abs(mean_by_thirds((repeats[0] - gap.centre) / gap.scale)[-1])
+    return float(min(limits.lasting[-1], np.median(last_third)) + off_centre)
 
 
 def _may_be_amplified(gap: _Gap) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from accuracy.judge.curve import Column, Curve
-from accuracy.results.findings import Finding, Kind, name_steps
+from accuracy.results.findings import Finding, name_steps
 from accuracy.results.trace import Mask
 
 LOSS_SCALE = "loss_scale"
@@ -34,15 +34,15 @@ def judge_gradient(curve: Curve, expected: Column | None, is_checked: bool) -> t
     # Hugging Face logs no scale. There, a recovery is enough only if the norm is not checked.
     is_overflow = recovered & (_scale_falls(curve) if LOSS_SCALE in curve.columns else not is_checked)
     wrong = lost & np.isfinite(wanted) & ~is_overflow
-    if expected is None and not lost.all() and (lost & ~recovered).sum() > 1:
-        wrong = lost & ~recovered  # It was finite, and never came back.
+    if not lost.all() and (lost & ~recovered).sum() > 1:
+        # It was finite and never came back, so the run diverged. That the other side did too is no excuse.
+        wrong |= lost & ~recovered
     # `validate` has reported a checked norm that never recovers.
     reported = lost & ~recovered & is_checked
 
     findings, warnings = [], []
     if (rows := wrong & ~reported).any():
-        message = f"{column.label} is {column.values[rows][0]} (not finite) at {name_steps(column.steps[rows])}"
-        findings.append(column.finding(Kind.NON_FINITE, message, rows))
+        findings.append(column.not_finite(rows))
     excused = (lost | np.isinf(wanted)) & ~wrong & ~reported
     if excused.any():
         side = "" if lost[excused].all() else " on one side or both"

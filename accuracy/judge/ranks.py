@@ -11,7 +11,7 @@ from accuracy.judge.values import compare_values
 from accuracy.parsing.resolution import FLOAT64_DIGITS
 from accuracy.results.findings import Finding, Kind, name_steps
 from accuracy.results.trace import Floats, Integers
-from accuracy.suite.model import Run, shard_column
+from accuracy.suite.run import Run, shard_column
 
 
 def named_columns(

@@ -1,131 +1,87 @@
 """Everything that can be said about a run before it is compared with anything."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from accuracy.judge.curve import Column, Curve, Policy, chosen_rows, chosen_segments, read_curve
+from accuracy.judge.curve import Column, Curve, chosen_rows, chosen_segments, read_curve
 from accuracy.judge.diagnosis import METRICS
-from accuracy.judge.ending import RunLogs, ending_findings, ending_notes
+from accuracy.judge.ending import ending_findings, ending_notes
 from accuracy.judge.facts import fact_notes, proof_findings
+from accuracy.judge.logs import RunLogs
 from accuracy.judge.overflow import LOSS_SCALE, recovered_rows
-from accuracy.judge.ranks import agreement_findings, named_columns, weight_findings
+from accuracy.judge.ranks import agreement_findings, weight_findings
 from accuracy.launch.machine import is_gpu
 from accuracy.launch.trainer import NO_GPU
-from accuracy.parsing.notices import is_placeholder
-from accuracy.results.findings import ENDED_BADLY, Finding, Kind, name_steps
+from accuracy.results.findings import ENDED_BADLY, Finding, Kind
 from accuracy.suite.calibration import Launched
-from accuracy.suite.limit import Limit
-from accuracy.suite.model import Run, slug
-from accuracy.truth.changes import Origin
+from accuracy.suite.run import Run, slug
 
 # These are read from every log that has them, checked or not.
 ALWAYS_READ = (*METRICS, LOSS_SCALE)
+# A loss has collapsed if it ends in at least so many zeros, and was above this share of its first value just before.
+COLLAPSED_STEPS, COLLAPSED_FROM = 3, 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class ValidatedRun:
-    logs: RunLogs
-    policy: Policy
-    platform: str
-    curves: tuple[Curve, ...]
-    findings: tuple[Finding, ...]
-    notes: tuple[str, ...]
-
-    @property
-    def run(self) -> Run:
-        return self.logs.run
-
-    @cached_property
-    def limits(self) -> Mapping[str, Limit]:
-        """The checked columns."""
-        return self.run.column_limits(self.platform)
-
-    def judges_by_noise(self, metric: str) -> bool:
-        """Where the loss is judged by its noise, so is a gradient norm that has no limit of its own."""
-        limit = self.limits.get(metric) or (self.limits.get("loss") if metric == "grad_norm" else None)
-        return limit is not None and limit.noise
-
-    def as_run(self, run: Run) -> "ValidatedRun":
-        """Return the same curves under other limits."""
-        return replace(self, logs=replace(self.logs, run=run))
-
-    @property
-    def as_mode(self) -> "ValidatedRun":
-        """The run as it is held against its reference, which differs only if it has a truth of its own."""
-        return self.as_run(mode) if (mode := self.run.as_mode) else self
-
-    @cached_property
-    def columns(self) -> list[tuple[str, Column]]:
-        """The columns to compare, each with the name of its counterpart in a truth. The checked ones come first."""
-        metrics = list(dict.fromkeys([*self.limits, *METRICS]))
-        return list(named_columns(self.run, self.curves, metrics, self.policy.mean_only))
-
-    @property
-    def commit(self) -> str | None:
-        return self.logs.status.commit if self.logs.status else None
-
-    @property
-    def has_placeholder(self) -> bool:
-        """Whether a rank that reports logs a constant loss."""
-        return any("loss" in curve.columns and is_placeholder(curve.columns["loss"].values) for curve in self.curves)
-
-    def stated(self, kind: str) -> dict[str, str]:
-        return self.curves[0].stated(kind) if self.curves else {}
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """What the run was seen to have, unless its log says otherwise."""
-        seen, stated = dict(self.logs.status.trainer if self.logs.status else {}), self.stated("env")
-        if "device" in stated:
-            seen.pop("gpu", None)
-        return stated | {name: value for name, value in seen.items() if name not in stated}
-
-    @property
-    def origin(self) -> Origin:
-        return Origin(self.stated("flag"), self.run.recorded(self.stated("fact")), self.environment, self.commit)
-
-
-def validate(logs: RunLogs, policy: Policy) -> ValidatedRun:
+def validate(logs: RunLogs) -> RunLogs:
+    """Return the logs with their platform, the curves that can be trusted, and whatever is wrong with them."""
     run = replace(logs.run, launched=_launched(logs))
     logs = replace(logs, run=run)
-    policy = replace(policy, segments=policy.segments or run.spec.segments)
     devices = _devices(logs)
-    platform = policy.platform or next(iter(devices), unlogged_gpu(logs) or run.default_platform)
+    platform = run.platform or next(iter(devices), _unlogged_gpu(logs) or run.default_platform)
     checked = list(dict.fromkeys([*run.column_limits(platform), *run.replicas]))
-    findings = [*logs.findings, *ending_findings(logs), *_rank_findings(logs), *_device_findings(logs, devices, policy)]
+    findings = [*logs.search_findings, *ending_findings(logs), *_rank_findings(logs), *_device_findings(logs, devices)]
     has_crashed = any(finding.kind is Kind.CRASH for finding in findings)
 
     curves = []
+    declared = run.step_array if logs.has_suite else None
     for rank in sorted(logs.ranks.keys() & run.reporters):
-        declared = run.step_array if policy.whole_rows else None
-        curve, row_findings = read_curve(rank, logs.ranks[rank], declared, checked, ALWAYS_READ, policy)
+        log = logs.ranks[rank]
+        curve, row_findings = read_curve(rank, log, declared, checked, ALWAYS_READ, run.spec.segments, logs.window)
         findings += row_findings
         if curve:
             curves.append(curve)
-            findings += [*_non_finite(curve, checked), *proof_findings(run, curve)]
-    if policy.ranks_must_agree:
+            findings += [*_non_finite(curve, checked), *_collapsed_loss(curve), *proof_findings(run, curve)]
+    if logs.has_suite:
         findings += agreement_findings(run, curves)
     findings += weight_findings(run, curves)
-    silent_findings, warnings = _silent_ranks(logs, policy)
 
-    notes = [*([] if has_crashed else ending_notes(logs)), *_launch_notes(logs, devices, platform), *warnings]
+    notes = [*([] if has_crashed else ending_notes(logs)), *_launch_notes(logs, devices)]
+    unreported = tuple(_unreported_losses(logs))
+    for column in unreported:
+        lost = ~np.isfinite(column.values)
+        if lost.all():
+            # A pipeline's first stage may log this every night. The comparison knows whether it did before.
+            notes.append(
+                f"Warning: rank {column.rank} logs only NaN as its loss, like a rank that never holds the loss"
+            )
+        elif lost.any():
+            findings.append(column.not_finite(lost))
     notes += _calibration_notes(run, platform)
     for curve in curves:
         notes += fact_notes(curve)
         name = curve.log.path if logs.is_file else curve.log.path.name
         notes += [f"{name}: {note}" for note in (*curve.log.choices, *curve.log.warnings)]
-    findings = _without_aftermath([*findings, *silent_findings], logs)
-    return ValidatedRun(logs, policy, platform, tuple(curves), tuple(findings), tuple(dict.fromkeys(notes)))
+    findings = _without_aftermath(findings, logs)
+    return replace(
+        logs,
+        platform=platform,
+        curves=tuple(curves),
+        unreported_losses=unreported,
+        findings=tuple(findings),
+        notes=tuple(dict.fromkeys(notes)),
+    )
 
 
-def unlogged_gpu(logs: RunLogs) -> str | None:
-    """Return the model of the GPU that a run was given, if neither its log nor the suite names one."""
-    gpu = logs.status.trainer.get("gpu", NO_GPU) if logs.status else NO_GPU
-    is_open = slug(logs.run.spec.device or "gpu") == "gpu" and not _devices(logs)
-    return gpu if is_open and gpu != NO_GPU else None
+def _unlogged_gpu(logs: RunLogs) -> str | None:
+    """Return the GPU that a run was given, unless the suite names its model. An unknown model is just `gpu`."""
+    if logs.status is None or slug(logs.run.spec.device or "gpu") != "gpu":
+        return None
+    model = logs.status.trainer.get("gpu", NO_GPU)
+    if model != NO_GPU:
+        return model
+    return "gpu" if is_gpu(logs.status.device) else None
 
 
 def _launched(logs: RunLogs) -> Launched:
@@ -167,11 +123,32 @@ def _rank_findings(logs: RunLogs) -> list[Finding]:
             continue
         file = logs.ranks[rank].path if rank in logs.ranks else None
         findings.append(Finding(kind=kind, message=problem, rank=rank, file=file))
-    stale = logs.status.stale if logs.status else []
-    if stale and any(finding.kind is Kind.MISSING_RANK for finding in findings):
-        message = f"not written by this launch, and so refused: {', '.join(stale[:4])}. Where did this run write?"
-        findings.insert(0, Finding(kind=Kind.STALE_LOG, message=message))
-    return findings
+    return [*_stale_findings(logs, any(finding.kind is Kind.MISSING_RANK for finding in findings)), *findings]
+
+
+def _stale_findings(logs: RunLogs, lacks_a_rank: bool) -> Iterator[Finding]:
+    """Only numbers that this launch computed can pass."""
+    status = logs.status
+    if status is None:
+        return
+    if status.copied_from:
+        message = (
+            f"the run read {status.copied_from[0]}, which was there before it started, and logged exactly the losses "
+            "in it. It may have resumed from a finished run or copied an old log, and trained nothing. "
+            "Let the run's script remove its old output first"
+        )
+    elif status.unproved and (lacks_a_rank or not set(status.unproved) <= set(status.stale)):
+        message = (
+            f"{', '.join(status.unproved[:4])} holds just what it held before the launch, and this file system cannot "
+            "show whether the run wrote that again. Let the run's script remove its old logs first"
+        )
+    elif status.stale and lacks_a_rank:
+        message = (
+            f"not written by this launch, and so refused: {', '.join(status.stale[:4])}. Where did this run write?"
+        )
+    else:
+        return
+    yield Finding(kind=Kind.STALE_LOG, message=message)
 
 
 def _why_missing(logs: RunLogs, rank: int) -> str:
@@ -197,8 +174,8 @@ def _devices(logs: RunLogs) -> list[str]:
     return list(dict.fromkeys(line.value for line in statements if (line.kind, line.name) == ("env", "device")))
 
 
-def _device_findings(logs: RunLogs, devices: Sequence[str], policy: Policy) -> Iterator[Finding]:
-    if not policy.platform and len(devices) > 1:
+def _device_findings(logs: RunLogs, devices: Sequence[str]) -> Iterator[Finding]:
+    if not logs.run.platform and len(devices) > 1:
         message = f"the logs name several devices ({', '.join(sorted(devices))}). Choose a truth with --platform"
         yield Finding(kind=Kind.MISSING_TRUTH, message=message)
     declared = logs.run.spec.device or (logs.status.device if logs.status else None)
@@ -217,41 +194,39 @@ def _non_finite(curve: Curve, checked: Sequence[str]) -> Iterator[Finding]:
         if column.metric == "grad_norm":
             rows &= ~recovered_rows(curve)
         if rows.any():
-            message = f"{column.label} is {column.values[rows][0]} (not finite) at {name_steps(column.steps[rows])}"
-            yield column.finding(Kind.NON_FINITE, message, rows)
+            yield column.not_finite(rows)
 
 
-def _silent_ranks(logs: RunLogs, policy: Policy) -> tuple[list[Finding], list[str]]:
-    """The loss of a rank that does not report is compared with nothing, but NaN in it still counts."""
-    findings, warnings = [], []
+def _collapsed_loss(curve: Curve) -> Iterator[Finding]:
+    """Hugging Face's Trainer logs a loss that is NaN as 0. A loss that really reaches 0 gets small first."""
+    column = curve.columns.get("loss")
+    if column is None:
+        return
+    nonzero = np.flatnonzero(column.values)
+    if not len(nonzero) or len(column.values) - nonzero[-1] <= COLLAPSED_STEPS:
+        return
+    if abs(column.values[nonzero[-1]]) > COLLAPSED_FROM * abs(column.values[nonzero[0]]):
+        rows = np.arange(len(column.values)) > nonzero[-1]
+        message = (
+            f"{column.label} falls from {column.values[nonzero[-1]]:g} to exactly 0 at step {column.steps[rows][0]} "
+            "and stays there. Some trainers log NaN in that way, so the run has probably diverged"
+        )
+        yield column.finding(Kind.NOT_COMPARED, message, rows)
+
+
+def _unreported_losses(logs: RunLogs) -> Iterator[Column]:
     for rank in sorted(logs.ranks.keys() - logs.run.reporters):
         log = logs.ranks[rank]
-        rows = chosen_rows(log, chosen_segments(log, policy.segments or "stitch"), policy.window)
-        if not rows.any():
-            continue
-        rows &= log.printed["loss"].to_numpy()
-        steps, losses, lines = (log.table[key].to_numpy()[rows] for key in ("step", "loss", "line"))
-        lost = ~np.isfinite(losses)
-        if lost.any() and lost.all():
-            warnings.append(f"Warning: rank {rank} logs only NaN as its loss, like a rank that never holds the loss")
-        elif lost.any():
-            column = Column("loss", steps, losses, rank, log.path, lines)
-            message = f"{column.label} is {losses[lost][0]} (not finite) at {name_steps(steps[lost])}"
-            findings.append(column.finding(Kind.NON_FINITE, message, lost))
-    return findings, warnings
+        rows = chosen_rows(log, chosen_segments(log, logs.run.spec.segments or "stitch"), logs.window)
+        if rows.any() and (rows := rows & log.printed["loss"].to_numpy()).any():
+            steps, losses, lines = (log.table[key].to_numpy()[rows] for key in ("step", "loss", "line"))
+            yield Column("loss", steps, losses, rank, log.path, lines)
 
 
-def _launch_notes(logs: RunLogs, devices: Sequence[str], platform: str) -> Iterator[str]:
+def _launch_notes(logs: RunLogs, devices: Sequence[str]) -> Iterator[str]:
     status = logs.status
     if status and status.stale and logs.ranks:
         yield f"files that this launch did not write were passed over: {len(status.stale)}, such as {status.stale[0]}"
-    if status and status.unproved:
-        yield (
-            f"Warning: {', '.join(status.unproved[:4])} still holds all that it held before the launch, and this file "
-            "system cannot prove whether the run wrote that again. Let the run's script remove its old logs first"
-        )
-    if (gpu := unlogged_gpu(logs)) and platform == logs.run.default_platform:
-        yield f"it was given {gpu}, and answers to the truth stored for {platform}. `update` records one for the GPU"
     if logs.run.spec.device and logs.ranks and not devices:
         yield "the logs have no `env device=` line, so the declared device is not verified"
 
@@ -261,6 +236,6 @@ def _without_aftermath(findings: Sequence[Finding], logs: RunLogs) -> list[Findi
     aftermath = []
     if any(finding.kind in ENDED_BADLY for finding in findings):
         aftermath += [Kind.MISSING_FACT, Kind.MISSING_RANK]
-    if logs.status and logs.status.state == "failed_fast":
+    if logs.was_stopped_early:
         aftermath += [Kind.MISSING_STEP, Kind.CUT_LINE]
     return [finding for finding in findings if finding.kind not in aftermath]

@@ -1,4 +1,4 @@
-"""The two comparisons of each run, with its truth and with this invocation's reference run, and what they mean."""
+"""Judge each run twice, against its baseline and against this check's reference run, and decide what that means."""
 
 import re
 from collections.abc import Sequence
@@ -11,111 +11,118 @@ from accuracy.judge.curve import NO_STEPS
 from accuracy.judge.diagnosis import diagnose
 from accuracy.judge.expected import Expected
 from accuracy.judge.facts import corrections
+from accuracy.judge.logs import RunLogs
 from accuracy.judge.marker import apply_marker
-from accuracy.judge.validate import ValidatedRun
 from accuracy.results.findings import MOVED, Finding
-from accuracy.results.model import Judgement, Scope
+from accuracy.results.model import RunResult, Scope
 
 
 @dataclass(frozen=True, eq=False)
-class _Compared:
-    run: ValidatedRun
+class _Comparisons:
+    """Both comparisons of one run. The baseline is usually the truth."""
+
+    logs: RunLogs
     expected: Expected
-    with_truth: Comparison
+    with_baseline: Comparison
     with_reference: Comparison | None
 
     @property
     def moved(self) -> bool:
-        return any(finding.kind in MOVED for finding in (*self.run.findings, *self.with_truth.findings))
+        return any(finding.kind in MOVED for finding in (*self.logs.findings, *self.with_baseline.findings))
 
     @property
     def matches(self) -> bool:
-        return self.expected.exists and not self.run.findings and not self.with_truth.findings
+        return self.expected.exists and not self.logs.findings and not self.with_baseline.findings
 
     @property
     def follows_reference(self) -> bool:
-        return self.with_reference is not None and not self.with_reference.findings and not self.run.findings
+        return self.with_reference is not None and not self.with_reference.findings and not self.logs.findings
 
 
-@dataclass(frozen=True)
-class _Family:
-    """The runs of one recipe on one platform, without the known defects."""
-
-    members: Sequence[_Compared]
-    reference: _Compared | None
-    # A word, such as `static` or `mp`, in the name of every run that moved and of none that matches.
-    common_word: str | None
-
-
-def judge(runs: Sequence[ValidatedRun], expected: Sequence[Expected]) -> list[Judgement]:
+def judge(all_logs: Sequence[RunLogs], expected: Sequence[Expected]) -> list[RunResult]:
     """Judge each run against what is expected of it, and against its reference if that is among the runs."""
     references = {
-        family_key(run): Expected.of_run(run, run.run.name) for run in runs if run.run.is_reference and not run.findings
+        logs.recipe_key: Expected.of_run(logs, logs.run.name)
+        for logs in all_logs
+        if logs.run.is_reference and not logs.findings
     }
-    compared = []
-    for run, truth in zip(runs, expected, strict=True):
-        mode = run.as_mode
-        reference = None if mode.run.is_reference else references.get(family_key(mode))
-        if reference and mode is run:
-            # The truth's repeats are of this reference, so they measure its noise as well.
-            reference = replace(reference, repeats=truth.repeats)
-        if not (truth.exists or truth.findings or reference or run.run.is_reference):
-            name = run.run.recipe.reference
-            truth = Expected.lacking(f"it answers to {name}, which gave no usable numbers on this device")
-        with_reference = compare_run(mode, reference) if reference else None
-        compared.append(_Compared(run, truth, compare_run(run, truth), with_reference))
-    families = {key: _family(compared, key) for key in {family_key(run.as_mode) for run in runs}}
-    return [_judgement(member, families[family_key(member.run.as_mode)]) for member in compared]
+    compared = [_compare(logs, wanted, references) for logs, wanted in zip(all_logs, expected, strict=True)]
+    by_recipe: dict[tuple[str, str], list[_Comparisons]] = {}
+    for comparisons in compared:
+        if not comparisons.logs.run.spec.known_defect:
+            by_recipe.setdefault(comparisons.logs.recipe_key, []).append(comparisons)
+    return [_decide(comparisons, by_recipe.get(comparisons.logs.as_mode.recipe_key, [])) for comparisons in compared]
 
 
-def family_key(run: ValidatedRun) -> tuple[str, str]:
-    """Runs with the same key must compute the same numbers."""
-    return run.run.recipe_name, run.platform
+def _compare(logs: RunLogs, expected: Expected, references: dict[tuple[str, str], Expected]) -> _Comparisons:
+    expected = _unless_of_another_edition(expected, logs).for_run(logs.run.name)
+    mode = logs.as_mode
+    reference = None if mode.run.is_reference else references.get(mode.recipe_key)
+    if reference and mode is logs:
+        # The truth's repeats are of this reference, so they measure its noise as well.
+        reference = replace(reference, repeats=expected.repeats)
+    if not (expected.exists or expected.findings or reference or logs.run.is_reference):
+        name = logs.run.recipe.reference
+        expected = Expected.lacking(f"it is compared with {name}, which gave no usable numbers on this device")
+    with_reference = compare_run(mode, reference) if reference else None
+    return _Comparisons(logs, expected, compare_run(logs, expected), with_reference)
 
 
-def _family(compared: Sequence[_Compared], key: tuple[str, str]) -> _Family:
-    members = [member for member in compared if family_key(member.run) == key and not member.run.run.spec.known_defect]
-    reference = next((member for member in members if member.run.run.is_reference), None)
-    return _Family(members, reference, _common_word(members))
+def _unless_of_another_edition(expected: Expected, logs: RunLogs) -> Expected:
+    """A trainer logs `flag recipe_edition=N` to say that its recipe was changed on purpose. The first edition is 1."""
+    if expected.truth is None or not logs.curves:
+        return expected
+    recorded, trained = (flags.get("recipe_edition", "1") for flags in (expected.truth.flags, logs.stated("flag")))
+    if recorded == trained:
+        return expected
+    return Expected.lacking(
+        f"the truth is of edition {recorded} of the recipe {logs.run.recipe_name}, and this run trained edition "
+        f"{trained}. Record it again with `accuracy update --reason TEXT`"
+    )
 
 
-def _judgement(compared: _Compared, family: _Family) -> Judgement:
-    run, expected = compared.run, compared.expected
-    findings, shown = _deciding(compared, family)
-    marked = apply_marker(run.run, findings, shown)
-    resumed_at = run.curves[0].resumed_at if run.curves else ()
-    diagnosis = diagnose(marked.findings, shown.traces, run.run.spec.ranks, resumed_at)
-    has_moved = compared.moved and not run.run.spec.known_defect
-    is_measured = compared.with_truth if expected.exists else shown
+def _decide(own: _Comparisons, of_recipe: Sequence[_Comparisons]) -> RunResult:
+    """`of_recipe` has the runs that must compute the same numbers as this one, without the known defects."""
+    logs, run, expected = own.logs, own.logs.run, own.expected
+    reference = next((other for other in of_recipe if other.logs.run.is_reference), None)
+    findings, shown = _deciding_findings(own, reference)
+    marked = apply_marker(run, findings, shown)
+    resumed_at = logs.curves[0].resumed_at if logs.curves else ()
+    diagnosis = diagnose(marked.findings, shown.traces, run.spec.ranks, resumed_at)
+    has_moved = own.moved and logs.has_suite and not run.spec.known_defect
+    measured = own.with_baseline if expected.exists else shown
     bad_steps = [finding.steps for finding in marked.findings if finding.kind in MOVED and finding.step is not None]
-    return Judgement(
-        name=run.run.name,
-        task=run.run.task,
-        log_dir=run.logs.folder,
-        platform=run.platform,
-        commit=run.commit,
-        environment=run.environment,
-        corrections=corrections(run.stated("fact")),
-        seconds=run.logs.status.seconds if run.logs.status else 0.0,
-        steps=len(run.run.steps) or _steps_seen(expected, shown),
+    return RunResult(
+        name=run.name,
+        task=run.task,
+        matrix=run.matrix,
+        options=dict(run.options) if run.options else None,
+        log_dir=logs.folder,
+        platform=logs.platform,
+        commit=logs.commit,
+        environment=logs.environment,
+        corrections=corrections(logs.stated("fact")),
+        seconds=logs.status.seconds if logs.status else 0.0,
+        steps=len(run.steps) or _steps_seen(expected, shown),
         bad_step_count=len(np.unique(np.concatenate([NO_STEPS, *bad_steps]))),
-        loss_limit=run.limits.get("loss"),
-        max_abs_diff=is_measured.max_abs_diff,
+        loss_limit=logs.limits.get("loss"),
+        max_abs_diff=measured.max_abs_diff,
         margin=shown.margin,
         resolution=shown.resolution,
         noise=shown.noise,
-        reference=run.as_mode.run.recipe.reference,
-        reference_max_abs_diff=compared.with_reference.max_abs_diff if compared.with_reference else None,
-        moved=_scope(compared, family) if has_moved and expected.exists else None,
-        only=family.common_word if has_moved else None,
+        recipe=run.recipe_name,
+        reference=logs.as_mode.run.recipe.reference,
+        reference_max_abs_diff=own.with_reference.max_abs_diff if own.with_reference else None,
+        moved=_scope(own, reference, of_recipe) if has_moved and expected.exists else None,
+        only=_common_word(of_recipe) if has_moved and not run.matrix else None,
         stage=diagnosis.stage,
         evidence=diagnosis.evidence,
         known_defect=marked.known_defect,
         truth_revision=expected.truth.revision if expected.truth else None,
         since=expected.since,
-        changes=tuple(expected.origin.changes_to(run.origin)) if expected.origin else (),
-        recorded=tuple(expected.origin.shared_with(run.origin)) if expected.origin else (),
-        notes=tuple(dict.fromkeys([*run.notes, *is_measured.notes, *shown.notes, *marked.notes])),
+        changes=tuple(expected.origin.changes_to(logs.origin)) if expected.origin else (),
+        recorded=tuple(expected.origin.shared_with(logs.origin)) if expected.origin else (),
+        notes=tuple(dict.fromkeys([*logs.notes, *measured.notes, *shown.notes, *marked.notes])),
         findings=tuple(marked.findings),
         curves=shown.traces,
     )
@@ -128,43 +135,44 @@ def _steps_seen(expected: Expected, comparison: Comparison) -> int:
     return max([0, *compared, *(len(column.steps) for column in wanted)])
 
 
-def _deciding(compared: _Compared, family: _Family) -> tuple[list[Finding], Comparison]:
+def _deciding_findings(own: _Comparisons, reference: _Comparisons | None) -> tuple[list[Finding], Comparison]:
     """Return the findings that count, and the comparison that the report shows."""
-    with_truth, with_reference = compared.with_truth, compared.with_reference
-    findings = [*compared.run.findings, *with_truth.findings]
-    if with_reference is None or (compared.expected.exists and with_truth.findings):
-        return findings, with_truth
+    with_baseline, with_reference = own.with_baseline, own.with_reference
+    findings = [*own.logs.findings, *with_baseline.findings]
+    if with_reference is None or (own.expected.exists and with_baseline.findings):
+        return findings, with_baseline
     # A run that matches the truth is not at fault when the reference has left it.
-    if compared.expected.exists and family.reference and family.reference.moved:
-        return findings, with_truth
+    if own.expected.exists and reference and reference.moved:
+        return findings, with_baseline
     said = {finding.message for finding in findings}
     findings += [finding for finding in with_reference.findings if finding.message not in said]
-    return findings, with_truth if compared.expected.exists and not with_reference.findings else with_reference
+    return findings, with_baseline if own.expected.exists and not with_reference.findings else with_reference
 
 
-def _scope(compared: _Compared, family: _Family) -> Scope:
-    reference = family.reference
-    another_matches = any(member.matches for member in family.members)
-    if compared is reference:
+def _scope(own: _Comparisons, reference: _Comparisons | None, of_recipe: Sequence[_Comparisons]) -> Scope:
+    another_matches = any(other.matches for other in of_recipe)
+    if own is reference:
         if another_matches:
             return Scope.THIS_RUN
-        others_follow = any(member.moved and member.follows_reference for member in family.members)
+        others_follow = any(other.moved and other.follows_reference for other in of_recipe)
         return Scope.EVERYTHING if others_follow else Scope.UNKNOWN
     if reference and reference.matches:
         return Scope.THIS_RUN
-    if reference and reference.moved and compared.with_reference:
-        if not compared.follows_reference:
+    if reference and reference.moved and own.with_reference:
+        if not own.follows_reference:
             return Scope.BOTH
         return Scope.THIS_RUN if another_matches else Scope.EVERYTHING
     return Scope.UNKNOWN
 
 
-def _common_word(members: Sequence[_Compared]) -> str | None:
-    def words(member: _Compared) -> list[str]:
-        return re.findall(r"[^\W\d_]+", member.run.run.name)
+def _common_word(of_recipe: Sequence[_Comparisons]) -> str | None:
+    """Return a word, such as `static`, that is in the name of every run that moved and of none that matches."""
 
-    moved = [words(member) for member in members if member.moved]
-    still = {word for member in members if member.matches for word in words(member)}
+    def words(comparisons: _Comparisons) -> list[str]:
+        return re.findall(r"[^\W\d_]+", comparisons.logs.run.name)
+
+    moved = [words(other) for other in of_recipe if other.moved]
+    still = {word for other in of_recipe if other.matches for word in words(other)}
     if not moved or not still:
         return None
     return next((word for word in moved[0] if word not in still and all(word in name for name in moved)), None)

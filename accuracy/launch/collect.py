@@ -1,24 +1,38 @@
 """The logs of a run that writes them where it likes. Nothing from before the launch is taken."""
 
 import glob
+import heapq
 import os
 import re
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from accuracy.files import natural_order
-from accuracy.launch.freshness import Fate, OldFile
-from accuracy.suite.model import Run
+from accuracy.launch.folder import MARKER
+from accuracy.launch.freshness import FileState, OldFile
+from accuracy.parsing.log import Options
+from accuracy.suite.run import Run
 
 # File systems round a modification time down, some to two seconds.
 CLOCK_SLACK_SECONDS = 2
 # Each takes a file descriptor while the run lasts.
 WATCHED_FILES = 128
 RANK_IN_NAME = re.compile(r"(?:rank|workerlog)[._-]?(\d{1,5})(?!\d)", re.IGNORECASE)
+# The last is MLflow's file of the loss, which has no suffix.
+LOG_NAME = re.compile(r".*\.(?:csv|tsv|jsonl?|ndjson|log|txt|out)|.*\.tfevents\..*|workerlog\.\d+|\w*loss")
+NEVER_LOGS = ("node_modules", "site-packages", "__pycache__")
+# A project may hold a data set, so a search for logs is bounded. The folders that changed last come first.
+FOLDERS, ENTRIES_A_FOLDER = 2000, 1000
 WILDCARD = re.compile(r"[*?]|\[[^]]*\]")
+
+
+def options_of(run: Run) -> Options:
+    return Options() if run.spec.probe else Options(**run.spec.read.model_dump())
 
 
 def matching_files(globs: Sequence[str], start: Path) -> list[Path]:
@@ -29,6 +43,23 @@ def matching_files(globs: Sequence[str], start: Path) -> list[Path]:
         for path in sorted(map(start.joinpath, glob.glob(pattern, root_dir=start, recursive=True)), key=natural_order)  # noqa: PTH207
     ]
     return list({path.resolve(): path for path in found if path.is_file()}.values())
+
+
+def log_like_files(roots: Sequence[Path]) -> Iterator[Path]:
+    """Yield the files below some folders whose names could be those of logs, but none from a folder of ours."""
+    waiting = [(-float("inf"), root) for root in sorted(roots) if root.is_dir()]
+    for _ in range(FOLDERS):
+        if not waiting:
+            return
+        _, folder = heapq.heappop(waiting)
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in islice(entries, ENTRIES_A_FOLDER):
+                if entry.name.startswith(".") or entry.name in NEVER_LOGS:
+                    continue
+                if entry.is_dir(follow_symlinks=False) and not Path(entry.path, MARKER).exists():
+                    heapq.heappush(waiting, (-entry.stat().st_mtime, folder / entry.name))
+                elif LOG_NAME.fullmatch(entry.name):
+                    yield folder / entry.name
 
 
 def by_rank(run: Run, files: Sequence[Path]) -> dict[int, Path]:
@@ -102,20 +133,20 @@ class Collector:
 
     def fresh(self) -> dict[int, Path]:
         """Return the logs that seem to be the run's, while it goes on."""
-        return by_rank(self._run, [path for path in self._files() if self._fate(path) is not Fate.UNTOUCHED])
+        return by_rank(self._run, [path for path in self._files() if self._state(path) is not FileState.UNTOUCHED])
 
     def start_of(self, path: Path) -> int:
         """Where this launch began to write: after the old content, if it appended."""
-        return self._old[path].size if self._fate(path) is Fate.APPENDED else 0
+        return self._old[path].size if self._state(path) is FileState.APPENDED else 0
 
     def copy_into(self, folder: Path) -> tuple[list[str], list[str]]:
-        """Copy what the run wrote, once it has ended. Return the stale files, and those that may be stale."""
-        fates = {path: self._fate(path, has_ended=True) for path in self._files()}
-        fresh = [path for path, fate in fates.items() if fate is not Fate.UNTOUCHED]
-        starts = {path: self._old[path].size if fates[path] is Fate.APPENDED else 0 for path in fresh}
+        """Copy what the run wrote, once it has ended. Return the stale files, and those of them that are in doubt."""
+        states = {path: self._state(path, has_ended=True) for path in self._files()}
+        fresh = [path for path, state in states.items() if state is not FileState.UNTOUCHED]
+        starts = {path: self._old[path].size if states[path] is FileState.APPENDED else 0 for path in fresh}
         copy_logs(self._run, starts, folder)
-        stale = [os.path.relpath(path) for path, fate in fates.items() if fate is Fate.UNTOUCHED]
-        unproved = [os.path.relpath(path) for path in fresh if path in self._old and self._old[path].is_in_doubt]
+        stale = [os.path.relpath(path) for path, state in states.items() if state is FileState.UNTOUCHED]
+        unproved = [os.path.relpath(path) for path in states if path in self._old and self._old[path].is_in_doubt]
         for old in self._old.values():
             old.close()
         return stale, unproved
@@ -125,10 +156,10 @@ class Collector:
         files = matching_files(self._run.globs, self._run.cwd)
         return [path for path in files if not path.resolve().is_relative_to(self._own_folder)]
 
-    def _fate(self, path: Path, has_ended: bool = False) -> Fate:
+    def _state(self, path: Path, has_ended: bool = False) -> FileState:
         try:
             if path.stat().st_mtime < self._launched - CLOCK_SLACK_SECONDS:
-                return Fate.UNTOUCHED  # It may have been moved into place.
-            return self._old[path].fate(has_ended) if path in self._old else Fate.WRITTEN
+                return FileState.UNTOUCHED  # It may have been moved into place.
+            return self._old[path].state(has_ended) if path in self._old else FileState.WRITTEN
         except OSError:
-            return Fate.UNTOUCHED
+            return FileState.UNTOUCHED

@@ -1,6 +1,9 @@
 """The folders of invocations under the log root."""
 
+import hashlib
 import itertools
+import os
+import platform
 import re
 import shutil
 import subprocess
@@ -8,13 +11,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
-from accuracy.errors import AccuracyError
+from filelock import BaseFileLock, FileLock
+
+from accuracy.errors import AccuracyError, UsageError
 from accuracy.files import natural_order
 
+STAMP_FORMAT = "%Y-%m-%dT%H%M%S"
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d{6}(?:-\d+)?")
-# Says that we made the folder, and is locked while an invocation uses it.
+# Says that we made the folder.
 MARKER = ".accuracy"
 LATEST = "latest"
 
@@ -25,16 +30,21 @@ def new_folder(log_root: Path) -> Iterator[Path]:
 
     It becomes `latest` at once: a night that dies must not leave yesterday's pass in that place.
     """
+    latest = log_root / LATEST
+    if os.path.lexists(latest) and not is_our_link(latest):
+        raise UsageError(
+            f"{latest} is not ours, and a link to each new check would replace it. Choose another --log-root."
+        )
     with ExitStack() as stack:
         try:
             log_root.mkdir(parents=True, exist_ok=True)
-            folder = _claim(log_root, time.strftime("%Y-%m-%dT%H%M%S"))
-            marker = stack.enter_context((folder / MARKER).open("wb"))
-            with suppress(OSError):  # Where nothing can be locked, nothing is pruned either.
-                _lock(marker, wait=True)
+            folder = _claim(log_root, time.strftime(STAMP_FORMAT))
+            (folder / MARKER).touch()
+            with suppress(OSError, NotImplementedError):  # Where nothing can be locked, nothing is pruned either.
+                stack.enter_context(_lock_of(folder))
             link = log_root / f".{LATEST}.{folder.name}"
             link.symlink_to(folder.name)
-            link.replace(log_root / LATEST)
+            link.replace(latest)
         except OSError as error:
             raise AccuracyError(
                 f"cannot make a folder and its `latest` link in {log_root}: {error.strerror}. "
@@ -48,11 +58,18 @@ def lasting_name(folder: Path) -> Path:
     return folder.parent / folder.readlink() if folder.is_symlink() else folder
 
 
-def _lock(marker: BinaryIO, wait: bool) -> None:
-    # Windows has no fcntl, and must still be able to parse and compare.
-    import fcntl
+def machine_name(log_root: Path) -> str:
+    """Return a name that all checks under one log root of one host share, and that gives neither away."""
+    return hashlib.sha256(os.fsencode(f"{platform.node()} {log_root.resolve()}")).hexdigest()[:12]
 
-    fcntl.flock(marker, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+def is_our_link(path: Path) -> bool:
+    return path.is_symlink() and bool(STAMP.fullmatch(path.readlink().name))
+
+
+def _lock_of(folder: Path) -> BaseFileLock:
+    """The folder is in use while someone holds this."""
+    return FileLock(folder / ".lock")
 
 
 def _claim(log_root: Path, stamp: str) -> Path:
@@ -78,8 +95,7 @@ def prune(log_root: Path, keep: int, is_night: Callable[[Path], bool]) -> list[P
     nights = list(itertools.islice(filter(is_night, reversed(ours)), keep))
     removed = []
     for folder in ours[: ours.index(nights[-1])] if len(nights) == keep else []:
-        with suppress(OSError), (folder / MARKER).open("ab") as marker:
-            _lock(marker, wait=False)
+        with suppress(OSError, NotImplementedError), _lock_of(folder).acquire(blocking=False):
             if not (log_root / LATEST).exists() or not folder.samefile(log_root / LATEST):
                 shutil.rmtree(folder)
                 removed.append(folder)
@@ -88,8 +104,14 @@ def prune(log_root: Path, keep: int, is_night: Callable[[Path], bool]) -> list[P
 
 def git_commit(folder: Path) -> str | None:
     """Describe the commit that a folder is checked out at, if it is in a git repository."""
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+
+    def git(*arguments: str) -> str:
+        # Without that option, git would write its index, and could get in the way of the user's own git.
+        command = ["git", "--no-optional-locks", *arguments]
+        return subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=True).stdout.strip()
+
     try:
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout.strip()
+        commit = git("rev-parse", "--short=12", "HEAD")
+        return f"{commit}-dirty" if git("status", "--porcelain", "--untracked-files=no") else commit
     except (OSError, subprocess.CalledProcessError):
         return None

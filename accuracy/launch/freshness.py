@@ -21,7 +21,7 @@ TAIL_BYTES = 2**20
 LOCAL_FILE_SYSTEMS = ("ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "zfs", "tmpfs", "overlay")
 
 
-class Fate(Enum):
+class FileState(Enum):
     UNTOUCHED = auto()
     APPENDED = auto()
     WRITTEN = auto()
@@ -33,28 +33,29 @@ class OldFile:
         self.size = self._before.st_size
         self._tail = _tail(path, self.size)
         self._was_emptied = False
-        # Whether the last answer rests on the file's time and size alone.
+        # Whether the run may have written the same bytes again, where we could not watch it.
         self.is_in_doubt = False
         self._mark = None
         if watch and self.size and _is_local(path) and _marks_work():
             with suppress(OSError):
                 self._mark = _Mark(path)
 
-    def fate(self, has_ended: bool) -> Fate:
+    def state(self, has_ended: bool) -> FileState:
         """The mark is read only after the run: reading it while the file is empty would end this process."""
         now = self._path.stat()
         self.is_in_doubt = False
         self._was_emptied |= now.st_size < self.size or now.st_ino != self._before.st_ino
         if self._was_emptied or (has_ended and self._mark and self._mark.is_gone()):
-            return Fate.WRITTEN
+            return FileState.WRITTEN
         if (now.st_mtime_ns, now.st_size) == (self._before.st_mtime_ns, self.size):
-            return Fate.UNTOUCHED
+            return FileState.UNTOUCHED
         if not self.size or _tail(self._path, self.size) != self._tail:
-            return Fate.WRITTEN
-        self.is_in_doubt = self._mark is None
+            return FileState.WRITTEN
         if now.st_size > self.size:
-            return Fate.APPENDED
-        return Fate.UNTOUCHED if has_ended and self._mark else Fate.WRITTEN
+            return FileState.APPENDED
+        # It holds the same bytes as before. Unless it was seen to be emptied, they may be last night's.
+        self.is_in_doubt = self._mark is None
+        return FileState.UNTOUCHED if has_ended else FileState.WRITTEN
 
     def close(self) -> None:
         if self._mark:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 
 # Generous for the built-in workers, which take about half of it.
 BYTES_A_PROCESS = 2**30

@@ -12,13 +12,14 @@ from accuracy import probe
 from accuracy.errors import AccuracyError
 from accuracy.launch.collect import Collector
 from accuracy.launch.guard import guard_command, remove_environment_dumps
+from accuracy.launch.old_numbers import OldNumbers
 from accuracy.launch.probed import PROBE_FOLDER, TRAINER_FOLDER, GrowingLogs, has_all_fingerprints, recorded_size
 from accuracy.launch.status import OUTPUT_FILE, Layout, State, Status, write_status
 from accuracy.launch.trainer import Trainer
 from accuracy.launch.tree import Descendants
 from accuracy.redaction import redact_arguments, redact_value
 from accuracy.suite.load import BUILT_IN, PACKAGE
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 from accuracy.suite.schema import LOG_DIR
 
 LOOK_SECONDS = 0.25
@@ -34,6 +35,8 @@ class Launch:
     timeout: float | None = None
     stall_timeout: float | None = None
     trainer_flags: Sequence[str] = ()
+    # Changes to the variables that the runs inherit. None takes a variable away.
+    env: Mapping[str, str | None] = field(default_factory=dict)
     commit: str | None = None
     # For the runs that declare none.
     device: str | None = None
@@ -77,6 +80,7 @@ class Process:
         # The built-in workers and the probe say themselves what they train with.
         says_itself = job.run.home == BUILT_IN.parent or job.run.spec.probe
         self.trainer = None if says_itself else Trainer(command, job.run.cwd, variables, self._status.device)
+        self._old_numbers = None if says_itself else OldNumbers(job.run, job.folder)
         with (job.folder / ("workerlog.0" if job.run.logs_to_stdout else OUTPUT_FILE)).open("wb") as output:
             # In a session of its own, so that Ctrl-C reaches us alone and we stop the run in order.
             self._guard = subprocess.Popen(
@@ -132,9 +136,13 @@ class Process:
         )
         try:
             remove_environment_dumps(self.job.folder)
+            if self._old_numbers:
+                self._old_numbers.stop_watching()  # From here on we read the logs ourselves.
             if self._collector:
                 stale, unproved = self._collector.copy_into(self.job.folder)
                 status = status.model_copy(update={"stale": stale, "unproved": unproved})
+            if self._old_numbers:
+                status = status.model_copy(update={"copied_from": self._old_numbers.copied_from()})
             # After a crash, that the probe saw too little is only the aftermath.
             if self._probed and (problem := self._probed.finish()) and status.ended_well:
                 status = status.model_copy(update={"problem": problem})
@@ -199,7 +207,7 @@ class Process:
             ours["ACCURACY_LOG_DIR"] = str(own_logs)
             if self.job.run.spec.logs == [LOG_DIR]:
                 own_logs.mkdir(exist_ok=True)
-        merged = {**os.environ, **ours, **self.job.run.spec.env, **self.job.env}
+        merged = {**os.environ, **self._launch.env, **ours, **self.job.run.spec.env, **self.job.env}
         variables = {name: value for name, value in merged.items() if value is not None}
         if self.job.run.spec.probe or self.job.fingerprint_steps:
             variables |= probe.environment(self.job.folder / PROBE_FOLDER, variables, self.job.fingerprint_steps)
@@ -208,9 +216,15 @@ class Process:
 
 def _first_status(job: Job, launch: Launch) -> Status:
     run = job.run
-    inherited = {name: value for name, value in sorted(os.environ.items()) if name.startswith(BUILD_VARIABLES)}
+    variables = {**os.environ, **launch.env}
+    inherited = {
+        name: value
+        for name in sorted(variables)
+        if name.startswith(BUILD_VARIABLES) and (value := variables[name]) is not None
+    }
     return Status(
         state="running",
+        started=time.time(),
         run=run.name,
         layout=Layout(
             ranks=run.spec.ranks,

@@ -46,6 +46,8 @@ class Status(BaseModel):
     state: State
     exit_code: int | None = None
     seconds: float = Field(default=0.0, allow_inf_nan=False)
+    # When it was launched, in seconds since 1970.
+    started: float | None = None
     # The run that was launched here. Its logs answer for no other.
     run: str | None = None
     layout: Layout | None = None
@@ -65,6 +67,8 @@ class Status(BaseModel):
     stale: list[str] = []
     # Files of which it could not be proved that it wrote them.
     unproved: list[str] = []
+    # Old files that it read, and whose losses it then logged as its own.
+    copied_from: list[str] = []
     # A script that runs on several machines writes status.node<I>.json on each.
     node: int = 0
     nodes: int = Field(default=1, le=2**16)

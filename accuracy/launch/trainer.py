@@ -83,7 +83,8 @@ class Trainer:
             (name, driver) for index, uuid, name, driver in self._installed_gpus if _is_listed(index, uuid, listed)
         ]
         if not given:
-            return {}
+            # nvidia-smi cannot be asked, as in some containers. It is a GPU all the same, and no CPU.
+            return {"gpu": "gpu"} if self.has_loaded_cuda and listed not in ("", "-1") else {}
         return {"gpu": " + ".join(sorted({name for name, _ in given})), "driver": given[0][1]}
 
     @cached_property

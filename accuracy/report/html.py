@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from accuracy.report import nights, text
+from accuracy.report.grid import grids
 from accuracy.results.model import Result, RunResult
 from accuracy.results.store import nights_before
 from accuracy.results.timelines import timelines
@@ -42,6 +43,9 @@ def render_html(result: Result, preface: Sequence[str] = ()) -> bytes:
         text=text,
         history=nights,
         tasks=tasks,
+        grids=grids(result.runs),
+        numbers={id(run): number for number, run in numbered},
+        id=id,
         timelines=[line for line in timelines(results) if any(run.name == line.name for run in result.runs)],
         nights=[night for night in results if night.is_night],
         sections=sections,

@@ -12,8 +12,13 @@ def render_markdown(result: Result) -> bytes:
     if result.notices:
         lines += ["**Read this first:**", "", *_block(text.notices(result))]
     lines += [f"{text.tally(result)}. Logs: {_span(str(result.log_dir))}", ""]
-    lines += [*_block(text.coverage(result)), "| Task | Run | Verdict | Result | Time |", "|---|---|---|---|--:|"]
-    for run in result.runs:
+    lines += _block(text.coverage(result))
+    listed = text.listed_runs(result.runs)
+    if len(listed) < len(result.runs):
+        lines += _block(text.task_tallies(result.runs))
+    if listed:
+        lines += ["| Task | Run | Verdict | Result | Time |", "|---|---|---|---|--:|"]
+    for run in listed:
         verdict = f"**{text.word(run.verdict)}**" if run.verdict.is_red else text.word(run.verdict)
         names = (_span(name).replace("|", "\N{FULLWIDTH VERTICAL LINE}") for name in (run.task, run.name))
         lines.append(f"| {' | '.join(names)} | {verdict} | {text.headline(run)} | {run.seconds:.0f} s |")

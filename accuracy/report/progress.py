@@ -12,6 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from accuracy.report.text import printable
 
 PLAIN_INTERVAL_SECONDS = 5.0
+# With more jobs than this, a line for each would bury the report, so they are only counted now and then.
+FEW_JOBS, COUNT_INTERVAL_SECONDS = 20, 30.0
 
 
 class Display(Protocol):
@@ -22,9 +24,9 @@ class Display(Protocol):
 
 
 @contextmanager
-def progress() -> Iterator[Display]:
+def progress(job_count: int) -> Iterator[Display]:
     if not sys.stderr.isatty():
-        yield _PlainLines()
+        yield _PlainLines() if job_count <= FEW_JOBS else _Counter(job_count)
         return
     parts = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*parts, console=Console(stderr=True), transient=True, refresh_per_second=2) as bars:
@@ -62,3 +64,17 @@ class _PlainLines:
 
     def remove(self, label: str) -> None:
         self._said.pop(label, None)
+
+
+class _Counter:
+    def __init__(self, job_count: int) -> None:
+        self._job_count, self._ended, self._due = job_count, 0, 0.0
+
+    def show(self, label: str, step: int | None, last: int) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + COUNT_INTERVAL_SECONDS
+            with suppress(OSError):
+                print(f"{self._ended} of {self._job_count} runs have ended", file=sys.stderr, flush=True)
+
+    def remove(self, label: str) -> None:
+        self._ended += 1

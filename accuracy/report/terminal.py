@@ -25,24 +25,31 @@ def print_lines(lines: Iterable[str]) -> None:
 def print_result(result: Result) -> None:
     lines = [Text(text.printable(line)) for line in [*text.preamble(result), ""]]
     explained = {id(run): alike for run, alike in text.explained(result.runs)}
-    for run, label in zip(result.runs, _labels(result.runs), strict=True):
+    listed = text.listed_runs(result.runs)
+    if len(listed) < len(result.runs):
+        lines += [Text(text.printable(line)) for line in [*text.task_tallies(result.runs), ""]]
+    for run, label in zip(listed, _labels(listed), strict=True):
         for part in text.wrap(label, "    ") if len(label) > COLUMNS else [label]:
             lines.append(Text(text.printable(part)))
             lines[-1].highlight_regex(f"(?<=  ){text.word(run.verdict)}(?=  |$)", STYLES[run.verdict])
         if id(run) in explained:
             lines += map(Text, ["", *(f"  {detail}".rstrip() for detail in text.details(run, explained[id(run)])), ""])
     lines += [Text()] if lines[-1].plain else []
-    lines += (Text(text.printable(note)) for note in text.notes(result.runs))
+    lines += (Text(text.printable(note)) for note in text.short_notes(result.runs))
     verdict, tally, logs = result.verdict.name, f": {text.tally(result)}.", text.printable(f"Logs: {result.log_dir}")
     gap = " " if len(verdict + tally + logs) < COLUMNS else "\n"
     _print([*lines, Text.assemble((verdict, STYLES[result.verdict]), tally, gap, logs)])
 
 
 def _labels(runs: Sequence[RunResult]) -> list[str]:
-    """A line for each run. The task's column goes where there is no room for it."""
+    """Return a line for each run. Where there is no room, the task's column goes, and then the alignment."""
     rows = [(run.task, run.name, text.word(run.verdict), text.headline(run)) for run in runs]
     labels = text.columns(rows)
-    return labels if max(map(len, labels)) <= COLUMNS else text.columns(row[1:] for row in rows)
+    if max(map(len, labels), default=0) <= COLUMNS:
+        return labels
+    if max(len(run.name) for run in runs) <= COLUMNS // 2:
+        return text.columns(row[1:] for row in rows)
+    return ["  ".join(row[1:]) for row in rows]
 
 
 class _Console(Console):

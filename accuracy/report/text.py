@@ -14,6 +14,8 @@ from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
 SHOWN_ROWS = 8
+# With more runs than this, a report counts those that passed, task by task.
+LISTED_RUNS = 12
 MAIN_PACKAGES = ("device", "gpu", "python", "torch", "paddle", "paddlenlp", "transformers", "accelerate", "lightning")
 
 
@@ -21,9 +23,25 @@ def word(verdict: Verdict) -> str:
     return verdict.name if verdict.is_red else verdict.value.replace("_", " ")
 
 
+def listed_runs(runs: Sequence[RunResult]) -> Sequence[RunResult]:
+    """Return the runs that get a line of their own. Of many runs, those are the failures, with each cause once."""
+    if len(runs) <= LISTED_RUNS:
+        return runs
+    firsts = [group[0] for group in _alike(runs)]
+    return [run for run in runs if any(run is first for first in firsts)]
+
+
+def task_tallies(runs: Sequence[RunResult]) -> list[str]:
+    tasks = dict.fromkeys(run.task for run in runs)
+    return columns((task, ", ".join(_counts([run for run in runs if run.task == task]))) for task in tasks)
+
+
+def _counts(runs: Sequence[RunResult]) -> list[str]:
+    return [f"{count} {name}" for name, count in Counter(word(run.verdict).lower() for run in runs).items()]
+
+
 def tally(result: Result) -> str:
-    counts = Counter(word(run.verdict).lower() for run in result.runs)
-    parts = [f"{count} {name}" for name, count in counts.items()]
+    parts = _counts(result.runs)
     if result.skipped:
         parts.append(f"{len(result.skipped)} skipped")
     return ", ".join(parts if result.finished else [*parts, "unfinished"])
@@ -45,6 +63,10 @@ def coverage(result: Result) -> list[str]:
     left_out = {"Not run": result.tasks_not_run, "Partly run": result.tasks_partly_run, "Skipped": result.skipped}
     for label, names in left_out.items():
         lines += wrap(f"{label}: {', '.join(names)}") if names else []
+    if result.seed:
+        lines += wrap(f"Further runs were explored with --seed {result.seed}")
+    if result.shard:
+        lines.append(f"This is shard {result.shard[0]} of {result.shard[1]}. `accuracy merge` joins the shards.")
     return lines
 
 
@@ -76,23 +98,28 @@ def headline(run: RunResult) -> str:
 
 
 def explained(runs: Sequence[RunResult]) -> list[tuple[RunResult, list[str]]]:
-    """Choose the runs that get a screen of their own, each with the names of those that broke on the same error.
+    """Choose the runs that get a screen of their own, each with the names of those that failed for the same cause.
 
     On a very red night, one of each further sort gets one.
     """
     if all(run.known_defect for run in runs):
         return [(run, []) for run in runs]
-    groups: dict[object, list[RunResult]] = {}
-    for run in runs:
-        if run.verdict.is_red or run.location:
-            groups.setdefault(_shared_error(run) or id(run), []).append(run)
     chosen, sorts = [], set()
-    for number, (first, *others) in enumerate(groups.values()):
+    for number, (first, *others) in enumerate(_alike(runs)):
         sort = first.stage, first.moved, first.leading_finding.kind, first.location and first.location.name
-        if number < SHOWN_ROWS or sort not in sorts:
+        if number < SHOWN_ROWS or first.cause is not None or sort not in sorts:
             chosen.append((first, [other.name for other in others]))
         sorts.add(sort)
     return chosen
+
+
+def _alike(runs: Sequence[RunResult]) -> list[list[RunResult]]:
+    """Group the runs that need explaining by their cause, or by the error that broke them."""
+    groups: dict[object, list[RunResult]] = {}
+    for run in runs:
+        if run.verdict.is_red or run.location:
+            groups.setdefault(run.cause_key or _shared_error(run) or id(run), []).append(run)
+    return list(groups.values())
 
 
 def _shared_error(run: RunResult) -> str | None:
@@ -110,7 +137,8 @@ def details(run: RunResult, alike: Sequence[str] = ()) -> list[str]:
     """Explain a run that did not pass."""
     lines = [*finding_lines(run), *(line for sentence in lead(run) for line in wrap(sentence))]
     if alike:
-        lines += wrap(f"The same in: {', '.join(alike)}")
+        more = f" and {len(alike) - SHOWN_ROWS} more runs" if len(alike) > SHOWN_ROWS else ""
+        lines += wrap(f"The same in: {', '.join(alike[:SHOWN_ROWS])}{more}")
     if run.changes:
         lines += wrap(f"Changed since {run.since}: {'; '.join(map(str, run.changes))}")
     return list(map(printable, [*lines, *(f"{label:11} {target}" for label, target in pointers(run))]))
@@ -122,11 +150,14 @@ def finding_lines(run: RunResult) -> list[str]:
 
 def lead(run: RunResult) -> Iterator[str]:
     """The sentences that say where to look."""
+    if run.cause_summary:
+        yield f"Cause: {run.cause_summary}"
     yield from location_sentences(run)
-    if run.evidence:
+    # The curves allow only a guess. A location was measured, so it alone explains the failure.
+    if run.evidence and not run.location:
         yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
-    if run.moved:
-        yield _scope_sentence(run)
+    if run.cause is None and (sentence := _scope_sentence(run)):
+        yield sentence
     if run.since and run.recorded and not run.changes and run.verdict is Verdict.REGRESSION:
         *others, last = run.recorded
         kinds = f"{', '.join(others)} or {last}" if others else last
@@ -162,6 +193,26 @@ def remarks(runs: Sequence[RunResult]) -> Iterator[str]:
 
 def notes(runs: Sequence[RunResult]) -> list[str]:
     return [line for remark in remarks(runs) for line in wrap(remark)]
+
+
+def short_notes(runs: Sequence[RunResult]) -> list[str]:
+    """For a terminal. Of many runs, it gives the warnings and the notes on failures, and counts the rest."""
+    if len(runs) <= LISTED_RUNS:
+        return notes(runs)
+    of_failures = {note for run in runs if run.verdict.is_red for note in run.notes}
+    said = [
+        remark
+        for remark in remarks(runs)
+        if remark.startswith(("Warning: ", "Note: changed since")) or any(note in remark for note in of_failures)
+    ]
+    counts = {
+        "train a corrected framework": sum(bool(run.corrections) for run in runs),
+        "fail as their known defects say": sum(bool(run.known_defect) for run in runs),
+        "have notes": sum(bool(run.notes) for run in runs),
+    }
+    if parts := [f"{count} {what}" for what, count in counts.items() if count]:
+        said.append(f"Of the {len(runs)} runs, {', '.join(parts)}. The reports and result.json have the details.")
+    return [line for remark in said for line in wrap(remark)]
 
 
 def wrap(text: str, indent: str = "  ") -> list[str]:
@@ -217,7 +268,7 @@ def _other_findings(findings: Sequence[Finding]) -> Iterator[str]:
         yield f"- and {len(others) - SHOWN_ROWS} more; --json lists them all"
 
 
-def _scope_sentence(run: RunResult) -> str:
+def _scope_sentence(run: RunResult) -> str | None:
     is_reference = run.name == run.reference
     reference = f"the reference run, {run.reference},"
     if run.moved is Scope.EVERYTHING:
@@ -228,5 +279,6 @@ def _scope_sentence(run: RunResult) -> str:
         return f"Other runs of this recipe still match, so only this mode moved.{shared}"
     if run.moved is Scope.BOTH:
         return f"Two things differ: {reference} moved too, and this run disagrees with it."
-    missing = "another mode of this recipe" if is_reference else run.reference
-    return f"Only a complete run of {missing} beside it can tell whether everything moved."
+    if run.moved is Scope.UNKNOWN and not is_reference:
+        return f"To see whether the reference run changed too, add `--task {run.reference}`."
+    return None

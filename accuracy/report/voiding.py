@@ -1,4 +1,7 @@
-"""Yesterday's pass must not stand as the result of a command that died, or could not start."""
+"""What lies at a report's path already. A file of the user's is never replaced, and yesterday's pass never stays.
+
+That pass must not stand as the result of a command that died, or could not start.
+"""
 
 import argparse
 import datetime
@@ -6,22 +9,40 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from accuracy.errors import AccuracyError
-from accuracy.launch.folder import LATEST, new_folder
+from accuracy.errors import AccuracyError, UsageError
+from accuracy.launch.folder import LATEST, MARKER, new_folder
 from accuracy.report.outputs import FILE_NAMES, Output, outputs_from, write_outputs
 from accuracy.results.findings import Kind
 from accuracy.results.model import Result, RunResult
 
 # How each of our reports begins.
 OUR_REPORT = re.compile(
-    rb'\{\s*"schema": \d+,\s*"verdict"|## accuracy: |<!DOCTYPE html>.*<title>accuracy |<.*<testsuite name="accuracy\.',
+    rb'\{\s*"schema": \d+,\s*"(?:verdict|nights|runs)"|## accuracy: '
+    rb'|<!DOCTYPE html>.*<title>accuracy |<.*<testsuite name="accuracy\.',
     re.DOTALL,
 )
 INPUTS = ("logs", "against", "folders", "expected", "actual")
 
 
+def refuse_foreign_files(args: argparse.Namespace) -> None:
+    """Refuse a report that would replace anything but an earlier report, or that would replace another's result."""
+    files = [output for output in outputs_from(args) if not output.is_stream]
+    read = [path.resolve() for path in [getattr(args, "against", None), *getattr(args, "folders", [])] if path]
+    for output in files:
+        path, option = output.path.resolve(), f"--{output.format} {output.path}"
+        if sum(other.path.resolve() == path for other in files) > 1:
+            raise UsageError(f"two reports would be written to {output.path}. Give each a file of its own.")
+        if path.is_file() and not _is_our_report(path):
+            raise UsageError(f"{option} would replace a file that is no report of ours. Name another, or remove it.")
+        is_a_checks_result = path.name == FILE_NAMES["json"] and (path.parent / MARKER).exists()
+        if is_a_checks_result and any(map(path.is_relative_to, read)):
+            raise UsageError(
+                f"{option} would replace the result of a check that this command reads. Name another file."
+            )
+
+
 def void_old_reports(args: argparse.Namespace) -> None:
-    """Overwrite the reports of an earlier command. Any other file stays until there is a result for it."""
+    """Overwrite the reports of an earlier command."""
     old = [output for output in _replaceable(args) if output.path.exists()]
     with suppress(AccuracyError):  # The command will meet the same obstacle, and report it.
         write_outputs(_unfinished(args, f"the {args.command} did not finish", Path()), old)
@@ -69,5 +90,7 @@ def _replaceable(args: argparse.Namespace) -> list[Output]:
 
 def _is_our_report(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return bool(OUR_REPORT.match(file.read(2048)))
+        start = file.read(2048)
+        # An empty file, as `mktemp` makes one, has nothing to lose.
+        return not start or bool(OUR_REPORT.match(start))
     return False

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_serializer, model_validator
+from typing_extensions import Self
 
 from accuracy.redaction import redact_text
 from accuracy.suite.limit import Limit
@@ -97,6 +98,10 @@ class Record(BaseModel):
     """A part of result.json. Keys that this version does not know are passed over."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, arbitrary_types_allowed=True)
+
+    def updated(self, **changes: Any) -> Self:
+        """Return a copy with some other values. Unlike `model_copy`, this validates them."""
+        return type(self)(**dict(self) | changes)
 
 
 class Finding(Record):

@@ -54,11 +54,14 @@ class NoiseReport(Record):
     detects_spike: Size
 
 
-class Judgement(Record):
-    """What the judge says of one run."""
+class RunResult(Record):
+    """What was decided of one run."""
 
     name: str
     task: str
+    # For a run of a matrix: the matrix's name, and the value of each option.
+    matrix: str | None = None
+    options: dict[str, str] | None = None
     log_dir: Path = Path()
     platform: str | None = None
     commit: str | None = None
@@ -75,6 +78,7 @@ class Judgement(Record):
     # The last printed place of the loss, on the coarser side.
     resolution: Size = None
     noise: tuple[NoiseReport, ...] = ()
+    recipe: str | None = None
     reference: str = ""
     reference_max_abs_diff: Size = None
 
@@ -96,6 +100,18 @@ class Judgement(Record):
     notes: tuple[Quoted, ...] = ()
     findings: tuple[Finding, ...] = ()
     curves: tuple[Trace, ...] = ()
+
+    # Commands that train the run again, and that record its numbers as the truth.
+    reproduce: str | None = None
+    update: str | None = None
+    # The numbered lines of the log around the leading finding.
+    context: tuple[tuple[int, Quoted], ...] = ()
+    # After --locate: the fewest values of a matrix that still fail, and a sentence that says so.
+    cause: dict[str, str] | None = None
+    cause_summary: str | None = None
+    # After --locate: the first wrong tensor, or why none was found.
+    location: Location | None = None
+    not_located: Quoted | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -119,26 +135,15 @@ class Judgement(Record):
             return deciding[0]
         return min(deciding, key=lambda finding: (finding.step or 0, finding.rank is None))
 
+    @property
+    def cause_key(self) -> tuple[object, ...] | None:
+        """Runs with the same key failed for the same cause, and are reported once."""
+        return None if self.cause is None else (self.matrix, self.verdict, *self.cause.items())
+
     @field_serializer("curves", mode="wrap")
     def _only_what_is_drawn(self, curves: tuple[Trace, ...], serialize: Any) -> Any:
         drawn = [leading(curves, metric) for metric in PLOTTED]
         return serialize(tuple(trace.thinned(STORED_BUCKETS) for trace in drawn if trace))
-
-
-class RunResult(Judgement):
-    """A judgement, with the leads that come from the command line and from the files."""
-
-    reproduce: str | None = None
-    update: str | None = None
-    # The numbered lines of the log around the leading finding.
-    context: tuple[tuple[int, Quoted], ...] = ()
-    # After --locate: the first wrong tensor, or why none was found.
-    location: Location | None = None
-    not_located: Quoted | None = None
-
-    @classmethod
-    def of(cls, judgement: Judgement, **leads: Any) -> "RunResult":
-        return cls(**dict(judgement) | leads)
 
     @classmethod
     def broken(cls, name: str, task: str, log_dir: Path, kind: Kind, why: str) -> "RunResult":
@@ -146,8 +151,8 @@ class RunResult(Judgement):
         return cls(name=name, task=task, log_dir=log_dir, findings=(Finding(kind=kind, message=why),))
 
 
-class Invocation(Record):
-    """What is known of a command before it has judged anything."""
+class Result(Record):
+    """The result of one command."""
 
     command: str = "check"
     started: Time | None = None
@@ -163,17 +168,21 @@ class Invocation(Record):
     # The runs that --skip left out.
     skipped: tuple[str, ...] = ()
 
-    def result(self, **outcome: Any) -> "Result":
-        return Result(**dict(self) | outcome)
+    # A digest of the host's name and the log root, by which `merge` tells a retry from another machine's part.
+    machine: str | None = None
+    # The options that `--failed` repeats, and the flags after `--`.
+    arguments: dict[str, str | int | float] = Field(default_factory=dict)
+    trainer_flags: tuple[str, ...] | None = None
+    # The seed of --explore, and the two numbers of --shard.
+    seed: str | None = None
+    shard: tuple[int, int] | None = None
 
-
-class Result(Invocation):
     seconds: float = 0.0
     finished: bool = True
     stopped_by_signal: int | None = Field(default=None, exclude=True)
     # What a reader must know before the verdicts. Every report starts with these.
     notices: tuple[str, ...] = ()
-    runs: tuple[RunResult, ...]
+    runs: tuple[RunResult, ...] = ()
 
     @computed_field  # type: ignore[prop-decorator]
     @property

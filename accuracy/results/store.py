@@ -1,5 +1,6 @@
 """Write and read result.json, and find the results of earlier invocations."""
 
+import datetime
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 
 from accuracy.errors import AccuracyError, UsageError
 from accuracy.files import natural_order
-from accuracy.launch.folder import MARKER, STAMP, prune
+from accuracy.launch.folder import MARKER, STAMP, STAMP_FORMAT, prune
 from accuracy.redaction import redact_document
 from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import SCHEMA, Result
@@ -19,6 +20,8 @@ RESULT_FILE = "result.json"
 MAX_BYTES = 256 * 2**20
 # A downloaded folder may be artifact/logs/<night>.
 SEARCH_DEPTH = 3
+# The checks of one night start within so many hours of each other.
+NIGHT_HOURS = 12
 # No string holds a raw line break, so this finds only lists.
 NUMBER_LIST = re.compile(r"\[\n[-+.,\d\senul]*\]")
 
@@ -91,25 +94,69 @@ def read_results(roots: Sequence[Path]) -> tuple[list[Result], list[str]]:
     return _oldest_first(results), passed_over
 
 
-def last_check(root: Path, with_reruns: bool) -> Result:
-    """Return the newest check against the truth, finished or not. An older one never stands in for a damaged one.
-
-    With the reruns it is the newest that has runs to repeat. Without them it is the newest that was meant as a night.
-    """
-    checks = []
-    for folder in reversed(list(_result_folders(root))) if root.is_dir() else []:
-        result = read_result(folder)
-        is_wanted = not result.could_not_start if with_reruns else not result.partial
-        if result.command == "check" and result.answers_to_truth and is_wanted:
-            checks.append(result)
-            if STAMP.fullmatch(folder.name):
-                break  # These names sort by time.
+def last_check(root: Path) -> Result:
+    """Return the newest check against the truth that has runs to repeat, whether or not it finished."""
+    checks = [check for folders in _by_log_root(root) for check in _newest_checks(folders) if not check.could_not_start]
     if not checks:
         raise UsageError(
             f"no check against the ground truth has left a {RESULT_FILE} in {root}. "
             "Run one first, or name its --log-root."
         )
     return _oldest_first(checks)[-1]
+
+
+def tonights_checks(root: Path) -> list[Result]:
+    """Return the newest checks of every machine whose folders lie below this one.
+
+    A check is left out only if the same machine has trained all of its runs again since. A rerun, such as that of
+    `--failed`, counts only where nothing else is kept.
+    """
+    tonight: list[Result] = []
+    for folders in _by_log_root(root):
+        checks = _newest_checks(folders)
+        trained_since: dict[str | None, set[str]] = {}
+        for check in [check for check in checks if not check.partial] or checks[:1]:
+            names = {run.name for run in check.runs}
+            is_replaced = check.machine in trained_since and (
+                check.could_not_start or names <= trained_since[check.machine]
+            )
+            if not is_replaced:
+                tonight.append(check)
+            trained_since.setdefault(check.machine, set()).update(names)
+    return _oldest_first(tonight) or [last_check(root)]
+
+
+def _by_log_root(root: Path) -> list[list[Path]]:
+    by_parent: dict[Path, list[Path]] = {}
+    for folder in _result_folders(root) if root.is_dir() else []:
+        # A folder that was renamed, as a CI job does with what it downloads, is a log root by itself.
+        by_parent.setdefault(folder.parent if STAMP.fullmatch(folder.name) else folder, []).append(folder)
+    return list(by_parent.values())
+
+
+def _newest_checks(folders: Sequence[Path]) -> list[Result]:
+    """Of one log root, return the checks against the truth since the newest night began, the newest first.
+
+    An older check never stands in for a damaged one, so that raises an error.
+    """
+    checks: list[Result] = []
+    for folder in reversed(folders):
+        nights = [check for check in checks if not check.partial and not check.could_not_start]
+        if nights and _stamp(nights[0].log_dir) - _stamp(folder) > datetime.timedelta(hours=NIGHT_HOURS):
+            break
+        try:
+            result = read_result(folder)
+        except DamagedResultError:
+            if checks:
+                continue
+            raise
+        if result.command == "check" and result.answers_to_truth:
+            checks.append(result)
+    return checks
+
+
+def _stamp(folder: Path) -> datetime.datetime:
+    return datetime.datetime.strptime(folder.name[:17], STAMP_FORMAT)
 
 
 def nights_before(result: Result, count: int) -> list[Result]:

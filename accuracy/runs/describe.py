@@ -10,7 +10,7 @@ from accuracy.errors import LogError
 from accuracy.parsing.log import Log, Options
 from accuracy.parsing.notices import is_placeholder
 from accuracy.runs.sources import Source
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 from accuracy.suite.schema import Reading, RecipeSpec, RunSpec
 
 MAX_RANKS = 2**16

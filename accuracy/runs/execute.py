@@ -1,115 +1,165 @@
-"""Launch jobs as a request asks, show their progress, and yield each one's logs as it ends."""
+"""Launch jobs, show their progress, and read each one's logs as it ends."""
 
 import os
-import shlex
 import shutil
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
 from accuracy.errors import StoppedError, UsageError
-from accuracy.judge.ending import RunLogs
+from accuracy.judge.logs import RunLogs
+from accuracy.launch.collect import options_of
 from accuracy.launch.folder import git_commit
-from accuracy.launch.machine import allocated_gpus, gpus_needed, jobs_that_fit, visible_gpus
-from accuracy.launch.process import Job, Launch, Process
+from accuracy.launch.machine import allocated_gpus, gpus_needed, is_gpu, jobs_that_fit, visible_gpus
+from accuracy.launch.process import BUILD_VARIABLES, Job, Launch, Process
 from accuracy.launch.schedule import Ended, run_jobs, stop_signals
+from accuracy.launch.status import Status
 from accuracy.parsing.log import last_step
-from accuracy.redaction import redact_arguments
+from accuracy.redaction import REDACTED
 from accuracy.report.progress import Display, progress
-from accuracy.runs.read import options_of, read_growing_run, read_run
-from accuracy.runs.select import ALL_GPUS, Request
+from accuracy.runs.read import read_growing_run, read_run
 from accuracy.suite.load import is_in_installed_package
-from accuracy.suite.model import Run, Suite
+from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
+
+ALL_GPUS = ["all"]
 
 
 @dataclass(frozen=True)
-class News:
-    """What a job has logged."""
+class LaunchOptions:
+    """How the user wants the runs launched. The suite decides whatever is None."""
 
-    job: Job
-    logs: RunLogs
-    # None once the job has ended.
-    running: Process | None = None
+    python: str | None = None
+    trainer_flags: Sequence[str] = ()
+    gpus: Sequence[str] | None = None
+    jobs: int | None = None
+    timeout: float | None = None
+    stall_timeout: float | None = None
+    # Changes to the variables that the runs inherit. None takes a variable away.
+    env: Mapping[str, str | None] = field(default_factory=dict)
+
+    def as_recorded(self, run: Run, status: Status) -> "LaunchOptions":
+        """Return the options that launch a run as its status.json says. What is redacted there stays as it is here."""
+        has_secrets = any(REDACTED in flag for flag in status.trainer_flags)
+        names = [name for name in {*os.environ, *status.environment} if name.startswith(BUILD_VARIABLES)]
+        recorded = {name: status.environment.get(name) for name in sorted(names)}
+        return replace(
+            self,
+            python=status.python,
+            trainer_flags=self.trainer_flags if has_secrets else status.trainer_flags,
+            gpus=self.gpus or recorded_gpus(run, status),
+            env={name: value for name, value in recorded.items() if REDACTED not in (value or "")},
+        )
 
 
-@dataclass(frozen=True)
-class Execution:
-    news: Iterator[News]
-    _signals: Sequence[int]
-
-    @property
-    def stopped_by(self) -> int | None:
-        return self._signals[0] if self._signals else None
+class TooFewGpusError(UsageError):
+    def __init__(self, problem: str, too_wide: Sequence[str]) -> None:
+        super().__init__(f"{problem} Name their ids, as in --gpus 0,1, or choose other runs with --task.")
+        self.problem, self.too_wide = problem, too_wide
 
 
-def plan_launch(suite: Suite, runs: Sequence[Run], request: Request) -> Launch:
-    """Refuse here whatever would make a launch pointless."""
-    python = request.python and shutil.which(request.python)
-    if request.python and not python:
-        raise UsageError(f"--python {request.python} is not an executable. Give the path of a Python interpreter.")
+def recorded_gpus(run: Run, status: Status) -> Sequence[str] | None:
+    """Return the `--gpus` that puts a run on the device that it had. One that declares its device needs none."""
+    if run.spec.device or not is_gpu(status.device):
+        return None
+    return status.gpus or ALL_GPUS
+
+
+def plan_launch(suite: Suite, runs: Sequence[Run], options: LaunchOptions) -> Launch:
+    """Decide what the options leave open, and refuse here whatever would make a launch pointless."""
+    python = options.python and shutil.which(options.python)
+    if options.python and not python:
+        raise UsageError(f"--python {options.python} is not an executable. Give the path of a Python interpreter.")
     for run in runs:
         options_of(run)
         if not run.cwd.is_dir():
             raise UsageError(
                 f"{run.name} runs in {run.cwd}, which is not a folder. Make it, or change the run's `cwd`."
             )
-    # Not resolved: following the link would leave the interpreter's virtual environment.
-    python = python and os.path.abspath(python)  # noqa: PTH100
-    commit = git_commit(Path.cwd() if is_in_installed_package(suite.path) else suite.path.parent)
-    device = _device_flag(request.trainer_flags) or ("gpu" if request.gpus else None)
-    gpus = _gpus(suite, runs, request, device)
+    device = _device_flag(options.trainer_flags) or ("gpu" if options.gpus else None)
+    gpus = _choose_gpus(runs, options.gpus, device)
     # GPUs that are named are meant to be filled.
-    jobs = request.jobs or (len(gpus) if request.gpus else suite.spec.jobs)
-    at_once = jobs_that_fit(runs) if jobs == "auto" else max(1, jobs)
-    return Launch(python, request.timeout, request.stall_timeout, request.trainer_flags, commit, device, gpus, at_once)
+    jobs = options.jobs or (len(gpus) if options.gpus else suite.spec.jobs)
+    return Launch(
+        # The path is not resolved, because following the link would leave the interpreter's virtual environment.
+        python=python and os.path.abspath(python),  # noqa: PTH100
+        timeout=options.timeout,
+        stall_timeout=options.stall_timeout,
+        trainer_flags=options.trainer_flags,
+        env=options.env,
+        commit=git_commit(Path.cwd() if is_in_installed_package(suite.path) else suite.path.parent),
+        device=device,
+        gpus=gpus,
+        jobs=jobs_that_fit(runs) if jobs == "auto" else max(1, jobs),
+    )
 
 
-@contextmanager
-def execute(jobs: Sequence[Job], launch: Launch, while_running: bool = False) -> Iterator[Execution]:
-    """Every job comes once in the news when it has ended, and before that too if `while_running` is set.
+def execute(
+    jobs: Sequence[Job],
+    launch: Launch,
+    on_end: Callable[[RunLogs], None] | None = None,
+    has_failed: Callable[[RunLogs], bool] | None = None,
+) -> tuple[list[RunLogs], int | None]:
+    """Return the logs of the jobs in their order, and the signal that stopped them, if one did.
 
-    Leaving the block stops whatever still runs.
+    `on_end` is told of each job as it ends. `has_failed` is asked while a job runs, and stops it by saying yes.
     """
-    with stop_signals() as signals, progress() as display, closing(run_jobs(jobs, launch, signals)) as events:
-        yield Execution(_news(events, jobs, display, while_running), signals)
+    ended: dict[Job, RunLogs] = {}
+    with stop_signals() as signals, progress(len(jobs)) as display, closing(run_jobs(jobs, launch, signals)) as events:
+        watcher = _Watcher(jobs, display, has_failed)
+        for event in events:
+            if not isinstance(event, Ended):
+                watcher.look_at(event)
+                continue
+            # A script on several nodes may have left their statuses beside ours.
+            logs = read_run(event.job.run, [event.job.folder], None if event.status.ended_well else event.status)
+            ended[event.job] = logs
+            watcher.show_end(event.job, logs)
+            if on_end:
+                on_end(logs)
+    return [ended[job] for job in jobs], signals[0] if signals else None
 
 
 def execute_all(jobs: Sequence[Job], launch: Launch) -> list[RunLogs]:
-    """Return the logs of the jobs in their order, unless a signal stops them."""
-    with execute(jobs, launch) as execution:
-        logs = {news.job: news.logs for news in execution.news}
-    if execution.stopped_by:
-        raise StoppedError(execution.stopped_by)
-    return [logs[job] for job in jobs]
+    """For a caller that has nothing to report if a signal stops the jobs."""
+    logs, stopped_by = execute(jobs, launch)
+    if stopped_by:
+        raise StoppedError(stopped_by)
+    return logs
 
 
-def _news(
-    events: Iterator[Process | Ended], jobs: Sequence[Job], display: Display, while_running: bool
-) -> Iterator[News]:
-    labels = {job: f"[{number}/{len(jobs)}] {job.label}" for number, job in enumerate(jobs, 1)}
-    bytes_seen, rests_until = dict[Job, int](), dict[Job, float]()
-    for event in events:
-        job, began = event.job, time.monotonic()
-        final_step = job.run.steps[-1] if job.run.steps else 0
-        if isinstance(event, Ended):
-            # A script on several nodes may have left their statuses beside ours.
-            logs = read_run(job.run, [job.folder], None if event.status.ended_well else event.status)
-            if job in bytes_seen:
-                reached = [int(log.rows["step"].max()) for log in logs.ranks.values() if len(log.rows)]
-                display.show(labels[job], max(reached, default=None), final_step)
-            display.remove(labels[job])
-            yield News(job, logs)
-        elif bytes_seen.get(job) != event.written and began >= rests_until.get(job, 0):
-            bytes_seen[job] = event.written
-            paths = [path for path, _ in event.logs().values()] if event.written else []
-            display.show(labels[job], last_step(paths[-1], options_of(job.run)) if paths else None, final_step)
-            if paths and while_running:
-                yield News(job, read_growing_run(event), event)
-            # Reading takes its time from the training, so it gets a third at most.
-            rests_until[job] = time.monotonic() + 2 * (time.monotonic() - began)
+class _Watcher:
+    """Reads the logs of running jobs, to show how far each is and to stop one that has failed."""
+
+    def __init__(self, jobs: Sequence[Job], display: Display, has_failed: Callable[[RunLogs], bool] | None) -> None:
+        self._labels = {job: f"[{number}/{len(jobs)}] {job.label}" for number, job in enumerate(jobs, 1)}
+        self._display, self._has_failed = display, has_failed
+        self._bytes_seen: dict[Job, int] = {}
+        self._rests_until: dict[Job, float] = {}
+
+    def look_at(self, process: Process) -> None:
+        job, began = process.job, time.monotonic()
+        if self._bytes_seen.get(job) == process.written or began < self._rests_until.get(job, 0):
+            return
+        self._bytes_seen[job] = process.written
+        paths = [path for path, _ in process.logs().values()] if process.written else []
+        self._show(job, last_step(paths[-1], options_of(job.run)) if paths else None)
+        if paths and self._has_failed and self._has_failed(read_growing_run(process)):
+            process.stop("failed_fast")
+        # Reading takes its time from the training, so it gets a third at most.
+        self._rests_until[job] = time.monotonic() + 2 * (time.monotonic() - began)
+
+    def show_end(self, job: Job, logs: RunLogs) -> None:
+        if job in self._bytes_seen:
+            reached = [int(log.rows["step"].max()) for log in logs.ranks.values() if len(log.rows)]
+            self._show(job, max(reached, default=None))
+        self._display.remove(self._labels[job])
+
+    def _show(self, job: Job, step: int | None) -> None:
+        self._display.show(self._labels[job], step, job.run.steps[-1] if job.run.steps else 0)
 
 
 def _device_flag(flags: Sequence[str]) -> str | None:
@@ -118,19 +168,16 @@ def _device_flag(flags: Sequence[str]) -> str | None:
     return named[-1] if named and named[-1] in ("cpu", "gpu", "xpu") else None
 
 
-def _gpus(suite: Suite, runs: Sequence[Run], request: Request, device: str | None) -> Sequence[str]:
+def _choose_gpus(runs: Sequence[Run], asked: Sequence[str] | None, device: str | None) -> Sequence[str]:
     widest = max(runs, key=lambda run: gpus_needed(run, device))
     if not (needed := gpus_needed(widest, device)):
         return []
-    named = None if request.gpus == ALL_GPUS else request.gpus
+    named = None if asked == ALL_GPUS else asked
     gpus = named or visible_gpus()
     if len(gpus) < needed:
         have = f"--gpus names {len(gpus)}" if named else f"this machine shows {len(gpus) or 'none'}"
-        problem = f"{widest.name} needs {needed} GPU{'s' if needed > 1 else ''}, and {have}."
         too_wide = [run.name for run in runs if gpus_needed(run, device) > len(gpus)]
-        if len(too_wide) == len(runs) or not request.words:
-            raise UsageError(f"{problem} Name their ids, as in --gpus 0,1, or choose other runs with --task.")
-        raise UsageError(f"{problem} Name more, or leave out what does not fit:\n{_skipping(suite, too_wide, request)}")
+        raise TooFewGpusError(f"{widest.name} needs {needed} GPU{'s' if needed > 1 else ''}, and {have}.", too_wide)
     allocated = allocated_gpus()
     if allocated is not None and (outside := [gpu for gpu in gpus if gpu not in allocated]):
         given = ", ".join(allocated) or "none"
@@ -139,12 +186,3 @@ def _gpus(suite: Suite, runs: Sequence[Run], request: Request, device: str | Non
             "and the others may be someone else's. Name those, or say --gpus all."
         )
     return gpus
-
-
-def _skipping(suite: Suite, runs: Sequence[str], request: Request) -> str:
-    """Return the user's command with these runs skipped, by their task's name where that means the same."""
-    tasks = [name for name in suite.tasks if set(suite.runs_of_task(name)) <= set(runs)]
-    covered = suite.named(tasks)
-    skips = [word for name in [*tasks, *(run for run in runs if run not in covered)] for word in ("--skip", name)]
-    flags = ["--", *redact_arguments(request.trainer_flags)] if request.trainer_flags else []
-    return shlex.join(["python", "-m", "accuracy", *request.words, *skips, *flags])

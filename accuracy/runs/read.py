@@ -9,24 +9,23 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from accuracy.errors import LogError
-from accuracy.judge.ending import RunLogs
-from accuracy.launch.collect import are_one_event_log, by_rank, matching_files
+from accuracy.files import file_name
+from accuracy.judge.logs import RunLogs
+from accuracy.judge.validate import validate
+from accuracy.launch.collect import are_one_event_log, by_rank, matching_files, options_of
 from accuracy.launch.process import Process
 from accuracy.launch.status import OUTPUT_FILE, Status, read_status
 from accuracy.parsing.folders import read_folder
-from accuracy.parsing.log import Log, Options, read_growing, read_log
+from accuracy.parsing.log import Log, read_growing, read_log
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.store import RESULT_FILE
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 from accuracy.suite.schema import LOG_DIR
 
 WORKER_LOG = re.compile(r"workerlog\.(0|[1-9]\d*)(?:\.gz)?")
 # How much of the launcher's output is searched for a traceback when the script exited with 0.
 TAIL_BYTES = 2**16
-
-
-def options_of(run: Run) -> Options:
-    return Options() if run.spec.probe else Options(**run.spec.read.model_dump())
+SIGN_OF_A_CRASH = re.compile(rb"Traceback|Killed|Segmentation fault|Aborted|Bus error")
 
 
 def worker_logs(folder: Path) -> dict[int, Path]:
@@ -50,7 +49,7 @@ def find_runs(runs: Sequence[Run], roots: Sequence[Path]) -> list[RunLogs]:
                     f"{log.path} would be the log of {' and '.join(owners)}, and can be that of only one. "
                     "Name its run with --task, or give each run its own file"
                 )
-                return replace(logs, findings=(*logs.findings, _foreign(message, log.path)))
+                return validate(replace(logs, search_findings=(*logs.search_findings, _foreign(message, log.path))))
         return logs
 
     return list(map(with_ownership, found))
@@ -68,19 +67,26 @@ def read_run(run: Run, folders: Sequence[Path], status: Status | None = None) ->
     if status and status.run not in (None, run.name):
         message = f"{folders[0]} holds the logs of {status.run}, as its status.json says. Launch {run.name} itself"
         findings.append(_foreign(message, folders[0]))
-    logs = read_files(run, folders[0], paths)
+    logs = _read_files(run, folders[0], paths)
     output = read_output(folders[0], status)
-    return replace(logs, status=status, output=output, findings=(*findings, *logs.findings))
+    return validate(replace(logs, status=status, output=output, search_findings=(*findings, *logs.search_findings)))
 
 
 def read_files(run: Run, folder: Path, paths: Mapping[int, Path]) -> RunLogs:
+    """Read a log for each rank, where no launch of ours recorded how the run ended."""
+    return validate(_read_files(run, folder, paths))
+
+
+def _read_files(run: Run, folder: Path, paths: Mapping[int, Path]) -> RunLogs:
     logs, unreadable = dict[int, Log](), {}
     for rank, path in paths.items():
         try:
             logs[rank] = read_folder(path, options_of(run)) if path.is_dir() else read_log(path, options_of(run))
         except LogError as error:
             unreadable[rank] = str(error)
-    return RunLogs(run, folder, ranks=_of_each_rank(run, logs), unreadable=unreadable, findings=shared_files(paths))
+    return RunLogs(
+        run, folder, ranks=_of_each_rank(run, logs), unreadable=unreadable, search_findings=shared_files(paths)
+    )
 
 
 def read_growing_run(process: Process) -> RunLogs:
@@ -89,7 +95,7 @@ def read_growing_run(process: Process) -> RunLogs:
         with suppress(LogError, OSError):
             logs[rank] = read_growing(path, start, options_of(run))
     status = Status(state="running", trainer=process.trainer.gpu() if process.trainer else {})
-    return RunLogs(run, process.job.folder, status, _of_each_rank(run, logs))
+    return validate(RunLogs(run, process.job.folder, status, _of_each_rank(run, logs)))
 
 
 def read_output(folder: Path, status: Status | None) -> Log | None:
@@ -99,7 +105,7 @@ def read_output(folder: Path, status: Status | None) -> Log | None:
         if status and status.ended_well:
             with path.open("rb") as file:
                 file.seek(max(0, path.stat().st_size - TAIL_BYTES))
-                if b"Traceback" not in file.read():
+                if not SIGN_OF_A_CRASH.search(file.read()):
                     return None
         return read_log(path)
     return None
@@ -132,7 +138,7 @@ def _find_run(run: Run, roots: Sequence[Path]) -> RunLogs:
 def _run_folder(root: Path, run: str) -> Path:
     """Return `root/acc_dp_static`, or else PaddleNLP's `[output/]gpt-acc-dp-static/log` if that is there."""
     old_name = f"gpt-{run.replace('_', '-')}"
-    choices = root / run, root / old_name / "log", root / "output" / old_name / "log"
+    choices = root / file_name(run), root / old_name / "log", root / "output" / old_name / "log"
     return next((folder for folder in choices if folder.is_dir()), choices[0])
 
 

@@ -8,10 +8,11 @@ from itertools import takewhile
 from pathlib import Path
 
 from accuracy.errors import RefusedError, UsageError
-from accuracy.judge.validate import ValidatedRun
+from accuracy.files import file_name
+from accuracy.judge.logs import RunLogs
 from accuracy.launch.process import Job
 from accuracy.suite.calibration import joined_flags, names_precision
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
@@ -58,13 +59,19 @@ def repeat_folder(folder: Path, number: int) -> Path:
 
 def repeat_jobs(runs: Sequence[Run], folder: Path, launches: Sequence[Variant]) -> list[Job]:
     return [
-        Job(run, repeat_folder(folder, number) / run.name, f"{run.name}, repeat {number}", variant.flags, variant.env)
+        Job(
+            run,
+            repeat_folder(folder, number) / file_name(run.name),
+            f"{run.name}, repeat {number}",
+            variant.flags,
+            variant.env,
+        )
         for number, variant in enumerate(launches, 2)
         for run in runs
     ]
 
 
-def refuse_unusable(sample: ValidatedRun, first: ValidatedRun, is_variant: bool, consequence: str) -> None:
+def refuse_unusable(sample: RunLogs, first: RunLogs, is_variant: bool, consequence: str) -> None:
     """Only a whole run of the same training is a sample. Machines and commits may differ: that is noise too."""
     changes = replace(first.origin, environment={}, commit=None).changes_to(sample.origin)
     problem = None
@@ -76,11 +83,11 @@ def refuse_unusable(sample: ValidatedRun, first: ValidatedRun, is_variant: bool,
         problem = f"it trained on {sample.platform}, and the first on {first.platform}"
     elif sample.run.name == first.run.name and sample.run.precision != first.run.precision:
         settings = sorted({*sample.run.precision} ^ {*first.run.precision})
-        problem = f"its precision is not that of {first.logs.folder} ({', '.join(settings)})"
+        problem = f"its precision is not that of {first.folder} ({', '.join(settings)})"
     elif changes and not is_variant:
         problem = (
-            f"it is no repeat of {first.logs.folder}, since {'; '.join(map(str, changes))}. "
+            f"it is no repeat of {first.folder}, since {'; '.join(map(str, changes))}. "
             "If that is harmless, give it as a variant"
         )
     if problem:
-        raise RefusedError(f"{sample.logs.folder} is no sample of noise: {problem}. {consequence}")
+        raise RefusedError(f"{sample.folder} is no sample of noise: {problem}. {consequence}")

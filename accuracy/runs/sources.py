@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from accuracy.errors import LogError
-from accuracy.judge.ending import RunLogs
 from accuracy.launch.status import Layout, Status, read_status
 from accuracy.parsing.folders import read_folder
 from accuracy.parsing.log import Log, Options, log_of_curves, read_log
 from accuracy.parsing.notices import require_rows
 from accuracy.results.findings import Finding
 from accuracy.runs.read import marked_ranks, read_output, shared_files, worker_logs
-from accuracy.suite.model import Run
 from accuracy.truth.schema import Truth
 from accuracy.truth.store import read_truth
 
@@ -37,9 +35,6 @@ class Source:
     @property
     def layout(self) -> Layout | None:
         return self.status.layout if self.status else None
-
-    def as_logs_of(self, run: Run) -> RunLogs:
-        return RunLogs(run, self.path, self.status, self.logs, {}, self.output, self.findings, self.is_file)
 
 
 def reading_options(args: argparse.Namespace) -> Options:

@@ -1,27 +1,29 @@
 """Which log file did the trial run write, and by what glob will the next run's be found?"""
 
 import glob
-import heapq
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from accuracy.errors import LogError
-from accuracy.launch.collect import CLOCK_SLACK_SECONDS, RANK_IN_NAME, WATCHED_FILES, matching_files
-from accuracy.launch.freshness import Fate, OldFile
+from accuracy.launch.collect import (
+    CLOCK_SLACK_SECONDS,
+    LOG_NAME,
+    RANK_IN_NAME,
+    WATCHED_FILES,
+    log_like_files,
+    matching_files,
+)
+from accuracy.launch.freshness import FileState, OldFile
 from accuracy.parsing.log import Log, Options, read_log
 from accuracy.parsing.notices import is_placeholder
 
-# The last is MLflow's file of the loss, which has no suffix.
-LOG_NAME = re.compile(r".*\.(?:csv|tsv|jsonl?|ndjson|log|txt|out)|.*\.tfevents\..*|workerlog\.\d+|\w*loss")
-NEVER_LOGS = ("node_modules", "site-packages", "__pycache__")
-# A project may hold a data set, so the search is bounded. The folders that changed last come first.
-FOLDERS, ENTRIES_A_FOLDER, FILES_READ, LARGEST_LOG = 2000, 1000, 200, 64 * 2**20
+FILES_READ, LARGEST_LOG = 200, 64 * 2**20
 # What differs from run to run in a name: a date, a time or a random id, and else a counter as in `version_0`.
 STAMP = re.compile(r"\d\d[-_:.]\d\d|\d{6}|[0-9a-f]{12}")
 LEADING_WORDS = re.compile(r"(?:[A-Za-z]+[-_.])*")
@@ -65,9 +67,9 @@ class Search:
     def _written(self) -> dict[Path, int]:
         starts = {}
         for path in self._files(since=self._launched - CLOCK_SLACK_SECONDS):
-            fate = self._old[path].fate(has_ended=True) if path in self._old else Fate.WRITTEN
-            if fate is not Fate.UNTOUCHED:
-                starts[path] = self._old[path].size if fate is Fate.APPENDED else 0
+            state = self._old[path].state(has_ended=True) if path in self._old else FileState.WRITTEN
+            if state is not FileState.UNTOUCHED:
+                starts[path] = self._old[path].size if state is FileState.APPENDED else 0
         return starts
 
     def _files(self, since: float = 0) -> list[Path]:
@@ -75,7 +77,7 @@ class Search:
         places = [Path(word) for word in self._words if word and os.path.exists(word)]  # noqa: PTH110 (it never raises)
         places = [place for place in places if not Path.cwd().is_relative_to(place.resolve())]
         times = {}
-        for path in map(_relative, [*places, *_walk([Path(), *places])]):
+        for path in map(_relative, [*places, *log_like_files([Path(), *places])]):
             with suppress(OSError):
                 status = path.stat()
                 is_log = LOG_NAME.fullmatch(path.name) and path.is_file() and os.access(path, os.R_OK)
@@ -110,22 +112,6 @@ def _relative(path: Path) -> Path:
     """Return the path as a suite in this folder would give it."""
     whole = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its name)
     return whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole
-
-
-def _walk(roots: Sequence[Path]) -> Iterator[Path]:
-    waiting = [(-float("inf"), root) for root in sorted(roots) if root.is_dir()]
-    for _ in range(FOLDERS):
-        if not waiting:
-            return
-        _, folder = heapq.heappop(waiting)
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in islice(entries, ENTRIES_A_FOLDER):
-                if entry.name.startswith(".") or entry.name in NEVER_LOGS:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    heapq.heappush(waiting, (-entry.stat().st_mtime, folder / entry.name))
-                elif LOG_NAME.fullmatch(entry.name):
-                    yield folder / entry.name
 
 
 def _training_log(path: Path, options: Options) -> Log | None:

@@ -53,15 +53,6 @@ class Calibration(Model):
     def is_replaced_by(self, other: "Calibration") -> bool:
         return (self.against, self.flags) == (other.against, other.flags) and self.precision in (None, other.precision)
 
-    def limits_over(self, by_hand: Mapping[str, Limit]) -> dict[str, Limit]:
-        """Return the measured limits, but for those that a person has set anew since."""
-        return {
-            metric: limit
-            for metric, limit in self.limits.items()
-            if metric in by_hand and not by_hand[metric].noise
-            if self.replaces.get(metric, by_hand[metric]) == by_hand[metric]
-        }
-
 
 def joined_flags(words: Iterable[str]) -> list[str]:
     """Write `--dtype bf16` as `--dtype=bf16`, so that both are one setting."""

@@ -15,7 +15,7 @@ from accuracy.errors import UsageError
 from accuracy.files import locked, write_atomically
 from accuracy.suite.calibration import Calibration
 from accuracy.suite.load import suite_of
-from accuracy.suite.model import slug
+from accuracy.suite.run import slug
 from accuracy.suite.schema import SCHEMA, SuiteSpec
 from accuracy.yamlfile import OneLine, dump, parse_document, read_content, read_document
 

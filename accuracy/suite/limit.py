@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BeforeValidator, Field, model_serializer, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from accuracy.yamlfile import Model
 
@@ -41,11 +41,6 @@ class Limit(Bound):
             return "noise"
         own = Bound.__str__(self) + (f" or {self.float32_steps} float32 steps" if self.float32_steps else "")
         return ", ".join([own, *(f"{bound} from step {step}" for step, bound in sorted(self.from_step.items()))])
-
-    @model_serializer(mode="wrap")
-    def _without_unused_noise(self, serialize: Any) -> Any:
-        """A limit with bounds is stored as it was before there was a choice, so that older programs read it."""
-        return {key: value for key, value in serialize(self).items() if key != "noise" or self.noise}
 
     def __hash__(self) -> int:
         return hash(str(self))
@@ -84,6 +79,17 @@ def _spelled_out(limit: Any) -> Any:
 
 # In a suite, `loss: noise` is short for `loss: {noise: true}`.
 WrittenLimit = Annotated[Limit, BeforeValidator(_spelled_out, json_schema_input_type=Limit | Literal["noise"])]
+
+
+def widest_measured_limit(metric: str, expected: ArrayLike) -> NDArray[np.float64]:
+    """Return, for each expected value, the widest limit that we may choose for the user.
+
+    A loss that is 5% off must fail even if noise works against it. The norms are far noisier than the loss, and also
+    move far more when they are wrong. Where a curve comes near zero, its typical size counts instead.
+    """
+    size = np.abs(np.asarray(expected, np.float64))
+    share = 0.035 if metric in ("loss", "lr", "tokens", "input_count") else 0.5
+    return np.asarray(share * np.fmax(size, np.median(size[np.isfinite(size)])))
 
 
 def rounded_up(value: float) -> float:

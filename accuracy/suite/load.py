@@ -33,6 +33,13 @@ def is_in_installed_package(path: Path) -> bool:
     return INSTALLED and path.resolve().is_relative_to(PACKAGE)
 
 
+def may_write_truth(suite: Suite, is_named: bool) -> bool:
+    """The built-in truth is ours. Only someone who works in our clone, or names the folder, means to change it."""
+    if is_in_installed_package(suite.groundtruth):
+        return False
+    return is_named or suite.path != BUILT_IN or Path.cwd().is_relative_to(BUILT_IN.parents[1])
+
+
 def find_suite() -> Path:
     """Return the nearest accuracy.yaml here or further up in the git repository, or else the built-in suite."""
     here = Path.cwd()

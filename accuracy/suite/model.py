@@ -1,7 +1,7 @@
 """A loaded suite: it makes each run from the keys that apply to it, and knows which runs a task stands for."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,8 @@ from accuracy.errors import UsageError
 from accuracy.redaction import remember_secrets
 from accuracy.suite.matrix import Matrix
 from accuracy.suite.mistakes import reference_mistakes, run_mistakes
-from accuracy.suite.run import Run as Run
-from accuracy.suite.run import shard_column as shard_column
-from accuracy.suite.run import slug as slug
-from accuracy.suite.schema import Described, RecipeSpec, RunSpec, SuiteSpec, TaskSpec, merge_keys
+from accuracy.suite.run import Run
+from accuracy.suite.schema import Described, RecipeSpec, RunSpec, Segments, SuiteSpec, TaskSpec, merge_keys
 from accuracy.yamlfile import Document, suggestion
 
 # The runs of all matrices that have a known defect are also a task, with this name.
@@ -30,8 +28,10 @@ class Suite:
     spec: SuiteSpec
     matrices: Mapping[str, Matrix]
     groundtruth: Path
-    # What the command line says of all runs, in place of the suite: keys such as `segments`.
-    overrides: Mapping[str, object] = field(default_factory=dict)
+    # What the command line says of all runs, in place of the suite and the logs.
+    platform: str | None = None
+    segments: Segments | None = None
+    encoding: str | None = None
 
     @property
     def path(self) -> Path:
@@ -191,6 +191,7 @@ class Suite:
             recipe_name=recipe_name,
             recipe=recipe,
             calibrated={platform: runs[name] for platform, runs in self.spec.calibrated.items() if name in runs},
+            platform=self.platform,
             matrix=matrix.name if matrix else None,
             options=matrix.values_of(name) if matrix else None,
         )
@@ -204,9 +205,9 @@ class Suite:
         matrix = self.matrix_of(name)
         own = matrix.keys_of(name) if matrix else self.spec.runs[name]
         keys = merge_keys([self.spec.defaults, own])
-        update = dict(self.overrides)
-        if encoding := update.pop("encoding", None):
-            update["read"] = keys.read.model_copy(update={"encoding": encoding})
+        update: dict[str, object] = {"segments": self.segments or keys.segments}
+        if self.encoding:
+            update["read"] = keys.read.model_copy(update={"encoding": self.encoding})
         if self.spec.scripts is not None and keys.script is None and keys.command is None:
             update["script"] = str(Path(self.spec.scripts, f"{matrix.name if matrix else name}.sh"))
         if keys.reference:

@@ -1,4 +1,4 @@
-"""A loaded suite: runs with their defaults filled in, and the choice among them."""
+"""One run with all its keys filled in: what to launch, which ranks log what, and which limits hold."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -39,6 +39,8 @@ class Run:
     recipe: RecipeSpec
     # By platform.
     calibrated: Mapping[str, Sequence[Calibration]] = field(default_factory=dict)
+    # The platform that --platform chose. Otherwise the logs show it.
+    platform: str | None = None
     # For a run of a matrix: the matrix's name, and the value of each option.
     matrix: str | None = None
     options: Mapping[str, str] | None = None
@@ -126,13 +128,29 @@ class Run:
         return self.spec.device or "cpu"
 
     def limits(self, platform: str) -> dict[str, Limit]:
-        """The checked metrics. A calibration overrides the general limits, but none that was set for its platform."""
-        by_hand, calibration = self.limits_by_hand(platform), self.calibration(platform)
-        return by_hand | (calibration.limits_over(by_hand) if calibration else {}) | self.platform_limits(platform)
+        """Return the checked metrics, each with the limit that holds. This is the only place that decides it.
+
+        A later source overrides an earlier one, metric by metric: the recipe, the run, a calibration, and last the
+        limits that a person set for this platform.
+        """
+        return self.limits_by_hand(platform) | self.calibrated_limits(platform)
 
     def limits_by_hand(self, platform: str) -> dict[str, Limit]:
-        """A run overrides its recipe, and a platform both."""
         return self.recipe.limits | self.spec.limits | self.platform_limits(platform)
+
+    def calibrated_limits(self, platform: str) -> dict[str, Limit]:
+        calibration = self.calibration(platform)
+        return self.limits_of_calibration(calibration, platform) if calibration else {}
+
+    def limits_of_calibration(self, calibration: Calibration, platform: str) -> dict[str, Limit]:
+        """A measured limit no longer holds once a person has set the metric's limit anew."""
+        by_hand = self.limits_by_hand(platform)
+        return {
+            metric: limit
+            for metric, limit in calibration.limits.items()
+            if metric in by_hand and not by_hand[metric].noise and metric not in self.platform_limits(platform)
+            if calibration.replaces.get(metric, by_hand[metric]) == by_hand[metric]
+        }
 
     def platform_limits(self, platform: str) -> dict[str, Limit]:
         limits: dict[str, Limit] = {}
@@ -142,12 +160,15 @@ class Run:
         return limits
 
     def calibrations(self, platform: str) -> list[Calibration]:
-        stored = [one for name in self.calibrated if slug(name) == slug(platform) for one in self.calibrated[name]]
+        stored = [
+            entry for name, entries in self.calibrated.items() if slug(name) == slug(platform) for entry in entries
+        ]
         return [calibration for calibration in stored if calibration.against == self.calibrated_against]
 
     def calibration(self, platform: str) -> Calibration | None:
         """Of those that hold for this launch, return the one that was measured most like it."""
-        holding = [one for one in self.calibrations(platform) if one.holds_for(self.launched.own_flags, self.precision)]
+        stored = self.calibrations(platform)
+        holding = [entry for entry in stored if entry.holds_for(self.launched.own_flags, self.precision)]
         return max(holding, key=lambda calibration: len(calibration.flags), default=None)
 
     @property

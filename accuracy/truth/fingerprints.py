@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from accuracy.errors import UsageError
 from accuracy.files import write_atomically
 from accuracy.launch.probed import read_records
-from accuracy.suite.model import slug
+from accuracy.suite.run import slug
 from accuracy.truth.schema import Truth
 
 SCHEMA: Final = 1

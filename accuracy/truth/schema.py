@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Final, Literal, TypeVar
 
@@ -27,6 +27,11 @@ Values = TypeVar("Values")
 def repeat_column(name: str, number: int) -> str:
     """Name the column that holds a metric of a further launch of the reference run. These count from 2."""
     return f"{name}_repeat{number}"
+
+
+def column_of_run(name: str, run: str) -> str:
+    """Name a column that holds for one run of the recipe alone, as in `loss_shard0of2@ddp`."""
+    return f"{name}@{run}"
 
 
 def by_repeat(columns: Mapping[str, Values]) -> list[dict[str, Values]]:
@@ -68,6 +73,13 @@ class StepTable:
             return None
         return float(self.columns[name][row]) if np.isfinite(self.columns[name][row]) else None
 
+    def keeping_columns_of(self, runs: Collection[str], old: "StepTable") -> "StepTable":
+        """Add the old columns of some runs that were not trained again. They hold as long as the loss is the same."""
+        if not np.array_equal(self.columns.get("loss", []), old.columns.get("loss", [])):
+            return self
+        kept = {name: values for name, values in old.columns.items() if name.partition("@")[2] in runs}
+        return StepTable(self.steps, {**self.columns, **kept})
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, StepTable) or self.columns.keys() != other.columns.keys():
             return False
@@ -97,6 +109,8 @@ class Header(Model):
     environment: dict[str, Text] = {}
     flags: dict[str, Text] = {}
     facts: dict[str, Text] = {}
+    # For each run, the ranks that do not report and still logged a finite loss. NaN in those is a regression.
+    finite_ranks: dict[str, list[int]] = {}
     limits: dict[str, dict[str, Limit]] = {}
     # For the columns whose values do not show it themselves.
     printed: dict[str, Printed] = {}
@@ -112,3 +126,14 @@ class Truth(Header):
     model_config = ConfigDict(arbitrary_types_allowed=True, populate_by_name=True)
 
     table: StepTable
+
+    @property
+    def launch_count(self) -> int:
+        """How often the reference was launched for this truth."""
+        return len(by_repeat(self.table.columns))
+
+    @property
+    def loss_spread(self) -> float:
+        """The largest difference between the losses of those launches."""
+        losses = [columns["loss"] for columns in by_repeat(self.table.columns) if "loss" in columns]
+        return float(np.nan_to_num(np.ptp(losses, axis=0)).max()) if losses else 0.0

@@ -9,7 +9,7 @@ import numpy as np
 
 from accuracy.errors import RefusedError, UsageError
 from accuracy.files import file_name
-from accuracy.suite.model import slug
+from accuracy.suite.run import slug
 from accuracy.truth.schema import GAP, OVERFLOW, SCHEMA, StepTable, Truth, TruthFile
 from accuracy.yamlfile import MAX_BYTES, Document, OneLine, dump, parse_document, read_content
 
@@ -17,7 +17,7 @@ HEADER = "# Recorded by `accuracy update`. The limits that apply live in the sui
 STEPS_KEY = b"\nsteps:\n"
 # As `update` writes a number. YAML gives other meanings to forms such as `010` and `1_0`.
 NUMBER = rb"-?(?:0|[1-9]\d{0,17})(?:\.\d{1,25}(?:e[-+]\d\d)?)?"
-FIRST_ROW = re.compile(rb"  \d+: \{([\w:,. +-]+)\}\n")
+FIRST_ROW = re.compile(rb"  \d+: \{([\w:,. @=+-]+)\}\n")
 
 
 def truth_path(folder: Path, recipe: str, platform: str) -> Path:
@@ -50,6 +50,8 @@ def refuse_other_than_folder(folder: Path) -> None:
 def truth_yaml(truth: Truth) -> bytes:
     """Return the file's content, unless it would be too large to read back."""
     data = truth.model_dump(by_alias=True, exclude_defaults=True, exclude={"limits", "table"})
+    if "finite_ranks" in data:
+        data["finite_ranks"] = OneLine(data["finite_ranks"])
     if "printed" in data:
         data["printed"] = {name: OneLine(printed) for name, printed in data["printed"].items()}
     text = io.BytesIO()
@@ -85,10 +87,12 @@ def _read(path: Path) -> tuple[Truth, Document]:
 def _plain_table(rows: bytes) -> StepTable | None:
     """Read lines such as `  7: {loss: 6.51, lr: 0.001}`, if all have the same keys and their steps ascend."""
     first = FIRST_ROW.match(rows)
-    names = re.findall(rb"([A-Za-z_]\w*): ", first[1]) if first else []
+    names = re.findall(rb"([A-Za-z_][\w.@=+-]*): ", first[1]) if first else []
     if not names or len(set(names)) < len(names):
         return None
-    line = rb"(?m)^  (?:0|[1-9]\d{0,14}): \{" + b", ".join(name + b": " + NUMBER for name in names) + rb"\}\n"
+    line = (
+        rb"(?m)^  (?:0|[1-9]\d{0,14}): \{" + b", ".join(re.escape(name) + b": " + NUMBER for name in names) + rb"\}\n"
+    )
     if re.sub(line, b"", rows):
         return None
     # Without the punctuation, a line is its step, and then a name and a value by turns.

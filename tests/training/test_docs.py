@@ -9,7 +9,6 @@ import pytest
 from support import PAGES, code_blocks
 
 from accuracy.cli.arguments import parse
-from accuracy.runs.select import Request, named_runs
 from accuracy.suite.load import load_suite
 
 COMMAND = re.compile(r"(?:^|git bisect run )(?:python -m )?accuracy[ .](?!test_tasks)(.*)", re.MULTILINE)
@@ -40,7 +39,7 @@ def test_the_commands_of_a_page(cli, workplace, page, monkeypatch, tmp_path_fact
     for command in commands(page):
         words = shlex.split(command, comments=True)
         if NOT_RUN.search(command):
-            named_runs(load_suite(), Request.of(parse(words)))
+            load_suite().named(getattr(parse(words), "tasks", []))
             continue
         if words[0] == "init":
             own = tmp_path_factory.mktemp("own")

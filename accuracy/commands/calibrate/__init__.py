@@ -6,29 +6,36 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from accuracy.commands.calibrate.limits import Noise
 from accuracy.commands.calibrate.printing import calibration_json, calibration_lines
 from accuracy.commands.calibrate.proposal import Proposal, Sample, propose
+from accuracy.commands.options import (
+    empty_result,
+    launch_options,
+    planned_launch,
+    selection_from,
+    suite_from,
+    task_names,
+)
 from accuracy.errors import RefusedError, UsageError
 from accuracy.files import write_atomically
-from accuracy.judge.ending import RunLogs
 from accuracy.judge.expected import NOTHING
-from accuracy.judge.validate import ValidatedRun, validate
+from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
 from accuracy.launch.status import read_status
-from accuracy.parsing.model import Options
 from accuracy.report.terminal import print_lines
-from accuracy.results.model import RunResult
 from accuracy.runs.describe import lone_run, outline, reading_keys
-from accuracy.runs.execute import execute_all, plan_launch
-from accuracy.runs.invocation import new_invocation, open_workspace
+from accuracy.runs.execute import execute_all
 from accuracy.runs.read import find_runs, read_files, read_run, worker_logs
 from accuracy.runs.repeats import Variant, further_launches, refuse_unusable, repeat_jobs
-from accuracy.runs.select import Request, Selection, named_runs, requested_suite, select_runs
 from accuracy.runs.sources import read_source, reading_options
+from accuracy.runs.workspace import jobs_in, open_workspace
 from accuracy.suite.calibration import Calibration
 from accuracy.suite.edit import store_calibrations
-from accuracy.suite.load import is_in_installed_package
-from accuracy.suite.model import Run, Suite
+from accuracy.suite.load import is_in_installed_package, may_write_truth
+from accuracy.suite.model import Suite
+from accuracy.suite.run import Run
+from accuracy.suite.selection import Selection
 
 REPEATS, REPEATS_BESIDE_VARIANTS = 9, 2
 UNCHANGED = "No limit was changed."
@@ -38,41 +45,43 @@ UNCHANGED = "No limit was changed."
 class Round:
     """One launch of every run."""
 
-    runs: Mapping[str, ValidatedRun]
+    runs: Mapping[str, RunLogs]
     is_variant: bool
 
     @classmethod
-    def of(cls, found: Sequence[RunLogs], request: Request, is_variant: bool) -> "Round":
-        return cls({logs.run.name: validate(logs, request.policy) for logs in found}, is_variant)
+    def of(cls, found: Sequence[RunLogs], is_variant: bool) -> "Round":
+        return cls({logs.run.name: logs for logs in found}, is_variant)
 
 
 def run(args: argparse.Namespace) -> int:
-    sources = [*args.sources, *args.more]
+    sources = args.sources
     repeats = args.repeats or (REPEATS_BESIDE_VARIANTS if args.variants else REPEATS)
     _refuse_wrong_usage(args, sources, repeats)
-    request = replace(Request.of(args), outputs=())
-    suite = requested_suite(request)
+    suite = suite_from(args)
     if args.write and is_in_installed_package(suite.path):
         raise UsageError("the installed suite is never written to. Copy it out with `accuracy init --builtin` first.")
+    if args.write and args.suite is None and not may_write_truth(suite, is_named=False):
+        raise UsageError(f"there is no suite here, so this would change {suite.path}. If you mean that, give --suite.")
 
     if sources:
-        runs, rounds = _read(suite, request, sources, args.variant_logs, reading_options(args), args.write)
+        runs, rounds = _read(args, suite, sources)
     else:
-        runs, rounds = _launch(suite, request, further_launches(repeats, args.variants))
+        runs, rounds = _launch(args, suite, further_launches(repeats, args.variants))
     _refuse_unusable(rounds)
-    proposals = [propose(samples) for one in runs for samples in _samples(one.name, rounds)]
+    proposals = [propose(samples) for measured in runs for samples in _samples(measured.name, rounds)]
 
     print_lines(calibration_lines(proposals))
     if args.json:
         write_atomically(args.json, calibration_json(proposals))
     if args.write:
         _refuse_unexplained(proposals)
+        _refuse_blind(proposals)
     if not any(proposal.limits for proposal in proposals):
         print_lines(["There is nothing to store."])
     elif args.write:
         _store(suite, proposals, args.reason)
         print_lines(["Stored in the suite, under `calibrated`."])
-    elif not any(map(_unexplained, proposals)):
+    elif not any(_unexplained(proposal) or _blind(proposal) for proposal in proposals):
         print_lines(['To store them: --write --reason "..."'])
     return 0
 
@@ -91,33 +100,31 @@ def _refuse_wrong_usage(args: argparse.Namespace, sources: Sequence[Path], repea
         raise UsageError("noise shows only between different repeats. Give at least two, and better nine.")
 
 
-def _launch(suite: Suite, request: Request, launches: Sequence[Variant]) -> tuple[list[Run], list[Round]]:
-    selection = select_runs(suite, request)
+def _launch(args: argparse.Namespace, suite: Suite, launches: Sequence[Variant]) -> tuple[list[Run], list[Round]]:
+    selection = selection_from(args, suite)
     measured = _measured(suite, selection.runs)
     runs = suite.with_references(measured)
-    launch = plan_launch(suite, runs, request)
-    invocation = new_invocation("calibrate", suite, Selection(runs, selection.skipped), request)
-    with open_workspace(invocation, runs, request) as workspace:
-        found = execute_all([*workspace.jobs, *repeat_jobs(runs, workspace.folder, launches)], launch)
+    launch = planned_launch(args, suite, runs, launch_options(args))
+    with open_workspace(empty_result(args, suite, Selection(runs, selection.skipped)), runs) as workspace:
+        found = execute_all([*jobs_in(workspace.folder, runs), *repeat_jobs(runs, workspace.folder, launches)], launch)
     rounds = [
-        Round.of(found[number * len(runs) : (number + 1) * len(runs)], request, not variant.is_plain)
+        Round.of(found[number * len(runs) : (number + 1) * len(runs)], not variant.is_plain)
         for number, variant in enumerate([Variant(), *launches])
     ]
-    workspace.save(list(map(RunResult.of, judge(list(rounds[0].runs.values()), [NOTHING] * len(runs)))))
+    workspace.save(judge(found[: len(runs)], [NOTHING] * len(runs)))
     return measured, rounds
 
 
-def _read(
-    suite: Suite, request: Request, sources: Sequence[Path], variants: Sequence[Path], reading: Options, writes: bool
-) -> tuple[list[Run], list[Round]]:
-    paths = [*sources, *variants]
+def _read(args: argparse.Namespace, suite: Suite, sources: Sequence[Path]) -> tuple[list[Run], list[Round]]:
+    paths = [*sources, *args.variant_logs]
     if all(path.is_dir() and not worker_logs(path) for path in paths):
-        measured = _measured(suite, select_runs(suite, replace(request, logs=sources[:1])).runs)
+        selection = selection_from(argparse.Namespace(**vars(args) | {"logs": sources[:1]}), suite)
+        measured = _measured(suite, selection.runs)
         found = [find_runs(suite.with_references(measured), [path]) for path in paths]
     else:
-        measured = [_run_of_logs(suite, request, sources[0], reading, must_be_named=writes)]
+        measured = [_run_of_logs(args, suite, sources[0])]
         found = [[_logs_at(measured[0], path)] for path in paths]
-    return measured, [Round.of(logs, request, path in variants) for logs, path in zip(found, paths, strict=True)]
+    return measured, [Round.of(logs, path in args.variant_logs) for logs, path in zip(found, paths, strict=True)]
 
 
 def _measured(suite: Suite, runs: Sequence[Run]) -> list[Run]:
@@ -131,14 +138,17 @@ def _measured(suite: Suite, runs: Sequence[Run]) -> list[Run]:
     return [run for run in suite.with_references(chosen) if run.name in names]
 
 
-def _run_of_logs(suite: Suite, request: Request, first: Path, reading: Options, must_be_named: bool) -> Run:
+def _run_of_logs(args: argparse.Namespace, suite: Suite, first: Path) -> Run:
     """Plain logs are of the one run that is named; or of no suite's, and the first says what to expect."""
-    named = named_runs(suite, request) or (list(suite.runs.values()) if must_be_named else [])
+    names = task_names(args, suite)
+    named = suite.select(names) if names else list(suite.runs.values()) if args.write else []
     if len(named) > 1:
         raise UsageError("say whose logs these are: name one run with --task.")
     if named:
         return next(run for run in _measured(suite, named) if run.name == named[0].name)
-    return lone_run("logs", outline(read_source(first, reading)) | {"read": reading_keys(reading)})
+    reading = reading_options(args)
+    keys = outline(read_source(first, reading)) | {"read": reading_keys(reading), "segments": args.segments}
+    return replace(lone_run("logs", keys), platform=args.platform)
 
 
 def _logs_at(run: Run, path: Path) -> RunLogs:
@@ -162,7 +172,7 @@ def _refuse_unusable(rounds: Sequence[Round]) -> None:
 def _samples(name: str, rounds: Sequence[Round]) -> Iterator[list[Sample]]:
     """Yield the samples for each set of limits that a run has."""
 
-    def paired(sample: ValidatedRun, launched: Round) -> Sample:
+    def paired(sample: RunLogs, launched: Round) -> Sample:
         return Sample(sample, launched.runs.get(sample.run.recipe.reference, sample), launched.is_variant)
 
     mode = rounds[0].runs[name].run.as_mode
@@ -184,6 +194,21 @@ def _refuse_unexplained(proposals: Sequence[Proposal]) -> None:
             "If the gap is rounding, harmless variants have it too: add them with --variant. If it is meant, give "
             "the run `own_truth: true` and `reference_limits`."
         )
+
+
+def _blind(proposal: Proposal) -> list[Noise]:
+    return [noise for noise in proposal.metrics if noise.blind_at is not None and noise.metric in proposal.limits]
+
+
+def _refuse_blind(proposals: Sequence[Proposal]) -> None:
+    for proposal in proposals:
+        for noise in _blind(proposal):
+            raise RefusedError(
+                f"the samples of {proposal.run.name} lie so far apart that the limit for {noise.metric} would be "
+                f"{noise.limit.at(noise.blind_at or 0)} at step {noise.blind_at}, and a real bug would pass it. "
+                f"{UNCHANGED} Leave out a sample that strays from the others, or seed the trainer. If each run must "
+                f"have its own seed, use `limits: {{{noise.metric}: noise}}` with `update --repeats`."
+            )
 
 
 def _store(suite: Suite, proposals: Sequence[Proposal], reason: str) -> None:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from accuracy.judge.noise_rules import LASTING_RATIO, mean_by_thirds, worst_raggedness
 from accuracy.results.trace import Floats, Integers
-from accuracy.suite.limit import PRINTING_SLACK, Bound, Limit, float32_step, rounded_up
+from accuracy.suite.limit import PRINTING_SLACK, Bound, Limit, float32_step, rounded_up, widest_measured_limit
 
 # The limit over the largest difference that was seen.
 HEADROOM = 3
@@ -69,6 +69,8 @@ class Noise:
     unexplained: Gap | None
     # The median size of the values, in the units of the stretches.
     typical: float
+    # The first step at which the limit would be so wide that a real bug could pass.
+    blind_at: int | None = None
 
     @property
     def limit(self) -> Limit:
@@ -106,7 +108,11 @@ def measure_noise(metric: str, old: Limit, steps: Integers, columns: Sequence[Sa
     stretches = _stretches(steps, noise, floor) if is_measured else _kept(steps, noise, old_sizes)
     unexplained = max(filter(None, gaps), key=lambda gap: gap.size, default=None)
     typical = 1.0 if is_relative else float(np.nanmedian(np.abs(columns[0].reference)))
-    return Noise(metric, is_relative, steps, noise, stretches, old, is_measured, unexplained, typical)
+    measured = Noise(metric, is_relative, steps, noise, stretches, old, is_measured, unexplained, typical)
+    expected = columns[0].reference[0]
+    widest = np.fmax(widest_measured_limit(metric, expected), old.allowed(steps, expected))
+    is_blind = measured.limit.allowed(steps, expected) > widest
+    return replace(measured, blind_at=int(steps[is_blind][0])) if is_blind.any() else measured
 
 
 def _scale(size: Floats, is_relative: bool) -> Floats:

@@ -74,7 +74,7 @@ def _counted(proposal: Proposal) -> str:
 
 def _rows(noise: Noise) -> Iterator[tuple[str, ...]]:
     remark = "relative" if noise.is_relative else "absolute"
-    if noise.unexplained:
+    if noise.unexplained or noise.blind_at is not None:
         remark += ", refused"
     elif not noise.is_measured:
         remark += ", as it was"
@@ -122,6 +122,8 @@ def _warnings(proposal: Proposal) -> Iterator[str]:
                 f"Warning: {noise.metric} differs from {proposal.run.recipe.reference} by {gap.size:.1e} at step "
                 f"{gap.step}, where samples of one mode differ by {gap.noise:.1e}. That may be a bug."
             )
+        elif noise.blind_at is not None:
+            yield f"Warning: the samples of {noise.metric} lie so far apart that a real bug would pass their limit."
         elif noise.metric == "loss" and noise.is_measured and noise.typical:
             least = min(stretch.detects for stretch in noise.stretches) / noise.typical
             if least > LARGEST_HIDDEN_LOSS_CHANGE:

@@ -8,19 +8,19 @@ import numpy as np
 from accuracy.commands.calibrate.limits import Noise, Samples, measure_noise
 from accuracy.judge.compare import compare_run
 from accuracy.judge.expected import Expected
-from accuracy.judge.validate import ValidatedRun
+from accuracy.judge.logs import RunLogs
 from accuracy.results.findings import Verdict
 from accuracy.results.trace import Floats
 from accuracy.suite.limit import Limit
-from accuracy.suite.model import Run
+from accuracy.suite.run import Run
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """One launch of a run, with the launch of its reference that goes with it. A reference goes with itself."""
 
-    run: ValidatedRun
-    reference: ValidatedRun
+    logs: RunLogs
+    reference: RunLogs
     is_variant: bool
 
 
@@ -53,7 +53,7 @@ def propose(samples: Sequence[Sample]) -> Proposal:
     else:
         used = distinct[: len(distinct) - len(distinct) // 3]
         trials = [(sample, used) for sample in distinct[len(used) :]]
-    first = samples[0].run
+    first = samples[0].logs
     alarms = sum(_raises_alarm(sample, others) for sample, others in trials)
     identical = len(samples) - len(distinct)
     return Proposal(first.run, first.platform, _measure(used), len(used), identical, len(trials), alarms)
@@ -63,14 +63,14 @@ def _distinct(samples: Sequence[Sample]) -> list[Sample]:
     """A sample that equals another in every checked value measures nothing, and would pass any test."""
     by_content: dict[bytes, Sample] = {}
     for sample in samples:
-        sides = sample.run, sample.reference
+        sides = sample.logs, sample.reference
         values = (column.values for side in sides for _, column in side.columns if column.metric in side.limits)
         by_content.setdefault(b"".join(array.tobytes() for array in values), sample)
     return list(by_content.values())
 
 
 def _measure(samples: Sequence[Sample]) -> list[Noise]:
-    first = samples[0].run
+    first = samples[0].logs
     references = [Expected.of_run(sample.reference, "") for sample in samples]
     return [
         measure_noise(metric, limit, first.run.step_array, _columns(metric, samples, references))
@@ -80,11 +80,11 @@ def _measure(samples: Sequence[Sample]) -> list[Noise]:
 
 
 def _columns(metric: str, samples: Sequence[Sample], references: Sequence[Expected]) -> list[Samples]:
-    steps = samples[0].run.run.step_array
+    steps = samples[0].logs.run.step_array
     values: dict[tuple[str, int | None], list[Floats]] = {}
     unit = np.zeros(len(steps))
     for sample in samples:
-        for name, column in sample.run.columns:
+        for name, column in sample.logs.columns:
             if column.metric == metric or column.metric.startswith(f"{metric}_shard"):
                 values.setdefault((name, column.rank), []).append(column.at(steps))
                 if column.resolution:
@@ -103,11 +103,11 @@ def _without_overflows(rows: Sequence[Floats]) -> Floats:
 def _raises_alarm(sample: Sample, others: Sequence[Sample]) -> bool:
     """Judge it as a night would: against the first reference run, as `update` records it, and against its own."""
     limits = {noise.metric: noise.limit for noise in _measure(others)}
-    run = sample.run.run
-    spec = run.spec.model_copy(update={"platform_limits": {sample.run.platform: limits}})
-    held = sample.run.as_run(replace(run, spec=spec))
+    run = sample.logs.run
+    spec = run.spec.model_copy(update={"platform_limits": {sample.logs.platform: limits}})
+    held = replace(sample.logs, run=replace(run, spec=spec))
     # A variant may have other flags and digests, and only its numbers are in question.
-    standards = (replace(Expected.of_run(side, ""), origin=None) for side in (others[0].reference, sample.reference))
+    both = (replace(Expected.of_run(side, ""), origin=None) for side in (others[0].reference, sample.reference))
     return any(
-        finding.verdict is Verdict.REGRESSION for one in standards for finding in compare_run(held, one).findings
+        finding.verdict is Verdict.REGRESSION for expected in both for finding in compare_run(held, expected).findings
     )

@@ -8,22 +8,20 @@ from pathlib import Path
 from accuracy.commands.faults.catalogue import CONTROLS, FAULTS, Control, Fault
 from accuracy.commands.faults.printing import proof_json, proof_lines
 from accuracy.commands.faults.trials import FLAGS_2021, STEPS_2021, Proof, Trial, caught_in_2021
+from accuracy.commands.options import empty_result, launch_options, suite_from
 from accuracy.errors import UsageError
 from accuracy.files import write_atomically
-from accuracy.judge.validate import validate
-from accuracy.judge.verdict import judge
 from accuracy.launch.process import Job
+from accuracy.locate.tensor import STORED, Case, locate
 from accuracy.report.terminal import print_lines
 from accuracy.report.text import columns
 from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import RunResult, Stage
-from accuracy.runs.execute import execute_all, plan_launch
-from accuracy.runs.expectations import StoredTruth
-from accuracy.runs.fingerprinting import Rerun
-from accuracy.runs.invocation import new_invocation, open_workspace
-from accuracy.runs.locate import STORED, Case, Standard, locate
-from accuracy.runs.select import Request, Selection, requested_suite
+from accuracy.runs.baselines import Rerun, RightSide, StoredTruth
+from accuracy.runs.execute import LaunchOptions, execute_all, plan_launch
+from accuracy.runs.workspace import jobs_in, open_workspace
 from accuracy.suite.model import Suite
+from accuracy.suite.selection import Selection
 from accuracy.yamlfile import suggestion
 
 # The planted hang would otherwise hold a core for the suite's whole stall timeout.
@@ -36,15 +34,15 @@ def run(args: argparse.Namespace) -> int:
         faults = [(fault.name, fault.about) for fault in FAULTS]
         print_lines(columns([*faults, *((control.name, "A control") for control in CONTROLS)]))
         return 0
-    proof = prove(replace(Request.of(args), outputs=()), args.fault, args.gate_2021)
+    proof = prove(args)
     print_lines(proof_lines(proof))
     if args.json:
         write_atomically(args.json, proof_json(proof))
     return proof.verdict.exit_code
 
 
-def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
-    suite, (faults, controls) = requested_suite(request), _select(names)
+def prove(args: argparse.Namespace) -> Proof:
+    suite, (faults, controls) = suite_from(args), _select(args.fault)
     cases: list[Fault | Control] = [*faults, *controls]
     if absent := sorted({case.run for case in cases} - suite.runs.keys()):
         raise UsageError(
@@ -53,13 +51,13 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
         )
     runs = suite.select(case.run for case in cases)
     # That gate reads steps which a shorter recipe does not have.
-    for_2021 = [fault for fault in faults if with_2021 and set(STEPS_2021) <= set(suite.runs[fault.run].steps)]
-    truth, launch = StoredTruth(suite, runs, request), plan_launch(suite, runs, replace(request, words=()))
-    with open_workspace(new_invocation("faults", suite, Selection(runs), request), runs, request) as workspace:
+    for_2021 = [fault for fault in faults if args.gate_2021 and set(STEPS_2021) <= set(suite.runs[fault.run].steps)]
+    truth, launch = StoredTruth(suite, runs), plan_launch(suite, runs, launch_options(args))
+    with open_workspace(empty_result(args, suite, Selection(runs)), runs) as workspace:
         folder = workspace.folder
-        jobs = [*workspace.jobs, *(_job(suite, case, folder / "trials") for case in cases)]
+        jobs = [*jobs_in(folder, runs), *(_job(suite, case, folder / "trials") for case in cases)]
         jobs += _jobs_of_2021(suite, for_2021, folder / "2021")
-        ended = {logs.folder: validate(logs, request.policy) for logs in execute_all(jobs, launch)}
+        ended = {logs.folder: logs for logs in execute_all(jobs, launch)}
 
     def judged(parent: Path, name: str) -> RunResult:
         """Judge a run beside its reference, if that is all that it answers to."""
@@ -67,7 +65,7 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
         pair = [ended[parent / name]]
         if not recipe.stored_truth and name != recipe.reference:
             pair.append(ended[folder / recipe.reference])
-        return RunResult.of(judge(pair, list(map(truth.of, pair)))[0])
+        return truth.judge(pair)[0]
 
     plain = {run.name: Trial(UNCHANGED, folder, judged(folder, run.name)) for run in runs}
     trials = {}
@@ -82,10 +80,10 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
             trial = replace(trial, shows_as=case.shows_as, passes_unplanted=passes, caught_in_2021=in_2021)
         trials[case.name] = trial
 
-    if request.locate:
-        trials |= _located([trials[fault.name] for fault in faults], suite, replace(request, words=()), folder)
+    if args.locate:
+        trials |= _located([trials[fault.name] for fault in faults], suite, launch_options(args), folder)
     harmless = [*(trials[control.name] for control in controls), *plain.values()]
-    proof = Proof(folder, [trials[fault.name] for fault in faults], harmless, workspace.seconds)
+    proof = Proof(folder, [trials[fault.name] for fault in faults], harmless, workspace.result([]).seconds)
     results = [trial.result for trial in plain.values()]
     if proof.verdict.is_red:
         why = "a fault or a control went wrong"
@@ -94,17 +92,17 @@ def prove(request: Request, names: Sequence[str], with_2021: bool) -> Proof:
     return proof
 
 
-def _located(trials: Sequence[Trial], suite: Suite, request: Request, folder: Path) -> dict[str, Trial]:
+def _located(trials: Sequence[Trial], suite: Suite, options: LaunchOptions, folder: Path) -> dict[str, Trial]:
     """Search each numeric fault that was caught, against the stored fingerprints or else the unchanged reference."""
     numeric = [trial for trial in trials if isinstance(trial.shows_as, Stage) and trial.caught]
     cases = []
     for trial in numeric:
         run = suite.runs[trial.result.name]
         reference = suite.runs[run.recipe.reference]
-        unchanged = Standard(f"{reference.name} without the fault", Rerun(reference, reference.name, request, {}))
-        rerun = Rerun(run, f"{trial.name}/{run.name}", request, {"ACCURACY_FAULT": trial.name})
+        unchanged = RightSide(f"{reference.name} without the fault", Rerun(reference, reference.name, options))
+        rerun = Rerun(run, f"{trial.name}/{run.name}", replace(options, env={"ACCURACY_FAULT": trial.name}))
         cases.append(Case(trial.result, rerun, [STORED, unchanged]))
-    located = zip(numeric, locate(cases, suite, request, folder), strict=True)
+    located = zip(numeric, locate(cases, suite, folder), strict=True)
     return {trial.name: replace(trial, result=result) for trial, result in located}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from accuracy.judge.validate import ValidatedRun
+from accuracy.judge.logs import RunLogs
 from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import RunResult, Stage
 from accuracy.results.trace import Floats
@@ -52,18 +52,18 @@ class Proof:
         return Verdict.BROKEN if missed or Verdict.BROKEN in verdicts else Verdict.PASS
 
 
-def caught_in_2021(planted: ValidatedRun, plain: ValidatedRun) -> bool | None:
+def caught_in_2021(planted: RunLogs, plain: RunLogs) -> bool | None:
     """Both ran with FLAGS_2021. None if the run without the bug gave no losses."""
     expected, actual = _mean_loss(plain), _mean_loss(planted)
     if np.isnan(expected).any():
         return None
-    run, status = plain.run, planted.logs.status
+    run, status = plain.run, planted.status
     limit = 1e-6 if run.spec.ranks == 1 else 5e-6 if run.shard_count > 1 else 1e-7
     return not (status and status.ended_well and (np.abs(actual - expected) <= limit).all())
 
 
-def _mean_loss(run: ValidatedRun) -> Floats:
-    losses = [curve.columns["loss"].at(STEPS_2021) for curve in run.curves if "loss" in curve.columns]
-    if len(losses) < len(run.run.reporters):
+def _mean_loss(logs: RunLogs) -> Floats:
+    losses = [curve.columns["loss"].at(STEPS_2021) for curve in logs.curves if "loss" in curve.columns]
+    if len(losses) < len(logs.run.reporters):
         return np.full(len(STEPS_2021), np.nan)
     return np.asarray(np.mean(losses, axis=0))
