@@ -38,7 +38,7 @@ NO_VALUE = re.compile(r"(?i)|true|false|none|null|yes|no|[01]|\$\{?\w+\}?|\$[({]
 QUANTITY = re.compile(r"[-+]?\d{1,9}(?:\.\d+)?(?:e[-+]?\d+)?(?:[mu]?s|[kKM%])?")
 COLUMN = re.compile(r"[A-Za-z]{1,15}\d?(?:[_/.][A-Za-z]{1,15}\d?)*")
 # A value that is shorter, or is one ordinary word or number, would be found where it is no secret.
-DISTINCTIVE = re.compile(r"(?![A-Za-z]{1,11}$|[\d.]{1,11}$).{6,}", re.DOTALL)
+DISTINCTIVE = re.compile(r"(?![A-Za-z_-]{1,11}$|[\d.]{1,11}$).{6,}", re.DOTALL)
 # A quoted line may end in the middle of a secret. This many characters of it are enough to know it.
 RECOGNISABLE_LENGTH = 12
 
@@ -104,7 +104,7 @@ def is_secret(name: str, value: str) -> bool:
     else:
         return False
     # The path of a file that holds the secret, as in `--credentials ~/.aws/credentials`, is not the secret.
-    is_path = "/" in value and os.path.isfile(os.path.expanduser(value))  # noqa: PTH111, PTH113 (these never raise)
+    is_path = "/" in value and os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 (these never raise)
     return is_likely and not NO_VALUE.fullmatch(value) and not is_path
 
 
@@ -136,6 +136,8 @@ def redact_arguments(arguments: Sequence[str]) -> list[str]:
 
 def redact_document(document: Any) -> Any:
     """Redact every string of what is about to be written as JSON."""
+    if isinstance(document, float):
+        return document  # Nearly all of a result is the numbers of its curves.
     if isinstance(document, dict):
         return {key: redact_document(value) for key, value in document.items()}
     if isinstance(document, list | tuple):
@@ -161,22 +163,27 @@ def _flag_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield argument, following
 
 
-def _secrets_by_name_or_form(text: str) -> Iterator[tuple[int, int]]:
+@lru_cache(maxsize=1024)
+def _secrets_by_name_or_form(text: str) -> Sequence[tuple[int, int]]:
+    """Return where each starts and ends. The runs of a report repeat the same few strings."""
+    spans = []
     for match in NAMED_VALUE.finditer(text):
         name, quoting = match["name"], match.lastgroup or "bare"
+        if match["space"] and not name.startswith("-"):
+            continue  # These are two words of a sentence.
         start, end = match.span(quoting)
         value = match[quoting]
         if quoting == "bare":
             # What closes the call or the sentence is no part of the value, and neither is the rest of a URL.
             value = re.split(r"&(?=\w+=)", value)[0].rstrip(")]};.`")
             end = start + len(value)
-        # In prose and in a list of words, the next word is a value only if this one is a flag.
-        is_pair = name.startswith("-") or not (match["space"] or match["comma"])
-        is_pair |= bool(match["comma"]) and text[max(0, match.start() - 2) : match.start()].startswith("(")
+        # In a list, the next item is a value only after a flag, or in a tuple such as `('hf_token', 'abc')`.
+        is_pair = not match["comma"] or name.startswith("-") or text.endswith(("('", '("'), 0, match.start())
         if is_pair and not value.startswith("--") and is_secret(name, value):
-            yield start, end
+            spans.append((start, end))
     for form in SECRET_FORMS:
-        yield from (match.span(1) for match in form.finditer(text) if not NO_VALUE.fullmatch(match[1]))
+        spans += [match.span(1) for match in form.finditer(text) if not NO_VALUE.fullmatch(match[1])]
+    return spans
 
 
 def _secrets_by_value(text: str) -> Iterator[tuple[int, int]]:

@@ -25,6 +25,7 @@ WORD = re.compile(r"\w")
 # A cell such as `loss: 2.5` is a field of a console log, and names no column.
 NAME_WITH_NUMBER = re.compile(r"[:=] ?[-\d]| -?[\d.]+$")
 NUMERIC = re.compile(rf"{NUMBER.pattern}|[-+]?[\d.,' ]{{1,99}}(?:[eE][-+]?\d{{1,4}})?")
+STARTS_WITH_NUMBER = re.compile(rf"[\s\"]*(?:{NUMBER.pattern})")
 WITH_COMMA = re.compile(r"[-+]?[\d.]{0,30},\d{1,99}(?:[eE][-+]?\d{1,3})?")
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{mark}].*)?") for mark in ".,"}
 GROUP_SPACE = re.compile(r"(?<=\d)[ '\u2019\ufffd](?=\d{3}(?!\d))")
@@ -81,6 +82,8 @@ def _header(line: str, below: Sequence[str], options: Options) -> tuple[str, lis
 
 
 def _without_header(lines: Sequence[str]) -> Table | None:
+    if not any(STARTS_WITH_NUMBER.match(text) for text in lines):
+        return None
     sample = lines if len(lines) <= 2 * TITLE_LINES else [*lines[:TITLE_LINES], *lines[-TITLE_LINES:]]
     for delimiter in DELIMITERS:
         rows = [_split(text, delimiter) for text in sample]
@@ -96,6 +99,8 @@ def _without_header(lines: Sequence[str]) -> Table | None:
 def _split(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return line.split()
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
