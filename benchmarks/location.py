@@ -36,7 +36,8 @@ MODES = {
     "pytorch": "single single accumulate checkpoint ddp ddp_strided fsdp2 tp sp pp",
     "pytorch-bf16": "single single ddp fsdp2 tp",
 }
-ONE_PROCESS = ("single", "accumulate", "checkpoint")
+# The arguments of the modes that need no launcher.
+ONE_PROCESS = {"single": "single", "accumulate": "single --accumulate 4", "checkpoint": "single --checkpoint"}
 # A scale's distance from 1, or the axis along which the elements are moved.
 STYLES = ("0.01", "columns", "rows")
 BF16_STYLES = ("0.3", "0.1", "0.03", "0.01", "columns", "rows")
@@ -60,7 +61,12 @@ def train(model: str, mode: str, trials: list[Trial], folder: Path, torch_python
                 "127.0.0.1",
             ]
             command = [torch_python, *([] if mode in ONE_PROCESS else launcher), str(PLANTED / "pytorch_trials.py")]
-            command += [mode, "--steps", steps, *(["--bf16"] if model.endswith("bf16") else [])]
+            command += [
+                *ONE_PROCESS.get(mode, mode).split(),
+                "--steps",
+                steps,
+                *(["--bf16"] if model.endswith("bf16") else []),
+            ]
             environment["GLOO_SOCKET_IFNAME"] = "lo"
         else:
             command = ["bash", str(ROOT / "scripts" / f"acc_{mode}.sh"), "--max_steps", steps]

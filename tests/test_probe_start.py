@@ -38,7 +38,8 @@ def test_where_it_cannot_see_nothing_is_written_and_the_reason_given(cli, argume
 
 
 def test_a_printed_log_is_no_pass_for_a_run_with_the_probe(cli):
-    assert cli("init", "--probe", "--steps", "30", "--", sys.executable, "-c", PRINTS.format(8)).code == 0
+    assert cli("init", "--steps", "30", "--", sys.executable, "-c", PRINTS.format(8)).code == 0
+    Path("accuracy.yaml").write_text(Path("accuracy.yaml").read_text() + "defaults: {probe: true}\n")
     outcome = cli("check")
     assert outcome.code == 3
     assert "the probe saw no training" in outcome.text

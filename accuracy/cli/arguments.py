@@ -149,7 +149,7 @@ def _init(parser: Parser) -> None:
     """Write accuracy.yaml for your own trainer: accuracy init -- python train.py --steps 30"""
     parser.epilog = "The command after -- is run once, to see which steps, ranks and metrics it logs."
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--steps", type=_count, metavar="N", help="it logs steps 1 to N; do not run it")
+    add("--steps", type=_count, metavar="N", help="it logs steps 1 to N; do not run it, or with --probe stop it there")
     add("--builtin", action="store_true", help="copy out the built-in suite, with its scripts and truth")
     add("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
     about = "take the metrics from inside a PyTorch or Paddle trainer, which then need print nothing"

@@ -13,8 +13,10 @@ from typing import Any
 from accuracy.errors import AccuracyError, LogError, RefusedError, UsageError
 from accuracy.judge.ending import ending_findings
 from accuracy.judge.first_limits import LOSS_LIMIT_WITHOUT_TRIAL, first_limits
+from accuracy.judge.health import describe_health
 from accuracy.judge.logs import RunLogs
 from accuracy.launch.collect import copy_logs
+from accuracy.launch.probed import BACKWARD, LOSS_SOURCE
 from accuracy.launch.process import Job
 from accuracy.parsing.model import Log, Options
 from accuracy.redaction import redact_arguments
@@ -36,6 +38,7 @@ from accuracy.yamlfile import parse_document
 
 NAME = "train"
 WAY_OUT = "Nothing was written. Mend that, or skip the trial with `accuracy init --steps N -- ...` and edit the suite."
+PROBE_WAY_OUT = "Nothing was written. Mend that, and run the command again."
 TRY_THE_PROBE = "For PyTorch or Paddle, `accuracy init --probe -- ...` takes the metrics from inside the trainer."
 NAME_THE_FILE = "If it logs to a file, name that: `accuracy init --logs 'out/*.csv' -- ...`."
 NO_TRIAL = (
@@ -56,8 +59,10 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.globs and not args.trainer_flags:
         raise UsageError("--logs names the files that your command writes. Give the command after --.")
-    if args.probe and (not args.trainer_flags or args.globs or reading_keys(reading_options(args))):
-        raise UsageError("--probe reads no log. Give it only your command: `accuracy init --probe -- python train.py`.")
+    if args.probe and (not args.trainer_flags or args.globs):
+        raise UsageError(
+            "--probe reads no log file. Give it only your command: `accuracy init --probe -- python train.py`."
+        )
     if args.schema:
         print(json_schema(), end="")
     elif args.builtin:
@@ -81,6 +86,7 @@ def _given_keys(args: argparse.Namespace) -> dict[str, Any]:
     keys = {
         "command": list(args.trainer_flags),
         "probe": args.probe,
+        "stop": args.probe and args.steps is not None,
         "logs": args.globs,
         "read": reading_keys(reading_options(args)),
     }
@@ -88,10 +94,10 @@ def _given_keys(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _write_suite(given: dict[str, Any], steps: int | None, reading: Options, launching: LaunchOptions) -> Suite:
-    """Without `steps`, run the command once to see what it logs."""
+    """Run the command once to see what it logs. With `steps` that is skipped, unless the probe can stop it there."""
     _refuse_existing([OWN_SUITE])
     keys = given | {"steps": steps or 1, "limits": {"loss": LOSS_LIMIT_WITHOUT_TRIAL.written()}}
-    if steps is None:
+    if steps is None or given.get("probe"):
         keys = given | _trial(keys, reading, launching)
     else:
         print_lines(wrap(NO_TRIAL))
@@ -146,27 +152,37 @@ def _trial(keys: dict[str, Any], reading: Options, launching: LaunchOptions) -> 
             raise RefusedError(f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{WAY_OUT}")
         advice = _advice(trial)
         try:
-            source = read_source(folder if trial.spec.probe or trial.globs else folder / "workerlog.0", reading)
+            source = read_source(
+                folder if trial.spec.probe or trial.globs else folder / "workerlog.0",
+                Options() if trial.spec.probe else reading,
+            )
             found |= probed_outline(source) if trial.spec.probe else outline(source)
         except LogError as error:
             problem = str(error).replace(str(folder / "workerlog.0"), ", ".join(trial.globs) or "the command's output")
             raise RefusedError(f"{problem}\n{advice}") from error
-        _refuse_findings(read_run(lone_run(NAME, keys | found), [folder]).findings, advice)
+        if trial.spec.stop and found["steps"] != keys["steps"]:
+            raise RefusedError(
+                f"the trainer ended after {found['steps']} steps. Nothing was written. Give --steps no more than that."
+            )
+        logs = read_run(lone_run(NAME, keys | found), [folder])
+        _refuse_unhealthy(logs)
+        _refuse_findings(logs.findings, advice)
     working = [log for log in source.logs.values() if not is_idle(log)]
     limits, remarks = first_limits({metric: Limit(**bounds) for metric, bounds in found["limits"].items()}, working)
-    print_lines([line for remark in [*remarks, *_remarks(working)] for line in wrap(remark)])
+    print_lines([line for remark in [*remarks, *_remarks(working), *_probe_remarks(logs)] for line in wrap(remark)])
     return found | {"limits": {metric: limit.written() for metric, limit in limits.items()}}
 
 
 def _launch(keys: dict[str, Any], folder: Path, reading: Options, launching: LaunchOptions) -> dict[str, Any]:
     """Leave the trial's logs in the folder. If they had to be searched for, return the key `logs`."""
     suite = _suite(keys)
-    # Its steps are not known yet.
-    trial = replace(suite.runs[NAME], recipe=suite.runs[NAME].recipe.model_copy(update={"steps": 0}))
+    trial = suite.runs[NAME]
+    if not trial.spec.stop:
+        trial = replace(trial, recipe=trial.recipe.model_copy(update={"steps": 0}))  # Its steps are not known yet.
     search = Search(keys["command"]) if trial.logs_to_stdout and not trial.spec.probe else None
     with closing(search) if search else nullcontext():
         (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], launching))
-        _refuse_findings(list(ending_findings(logs)), WAY_OUT)
+        _refuse_findings(list(ending_findings(logs)), PROBE_WAY_OUT if trial.spec.probe else WAY_OUT)
         if not search or _has_sound_rows(logs) or not (written := search.best_log(reading)):
             return {}
     copy_logs(trial, written.starts, folder)
@@ -176,7 +192,7 @@ def _launch(keys: dict[str, Any], folder: Path, reading: Options, launching: Lau
 def _advice(trial: Run) -> str:
     """Say what else to try when the trial's logs are of no use."""
     if trial.spec.probe:
-        return WAY_OUT
+        return PROBE_WAY_OUT
     return "\n".join([TRY_THE_PROBE, WAY_OUT] if trial.globs else [NAME_THE_FILE, TRY_THE_PROBE, WAY_OUT])
 
 
@@ -185,6 +201,25 @@ def _remarks(logs: Sequence[Log]) -> Iterator[str]:
     yield from dict.fromkeys(f"Warning: {warning}" for log in logs for warning in log.warnings)
     if (digits := max(log.resolution["loss"].digits for log in logs)) < ENOUGH_DIGITS:
         yield f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}"
+
+
+def _probe_remarks(logs: RunLogs) -> Iterator[str]:
+    yield from describe_health(logs.health)[1]
+    if logs.environment.get(LOSS_SOURCE) == BACKWARD:
+        yield (
+            "Note: the trainer prints no loss of the whole batch, so `loss` is the sum of what it calls `backward` on. "
+            "Where another loop counts that in another way, the gradient and the update decide."
+        )
+
+
+def _refuse_unhealthy(logs: RunLogs) -> None:
+    if findings := describe_health(logs.health)[0]:
+        problems = "\n".join(f"- {finding.message}." for finding in findings)
+        raise RefusedError(
+            f"the trial run does what no healthy training does, and a truth would record that:\n{problems}\n"
+            f"{PROBE_WAY_OUT} To accept it instead, begin with `accuracy init --steps N -- ...`, and give the run "
+            "`probe: true` and `accept`."
+        )
 
 
 def _has_sound_rows(logs: RunLogs) -> bool:

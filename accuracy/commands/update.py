@@ -16,7 +16,12 @@ from accuracy.judge.expected import NOTHING, Expected, shown_resolution
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
-from accuracy.locate.reruns import note_lacking_fingerprints, store_fingerprints
+from accuracy.locate.reruns import (
+    note_lacking_fingerprints,
+    refuse_unseeded,
+    store_fingerprints,
+    train_references_again,
+)
 from accuracy.report.outputs import Output, outputs_from, write_outputs
 from accuracy.report.revision import describe_revision
 from accuracy.report.terminal import print_lines, print_result
@@ -68,17 +73,22 @@ def run(args: argparse.Namespace) -> int:
 
     write_outputs(result, outputs)  # What cannot be written shows before the truth is touched.
     print_result(result)
-    if objection := _objection(result, all_logs):
+    if objection := _objection_to_health(result) or _objection(result, all_logs):
         raise RefusedError(f"{REFUSED}: {objection}")
     for logs in all_logs:
         for repeat, launched in zip(_repeats_of(logs, repeats), launches, strict=False):
             refuse_unusable(repeat, logs, not launched.is_plain, "The ground truth is untouched.")
 
+    again = [] if args.logs or args.dry_run else [suite.run(run.name) for run in recorded]
+    fingerprints, notes = train_references_again(again, suite, launch_options(args), result.log_dir)
+    for logs in all_logs:
+        if logs.run.name in fingerprints and not repeats:
+            refuse_unseeded(logs, fingerprints[logs.run.name])
+
     truths, lines = _record(args, suite, all_logs, repeats)
+    lines += [*store_fingerprints(truths, fingerprints, suite), *notes]
     if args.logs and not args.dry_run:
         lines += note_lacking_fingerprints(truths, suite)
-    elif not args.dry_run:
-        lines += store_fingerprints(truths, suite, launch_options(args), result.log_dir)
     if unverified := [name for name in suite.tasks if name in (*result.tasks_not_run, *result.tasks_partly_run)]:
         lines += wrap(f"Not verified against the new truth: {', '.join(unverified)}")
     print_lines(lines)
@@ -118,6 +128,13 @@ def _judge(all_logs: Sequence[RunLogs], repeats: Sequence[RunLogs], old_truth: S
     against_reference = judge(all_logs, [replace(NOTHING, repeats=tuple(spread)) for spread in spreads])
     pairs = zip(against_reference, old_truth.judge(all_logs), strict=True)
     return [judged if judged.findings else judged.updated(curves=pictured.curves) for judged, pictured in pairs]
+
+
+def _objection_to_health(result: Result) -> str | None:
+    for judged in result.runs:
+        if judged.verdict.is_red and (unhealthy := [health for health in judged.health if health.always_wrong]):
+            return f"{judged.name} does what no healthy training does ({unhealthy[0].check}). Mend that first."
+    return None
 
 
 def _objection(result: Result, all_logs: Sequence[RunLogs]) -> str | None:
@@ -203,6 +220,8 @@ def _next_revision(
     not_trained = members.keys() - {logs.run.name for logs in of_recipe}
     finite_ranks = {name: ranks for name, ranks in (old.finite_ranks if old else {}).items() if name in not_trained}
     finite_ranks |= {logs.run.name: logs.finite_ranks for logs in healthy if logs.finite_ranks}
+    health = {name: keys for name, keys in (old.health if old else {}).items() if name in not_trained}
+    health |= {name: keys for logs in healthy for name, keys in logs.stored_health.items()}
     return Truth(
         schema=SCHEMA,
         recipe=recipe,
@@ -216,6 +235,8 @@ def _next_revision(
         flags=dict(origin.flags),
         facts=dict(origin.facts),
         finite_ranks=finite_ranks,
+        health=health,
+        tensors=reference.tensors,
         limits={name: run.limits_in_force(platform) for name, run in members.items()},
         printed=_printed(checked),
         table=table.keeping_columns_of(not_trained, old.table) if old else table,

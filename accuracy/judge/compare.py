@@ -11,6 +11,13 @@ from accuracy.judge.facts import changed_facts
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.noise import compare_by_noise, noise_notes
 from accuracy.judge.overflow import judge_gradient
+from accuracy.judge.probed import (
+    changed_tensors,
+    comparable_columns,
+    health_findings,
+    no_longer_printed,
+    old_truth_notes,
+)
 from accuracy.judge.values import ComparedValues, compare_values
 from accuracy.parsing.notices import is_placeholder
 from accuracy.results.findings import Finding, Kind, name_steps
@@ -70,7 +77,9 @@ def compare_run(logs: RunLogs, expected: Expected) -> Comparison:
     notes += warnings
 
     noise = []
-    for name, column in logs.columns:
+    columns, loss_notes = comparable_columns(logs, expected)
+    notes += loss_notes
+    for name, column in columns:
         if column.metric == "grad_norm":
             overflows = np.concatenate([excused[rank] for rank in excused if column.rank in (rank, None)])
             column = column.only(~np.isin(column.steps, overflows))
@@ -81,7 +90,13 @@ def compare_run(logs: RunLogs, expected: Expected) -> Comparison:
             notes += compared.notes if compared.noise else _value_notes(logs, compared, expected)
             noise += [compared.noise] if compared.noise else []
     if expected.exists and not findings and not logs.findings:
-        findings += [*_never_compared(logs, traces)] or _beyond_the_logs(logs, expected)
+        findings += [
+            *_never_compared(logs, traces, is_loss_left_out=len(columns) < len(logs.columns))
+        ] or _beyond_the_logs(logs, expected)
+        # Once a curve has moved, most tensors have too, so they are looked at only now.
+        findings = findings or changed_tensors(logs, expected)
+    notes += old_truth_notes(logs, expected) if findings else []
+    findings += health_findings(logs, expected)
     if not findings:
         notes += [*noise_notes(noise), *_one_sided(traces, expected)]
     return Comparison(tuple(findings), tuple(dict.fromkeys(notes)), tuple(traces), tuple(noise))
@@ -165,7 +180,10 @@ def _coverage(logs: RunLogs, expected: Expected) -> tuple[list[Finding], list[st
                 notes.append(f"{expected.name} has no loss for each data shard, so only the ranks' mean was judged")
             continue
         lacking = column.steps
-        if wanted:
+        if wanted and logs.may_skip_steps(column.metric):
+            lacking = without(column.steps, wanted.steps)
+            findings += no_longer_printed(column, wanted)
+        elif wanted:
             unlisted = without(without(column.steps, wanted.steps), wanted.gaps)
             left_out = _left_out(logs, expected, wanted, unlisted)
             if len(left_out):
@@ -217,9 +235,9 @@ def _unanswered(logs: RunLogs, column: Column, wanted: Column, expected: Expecte
         )
 
 
-def _never_compared(logs: RunLogs, traces: Sequence[Trace]) -> Iterator[Finding]:
+def _never_compared(logs: RunLogs, traces: Sequence[Trace], is_loss_left_out: bool) -> Iterator[Finding]:
     """The last guard of a pass: each checked metric was compared, and none came out as NaN on the way."""
-    for metric in logs.limits:
+    for metric in [metric for metric in logs.limits if not (metric == "loss" and is_loss_left_out)]:
         own = [trace for trace in traces if trace.metric == metric]
         if not any(trace.compared.any() for trace in own):
             remedy = "" if logs.has_suite else ". Widen --steps"

@@ -110,6 +110,12 @@ def _open_case(
     findings: Sequence[Finding], traces: Sequence[Trace], ranks: int, resumed_at: Sequence[int]
 ) -> _Case | None:
     """Return None if there is no loss, or if no finding is about the metrics that tell a stage."""
+    if any(trace.metric == "lr_sum" and trace.bad.any() for trace in traces) and not any(
+        trace.metric == "lr" and trace.bad.any() for trace in traces
+    ):
+        # The first group's rate is right, and another group's or optimizer's is not.
+        of_all_groups = [trace.model_copy(update={"metric": "lr"}) for trace in traces if trace.metric == "lr_sum"]
+        traces = [*(trace for trace in traces if trace.metric != "lr"), *of_all_groups]
     traces = [trace for trace in traces if trace.metric in METRICS]
     parted = [finding.steps[0] for finding in findings if finding.kind is Kind.RANKS_DISAGREE and len(finding.steps)]
     if not parted and not any(finding.metric in METRICS for finding in findings):

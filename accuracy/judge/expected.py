@@ -12,7 +12,7 @@ from accuracy.parsing.resolution import Resolution
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.trace import Floats, Integers
 from accuracy.truth.changes import Origin
-from accuracy.truth.schema import Truth, by_repeat, column_of_run
+from accuracy.truth.schema import Figures, Truth, by_repeat, column_of_run
 
 # Values such as 0.001 or 2.25 may be round by design, so they say nothing of how they were printed.
 TELLING_DIGITS = 4
@@ -37,6 +37,9 @@ class Expected:
     repeats: tuple["Expected", ...] = ()
     # For each run, the ranks that do not report and whose loss was finite all the same.
     finite_ranks: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # Under the probe: the health checks that each run failed, and what training did to each tensor.
+    health: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    tensors: Figures = field(default_factory=dict)
     # What is wrong with it, or why there is none.
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -86,6 +89,8 @@ class Expected:
             sparse=truth.sparse,
             repeats=repeats,
             finite_ranks=truth.finite_ranks,
+            health=truth.health,
+            tensors=truth.tensors,
         )
 
     @classmethod
@@ -94,7 +99,15 @@ class Expected:
         for column_name, column in logs.columns:
             if column_name not in columns:
                 columns[column_name] = _settled(column, logs.curves)
-        return cls(name, columns, origin=logs.origin, since=since, finite_ranks={logs.run.name: logs.finite_ranks})
+        return cls(
+            name,
+            columns,
+            origin=logs.origin,
+            since=since,
+            finite_ranks={logs.run.name: logs.finite_ranks},
+            health=logs.stored_health,
+            tensors=logs.tensors,
+        )
 
     @classmethod
     def of_each_rank(cls, logs: RunLogs, name: str) -> "Expected":
@@ -102,7 +115,14 @@ class Expected:
             curve.rank: {metric: _settled(column, [curve]) for metric, column in curve.columns.items()}
             for curve in logs.curves
         }
-        return cls(name, by_rank=by_rank, origin=logs.origin, finite_ranks={logs.run.name: logs.finite_ranks})
+        return cls(
+            name,
+            by_rank=by_rank,
+            origin=logs.origin,
+            finite_ranks={logs.run.name: logs.finite_ranks},
+            health=logs.stored_health,
+            tensors=logs.tensors,
+        )
 
 
 # For a run that answers to its reference alone, or is being recorded.

@@ -10,13 +10,18 @@ import numpy as np
 from accuracy.judge.curve import Column, Curve, Window
 from accuracy.judge.diagnosis import METRICS
 from accuracy.judge.ranks import named_columns
+from accuracy.judge.tensors import tensor_figures
+from accuracy.launch.probed import COLUMNS, UNSEEN
+from accuracy.launch.recording import Recording
 from accuracy.launch.status import Status
 from accuracy.parsing.log import Log
 from accuracy.parsing.notices import is_placeholder
 from accuracy.results.findings import Finding
+from accuracy.results.health import Health
 from accuracy.suite.limit import Limit
 from accuracy.suite.run import Run
 from accuracy.truth.changes import Origin
+from accuracy.truth.schema import Figures
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,8 @@ class RunLogs:
     unreadable: Mapping[int, str] = field(default_factory=dict)
     # What the script and the launcher printed, if that may explain a crash.
     output: Log | None = None
+    # What the probe recorded, if it supplied the metrics and the run ended well.
+    recording: Recording | None = None
     # What the search for the logs found wrong, such as a file that two runs claim.
     search_findings: tuple[Finding, ...] = ()
     # It is one file that someone named, and not the folder of a run.
@@ -49,6 +56,7 @@ class RunLogs:
     # What is wrong with these logs by themselves, before they are compared with anything.
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
+    health: tuple[Health, ...] = ()
 
     @property
     def is_absent(self) -> bool:
@@ -62,7 +70,26 @@ class RunLogs:
     @cached_property
     def limits(self) -> Mapping[str, Limit]:
         """The checked columns."""
-        return self.run.column_limits(self.platform)
+        return {name: limit for name, limit in self.run.column_limits(self.platform).items() if name not in self.unseen}
+
+    @property
+    def unseen(self) -> list[str]:
+        """The columns that the probe could not see in this run, which is then judged by the others."""
+        statements = self.ranks[min(self.ranks)].statements if self.ranks and self.run.spec.probe else ()
+        return [name for line in statements if line.name == UNSEEN for name in line.value.split(",")]
+
+    def may_skip_steps(self, metric: str) -> bool:
+        """Beside the probe's columns, one of the trainer's own, such as a validation loss, need not be in each row."""
+        return self.run.spec.probe and metric not in COLUMNS
+
+    @cached_property
+    def tensors(self) -> Figures:
+        return tensor_figures(self.recording) if self.recording else {}
+
+    @property
+    def stored_health(self) -> dict[str, list[str]]:
+        """The failed health checks, as a truth holds them."""
+        return {self.run.name: [health.key for health in self.health]} if self.recording else {}
 
     def judges_by_noise(self, metric: str) -> bool:
         """Where the loss is judged by its noise, so is a gradient norm that has no limit of its own."""

@@ -9,6 +9,7 @@ from accuracy.judge.curve import Column, Curve, chosen_rows, chosen_segments, re
 from accuracy.judge.diagnosis import METRICS
 from accuracy.judge.ending import ending_findings, ending_notes
 from accuracy.judge.facts import fact_notes, proof_findings
+from accuracy.judge.health import check_health, describe_health
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.overflow import LOSS_SCALE, recovered_rows
 from accuracy.judge.ranks import agreement_findings, weight_findings
@@ -30,7 +31,9 @@ def validate(logs: RunLogs) -> RunLogs:
     logs = replace(logs, run=run)
     devices = _devices(logs)
     platform = run.platform or next(iter(devices), _unlogged_gpu(logs) or run.default_platform)
-    checked = list(dict.fromkeys([*run.column_limits(platform), *run.replicas]))
+    wanted = list(dict.fromkeys([*run.column_limits(platform), *run.replicas]))
+    checked = [metric for metric in wanted if metric not in logs.unseen]
+    in_each_row = [metric for metric in checked if not logs.may_skip_steps(metric)]
     findings = [*logs.search_findings, *ending_findings(logs), *_rank_findings(logs), *_device_findings(logs, devices)]
     has_crashed = any(finding.kind is Kind.CRASH for finding in findings)
 
@@ -38,7 +41,9 @@ def validate(logs: RunLogs) -> RunLogs:
     declared = run.step_array if logs.has_suite else None
     for rank in sorted(logs.ranks.keys() & run.reporters):
         log = logs.ranks[rank]
-        curve, row_findings = read_curve(rank, log, declared, checked, ALWAYS_READ, run.spec.segments, logs.window)
+        curve, row_findings = read_curve(
+            rank, log, declared, in_each_row, [*checked, *ALWAYS_READ], run.spec.segments, logs.window
+        )
         findings += row_findings
         if curve:
             curves.append(curve)
@@ -58,7 +63,14 @@ def validate(logs: RunLogs) -> RunLogs:
             )
         elif lost.any():
             findings.append(column.not_finite(lost))
-    notes += _calibration_notes(run, platform)
+    health = check_health(logs.recording, run.spec.accept) if logs.recording else []
+    unhealthy, warnings = describe_health(health)
+    findings += [*unhealthy, *_not_printed(logs, curves, [metric for metric in checked if metric not in in_each_row])]
+    notes += [*warnings, *_calibration_notes(run, platform)]
+    if unseen := [metric for metric in wanted if metric in logs.unseen]:
+        notes.append(f"the probe cannot see {', '.join(unseen)} in this trainer, so it was judged by the other columns")
+    if run.spec.cpu_stand_ins and platform == "cpu":
+        notes.append("it trained with our stand-ins for the collectives and kernels that Paddle has only for GPUs")
     for curve in curves:
         notes += fact_notes(curve)
         name = curve.log.path if logs.is_file else curve.log.path.name
@@ -71,7 +83,16 @@ def validate(logs: RunLogs) -> RunLogs:
         unreported_losses=unreported,
         findings=tuple(findings),
         notes=tuple(dict.fromkeys(notes)),
+        health=tuple(health),
     )
+
+
+def _not_printed(logs: RunLogs, curves: Sequence[Curve], metrics: Sequence[str]) -> Iterator[Finding]:
+    """`metrics` are checked columns that the probe does not have, so the trainer must print them."""
+    for metric in metrics:
+        if curves and metric not in curves[0].columns and not (logs.status and logs.status.state == "running"):
+            message = f"{metric} is checked, but the probe has no such column, and the trainer does not print it"
+            yield Finding(kind=Kind.MISSING_METRIC, message=message, metric=metric)
 
 
 def _unlogged_gpu(logs: RunLogs) -> str | None:

@@ -124,6 +124,7 @@ def _decide(own: _Comparisons, of_recipe: Sequence[_Comparisons]) -> RunResult:
         recorded=tuple(expected.origin.shared_with(logs.origin)) if expected.origin else (),
         notes=tuple(dict.fromkeys([*logs.notes, *measured.notes, *shown.notes, *marked.notes])),
         findings=tuple(marked.findings),
+        health=logs.health,
         curves=shown.traces,
     )
 

@@ -13,10 +13,12 @@ from accuracy.errors import AccuracyError
 from accuracy.launch.collect import Collector
 from accuracy.launch.guard import guard_command, remove_environment_dumps
 from accuracy.launch.old_numbers import OldNumbers
-from accuracy.launch.probed import PROBE_FOLDER, TRAINER_FOLDER, GrowingLogs, has_all_fingerprints, recorded_size
+from accuracy.launch.probed import TRAINER_FOLDER, GrowingLogs, has_recorded_all, recorded_size
+from accuracy.launch.recording import PROBE_FOLDER
 from accuracy.launch.status import OUTPUT_FILE, Layout, State, Status, write_status
 from accuracy.launch.trainer import Trainer
 from accuracy.launch.tree import Descendants
+from accuracy.parsing.log import Options
 from accuracy.redaction import redact_arguments, redact_value
 from accuracy.suite.load import BUILT_IN, PACKAGE
 from accuracy.suite.run import Run
@@ -62,6 +64,13 @@ class Job:
     def logs_through_probe(self) -> bool:
         return self.run.spec.probe and not self.fingerprint_steps
 
+    @property
+    def last_step(self) -> int | None:
+        """The step after which the trainer is stopped, if it is not left to end by itself."""
+        if self.fingerprint_steps:
+            return max(self.fingerprint_steps)
+        return self.run.steps[-1] if self.run.spec.probe and self.run.spec.stop and self.run.steps else None
+
 
 class Process:
     def __init__(self, job: Job, launch: Launch, gpus: Sequence[str]) -> None:
@@ -70,7 +79,9 @@ class Process:
         self._status = _first_status(job, launch)
         write_status(job.folder, self._status)
         self._collector = Collector(job.run, job.folder.parent) if job.run.globs else None
-        self._probed = GrowingLogs(job.folder) if job.logs_through_probe else None
+        self._probed = (
+            GrowingLogs(job.folder, Options(**job.run.spec.read.model_dump())) if job.logs_through_probe else None
+        )
         self._stopped: State | None = None
         self._launched = self._looked = self._heard = time.monotonic()
         self._began = None if job.run.spec.queue_timeout else self._launched
@@ -113,7 +124,7 @@ class Process:
                 self.trainer.watch(processes)
             if state := self._overdue(now):
                 self.stop(state)
-            elif self.job.fingerprint_steps and has_all_fingerprints(self.job.folder):
+            elif self.job.last_step and has_recorded_all(self.job.folder):
                 self.stop("interrupted")
         return False
 
@@ -128,6 +139,8 @@ class Process:
         """Stop the run if it has not ended, and record it."""
         self.stop("interrupted")
         code = self._guard.wait()
+        if self.job.logs_through_probe and self.job.last_step and has_recorded_all(self.job.folder):
+            self._stopped, code = None, 0  # All that was asked for is there, however the trainer went on.
         self._descendants.end()  # The guard has done this and the next, unless it was killed itself.
         seconds = round(time.monotonic() - (self._began or self._launched), 2)
         trainer = self.trainer.environment() if self.trainer else {}
@@ -209,8 +222,12 @@ class Process:
                 own_logs.mkdir(exist_ok=True)
         merged = {**os.environ, **self._launch.env, **ours, **self.job.run.spec.env, **self.job.env}
         variables = {name: value for name, value in merged.items() if value is not None}
+        if self.job.run.spec.cpu_stand_ins:
+            variables = probe.with_stand_ins(variables)
         if self.job.run.spec.probe or self.job.fingerprint_steps:
-            variables |= probe.environment(self.job.folder / PROBE_FOLDER, variables, self.job.fingerprint_steps)
+            variables |= probe.environment(
+                self.job.folder / PROBE_FOLDER, variables, self.job.fingerprint_steps, self.job.last_step
+            )
         return variables
 
 

@@ -140,6 +140,8 @@ def _blame_loss(suspect: Suspect, found: _Blame, ratio: float | None) -> _Blame 
     is_first = wrong.kind in BACKWARD and not any(one.kind in BACKWARD and one.fit for one in suspect.earlier)
     if not is_first or ratio is None or abs(ratio - 1) <= suspect.noise:
         return None
+    if wrong.fit and _is_whole_ratio(ratio) and not math.isclose(wrong.fit.ratio, ratio, rel_tol=0.1):
+        return None  # The loop counts its loss in another way, and the gradient does not follow it.
     detail = f"the step's loss, which is {ratio:.6g} times the right one, and with it the first gradient"
     name = wrong.name if wrong.kind == "din" else _caller(wrong.name, suspect.tensors) or LOSS
     return _Blame(Phase.FORWARD, name, detail, max(found.size, abs(ratio - 1)), found.ranks)

@@ -1,15 +1,17 @@
 """Train runs again to take their fingerprints: for a search, or to store them beside a new truth."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from accuracy.errors import AccuracyError, StoppedError
+from accuracy.errors import AccuracyError, RefusedError, StoppedError
 from accuracy.files import file_name
 from accuracy.judge.ending import ending_findings
 from accuracy.judge.logs import RunLogs
-from accuracy.launch.probed import PROBE_FOLDER, read_records, why_nothing_was_seen
+from accuracy.launch.probed import why_nothing_was_seen
 from accuracy.launch.process import Job
+from accuracy.launch.recording import PROBE_FOLDER, read_records
 from accuracy.report.text import wrap
 from accuracy.runs.baselines import RERUNS, Rerun
 from accuracy.runs.execute import LaunchOptions, execute_all, plan_launch
@@ -25,6 +27,9 @@ from accuracy.truth.fingerprints import (
     save_fingerprints,
 )
 from accuracy.truth.schema import Truth
+
+# Two trainings of a seeded trainer agree within this share in so many steps. The keys say whether it is in 16 bits.
+SAME_TRAINING, SEEDED_STEPS = {False: 1e-4, True: 2e-2}, 5
 
 
 class NotLocatedError(AccuracyError):
@@ -78,26 +83,73 @@ class Reruns:
         return Job(rerun.run, folder, f"fingerprints of {place}", fingerprint_steps=sorted(self._steps[place]))
 
 
-def store_fingerprints(truths: Sequence[Truth], suite: Suite, options: LaunchOptions, folder: Path) -> list[str]:
-    """Train each new truth's reference again, and store its fingerprints. Return lines that say what became of them."""
+def train_references_again(
+    references: Sequence[Run], suite: Suite, options: LaunchOptions, folder: Path
+) -> tuple[dict[str, Fingerprints], list[str]]:
+    """Return the fingerprints to store with each reference's new truth, and notes on those that have none."""
     wanted = []
-    for truth, run in _with_fingerprinted_references(truths, suite):
-        count = min(STORED_STEPS, probe_step(run, run.steps[-1]))
-        wanted.append((truth, Rerun(run, file_name(run.name), options), set(range(1, count + 1))))
-    reruns, lines = Reruns(suite, folder), []
+    for run in references:
+        if run.stores_fingerprints and run.steps:
+            count = min(STORED_STEPS, probe_step(run, run.steps[-1]))
+            wanted.append((Rerun(run, file_name(run.name), options), set(range(1, count + 1))))
+    reruns, fingerprints, notes = Reruns(suite, folder), {}, []
     try:
-        reruns.train([(rerun, steps) for _, rerun, steps in wanted])
+        reruns.train(wanted)
     except StoppedError:
-        return ["Note: it was interrupted before it had the fingerprints. The truth works without them."]
-    for truth, rerun, steps in wanted:
-        room = OWN_ROOM if rerun.run.spec.probe else ROOM
+        return {}, ["Note: it was interrupted before it had the fingerprints. The truth works without them."]
+    for rerun, steps in wanted:
         try:
-            lines.append(
-                f"Wrote {save_fingerprints(suite.groundtruth, truth, reruns.fingerprints(rerun, steps), room)}"
-            )
+            fingerprints[rerun.run.name] = reruns.fingerprints(rerun, steps)
         except AccuracyError as error:
-            lines += wrap(f"Note: {str(error).removesuffix('.')}. The truth works without them.")
+            notes += _note_on(error)
+    return fingerprints, notes
+
+
+def refuse_unseeded(logs: RunLogs, again: Fingerprints) -> None:
+    """Taking fingerprints changes a training only by rounding, so the first steps of both must be the same."""
+    if logs.recording is None or logs.judges_by_noise("loss"):
+        return
+    for step in sorted(again)[:SEEDED_STEPS]:
+        for rank, prints in again[step].items():
+            records = logs.recording.ranks[rank]
+            turn = records.steps[step][0]
+            # Only a parameter that a module holds has a fingerprint.
+            norms = {
+                name: numbers[0]
+                for kind, name, _, _, numbers in prints.tensors
+                if kind == "used" and name in records.columns
+            }
+            squares = records.measures["gradient"][step - 1, [records.columns[name] for name in norms]]
+            pairs = {
+                "loss": (sum(turn["losses"]), prints.loss or 0.0),
+                "grad_norm": (math.sqrt(squares.clip(min=0).sum()), math.hypot(*norms.values())),
+            }
+            for metric, (first, second) in pairs.items():
+                allowed = logs.limits[metric].allowed(step, first) if metric in logs.limits else math.inf
+                if abs(first - second) > max(float(allowed), SAME_TRAINING[prints.coarse] * abs(first)):
+                    raise RefusedError(
+                        f"update refused, and the ground truth is untouched: {logs.run.name} is not seeded. It was "
+                        f"trained twice, and its {metric} at step {step} was {first:.6g} and then {second:.6g}.\n"
+                        "Seed the framework, numpy and `random` before the model and the data are made. If the runs "
+                        "cannot be made to repeat, give the loss the limit `noise`, and record it with --repeats 5."
+                    )
+
+
+def store_fingerprints(truths: Sequence[Truth], fingerprints: Mapping[str, Fingerprints], suite: Suite) -> list[str]:
+    """Return lines that say what became of them."""
+    lines = []
+    for truth, run in _with_fingerprinted_references(truths, suite):
+        if run.name in fingerprints:
+            room = OWN_ROOM if run.spec.probe else ROOM
+            try:
+                lines.append(f"Wrote {save_fingerprints(suite.groundtruth, truth, fingerprints[run.name], room)}")
+            except AccuracyError as error:
+                lines += _note_on(error)
     return lines
+
+
+def _note_on(error: AccuracyError) -> list[str]:
+    return wrap(f"Note: {str(error).removesuffix('.')}. The truth works without them.")
 
 
 def note_lacking_fingerprints(truths: Sequence[Truth], suite: Suite) -> list[str]:

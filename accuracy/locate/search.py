@@ -63,13 +63,13 @@ def search(expected: Fingerprints, actual: Fingerprints, right_losses: Container
         for name, source in prints.sources.items()
     }
     unsure, compared, total = None, 0, 0
-    for step in steps:
-        data = [key for prints in expected[step].values() for key in prints.data]
-        tensors = walk.step(tensors_of(expected[step], {}), tensors_of(actual[step], names), data)
+    for step, want, got in _turns(expected, actual, steps):
+        data = [key for prints in want.values() for key in prints.data]
+        tensors = walk.step(tensors_of(want, {}), tensors_of(got, names), data)
         compared += sum(one.distance is not None for one in tensors)
         total += len(tensors)
         follows_gap = step > 1 and step - 1 not in steps
-        loss_ratio = None if step in right_losses else _loss_ratio(expected[step], actual[step])
+        loss_ratio = None if step in right_losses else _loss_ratio(want, got)
         for suspect in _suspects(tensors, noise, is_first_step=step == 1):
             location = blame(suspect, step, data, sources, follows_gap, loss_ratio)
             location = location.model_copy(update={"profile": _profile(suspect)})
@@ -77,6 +77,18 @@ def search(expected: Fingerprints, actual: Fingerprints, right_losses: Container
                 return Search(location, tuple(steps[: steps.index(step) + 1]), compared, total)
             unsure = unsure or location
     return Search(unsure, tuple(steps), compared, total)
+
+
+def _turns(
+    expected: Fingerprints, actual: Fingerprints, steps: Sequence[int]
+) -> Iterator[tuple[int, dict[int, StepPrints], dict[int, StepPrints]]]:
+    """Yield each step with both sides' fingerprints, once for each turn that its optimizers took."""
+    for step in steps:
+        yield step, expected[step], actual[step]
+        sides = expected[step], actual[step]
+        for turn in range(min(len(prints.later_turns) for side in sides for prints in side.values())):
+            want, got = ({rank: prints.later_turns[turn] for rank, prints in side.items()} for side in sides)
+            yield step, want, got
 
 
 def _loss_ratio(expected: Mapping[int, StepPrints], actual: Mapping[int, StepPrints]) -> float | None:

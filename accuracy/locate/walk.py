@@ -72,14 +72,25 @@ class Walk:
         """Only here may ranks hold partial sums. Among parameters, that would let a missing all-reduce pass."""
         compared: list[Compared] = []
         factors: Sequence[float] = ()
+        is_right = [(one.distance or 0.0) <= CLOSE for one in self._parameters("used", want, got) if one.fit]
+        # A loop may scale its loss by anything, and take the factor out of the gradients before the optimizer.
+        any_factor = bool(is_right) and 2 * sum(is_right) > len(is_right) and not self._was_clipped(want)
         for key in filter(want.__contains__, keys):
             fit = None
             if key in got:
                 fit = match(want[key], got[key], order, factors or self._factors(want[key], got[key]), sums=True)
+            if fit and not factors and any_factor and fit.distance > GROSS and 0 < fit.ratio < math.inf:
+                fit = replace(fit, factor=fit.factor * fit.ratio)
             if fit:
                 factors = [fit.factor]
             compared.append(Compared.of(key, fit))
         return compared
+
+    @staticmethod
+    def _was_clipped(step: Mapping[Key, Held]) -> bool:
+        """A clip takes any factor out again, a wrong one too."""
+        clipped = [name for kind, name in step if kind == "grad" and ("used", name) in step]
+        return any(_norm(step["grad", name]) != _norm(step["used", name]) for name in clipped)
 
     def _factors(self, want: Held, got: Held) -> list[float]:
         """A data-parallel rank differentiates its own mean loss, and a pipeline may divide by its micro-batches late.

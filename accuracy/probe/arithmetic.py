@@ -1,11 +1,13 @@
 """The probe's sums. Each is taken in float64 on the tensor's own device, a chunk at a time.
 
-PyTorch and Paddle spell all the operations that are used here alike.
+The sums for the metrics stay tensors until `read` fetches all of a step's at once, because each fetch makes the trainer
+wait for the GPU. PyTorch and Paddle spell all the operations that are used here alike.
 """
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .recorder import Framework, Tensor
@@ -20,6 +22,8 @@ MIXED = 3
 # Elements that are widened at a time: what fits a CPU's cache, and what is worth a GPU's launch.
 CPU_CHUNK, DEVICE_CHUNK = 2**16, 2**24
 CACHED_TENSORS = 256
+# An update is measured against a copy of the old weights. Past this many elements, the copies leave the GPU.
+COPIED_ON_DEVICE = 2**28
 
 
 class Arithmetic:
@@ -28,35 +32,82 @@ class Arithmetic:
         self._library = framework.library
         self._cache: dict[Any, Tensor] = {}
 
-    def loss(self, roots: Sequence[Tensor], seeds: Sequence[Tensor | None]) -> float | None:
-        """Return the number that a backward pass differentiates, if it starts from scalars."""
+    def read(self, value: Any) -> Any:
+        """Return nested lists and dictionaries with a float in place of each tensor. A device is waited for once."""
+        by_device = defaultdict(list)
+        for tensor in self._framework.tensors_in(value):
+            wide = self._framework.widen(tensor).reshape([])
+            by_device[self._framework.device(wide)].append((id(tensor), wide))
+        floats: dict[int, float] = {}
+        for pairs in by_device.values():
+            keys, tensors = zip(*pairs, strict=True)
+            floats.update(zip(keys, self._library.stack(list(tensors)).tolist(), strict=True))
+
+        def filled(item: Any) -> Any:
+            if isinstance(item, dict):
+                return {key: filled(inner) for key, inner in item.items()}
+            if isinstance(item, (tuple, list)):
+                return [filled(inner) for inner in item]
+            return floats.get(id(item), item)
+
+        return filled(value)
+
+    def losses(self, roots: Sequence[Tensor], seeds: Sequence[Tensor | None]) -> list[Tensor]:
+        """Return the numbers whose sum a backward pass differentiates, or none if it does not start from scalars."""
         terms = []
         for root, seed in zip(roots, seeds, strict=False):
             value = self._framework.local(root)
             if value is None or math.prod(value.shape) != 1 or self._framework.is_partial(root):
-                return None
-            terms.append(float(value) * (1.0 if seed is None else float(seed)))
-        return sum(terms) if terms else None
+                return []
+            factor = 1.0 if seed is None else self._framework.widen(self._framework.local(seed))
+            terms.append(self._framework.widen(value) * factor)
+        return terms
 
     def squares(self, tensor: Tensor) -> Tensor:
-        """Return the sum of squares. It stays a tensor, so that a GPU need not be waited for."""
         return sum((chunk.dot(chunk) for chunk in self._chunks(tensor)), 0.0)
 
-    def squares_and_checksum(self, tensor: Tensor) -> tuple[Tensor, Tensor]:
-        squares = checksum = 0.0
+    def squares_and_checksum(self, tensor: Tensor) -> list[Tensor]:
+        sums = [0.0, 0.0]
         for chunk in self._chunks(tensor):
-            squares = squares + chunk.dot(chunk)
-            checksum = checksum * 0.999 + chunk.dot(self._ripple(chunk.shape[0], chunk))
-        return squares, checksum
+            sums = self._with_chunk(sums, chunk)
+        return sums
 
-    def sample_checksum(self, batch: Tensor, mask: Tensor | None) -> tuple[int, float]:
+    def copy(self, weight: Tensor, elements_before: int) -> Tensor:
+        """Copy a weight that is about to be updated. So many elements of other weights were copied before it."""
+        fits = elements_before + math.prod(weight.shape) <= COPIED_ON_DEVICE
+        return weight.clone() if fits else self._framework.on_host(weight)
+
+    def update_sums(self, old: Tensor, new: Tensor, gradient: Tensor | None) -> dict[str, Tensor]:
+        """Measure one parameter's update. MEASURES in metrics.py says what each sum means."""
+        before, after = [0.0, 0.0], [0.0, 0.0]
+        update = descent = late_gradient = 0.0
+        gradients = self._chunks(gradient, new) if gradient is not None else iter(())
+        for old_chunk, new_chunk in zip(self._chunks(old, new), self._chunks(new), strict=True):
+            before, after = self._with_chunk(before, old_chunk), self._with_chunk(after, new_chunk)
+            change = new_chunk - old_chunk
+            update = update + change.dot(change)
+            if (gradient_chunk := next(gradients, None)) is not None:
+                descent = descent - gradient_chunk.dot(change)
+                late_gradient = late_gradient + gradient_chunk.dot(gradient_chunk)
+        return {
+            "old_weight": before[0],
+            "old_checksum": before[1],
+            "weight": after[0],
+            "checksum": after[1],
+            "update": update,
+            "descent": descent,
+            "late_gradient": late_gradient,
+        }
+
+    def sample_checksum(self, batch: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """Return the number of elements, and a sum that has one term of about 1 for each sample.
 
         So the ranks' and micro-batches' sums add up, however the samples were dealt. Padding counts for nothing.
         """
         samples = self._framework.widen(batch).reshape([batch.shape[0] if batch.shape else 1, -1])
         kept = self._library.ones_like(samples) if mask is None else self._framework.widen(mask != 0)
-        positions = kept.cumsum(1)
+        # A running sum of floats is an error on a GPU where the trainer asks for deterministic algorithms.
+        positions = self._framework.widen((kept != 0).cumsum(1, dtype=self._library.int64))
         if batch.is_floating_point():
             # Smooth in the values, since their last bits differ between CPUs.
             samples = self._library.nan_to_num(samples, 0.5, 1.0, -1.0) * kept
@@ -67,13 +118,14 @@ class Arithmetic:
             mixed = (samples % 65521.0 + 1.0) * ((positions * positions * 31.0 + positions * 7919.0) % 65519.0 + 1.0)
             terms = ((mixed % 1000003.0) * kept).sum(1) % 999983.0
             terms = (terms * terms * 7.0 + terms) % 1000003.0 / 2**20
-        return round(float(kept.sum())), float(terms.sum())
+        return kept.sum(), terms.sum()
 
-    def fingerprint(self, tensor: Tensor, is_parameter: bool) -> list[float]:
+    def fingerprint(self, tensor: Tensor, is_parameter: bool, minus: Tensor | None = None) -> list[float]:
         """Return the norm, the waves as real and imaginary parts, the sum, the sum of |x|, the largest |x|, and extras.
 
         A parameter's extras are the mixed waves of the flattened tensor, against which ZeRO's flat slices are held.
         An activation's extra is a wave that repeats with every sample, and so ignores how the samples were dealt.
+        With `minus`, the fingerprint is that of the difference, which is never held whole.
         """
         shape = list(tensor.shape) or [1]
         extras = []
@@ -83,68 +135,83 @@ class Arithmetic:
             extras = [(math.tau * round(0.382 * shape[-2]) / shape[-2], FREQUENCIES[0][1])]
         pairs = [(0.0, 0.0), *FREQUENCIES, *extras]
         sums, squares, absolute, largest = [0j] * len(pairs), 0.0, 0.0, 0.0
-        for first_row, first_column, block in self._blocks(tensor, shape[-1]):
-            for index, wave in enumerate(self._waves(block, pairs)):
+        for first_row, first_column, block in self._blocks(tensor, shape[-1], minus):
+            sizes = block.abs().reshape([-1])
+            totals = self._library.stack([sizes.dot(sizes), sizes.sum(), sizes.max()])
+            *products, block_squares, block_absolute, block_largest = self._library.concat(
+                [self._wave_products(block, pairs), totals]
+            ).tolist()
+            for index, wave in enumerate(_waves(products, len(pairs))):
                 a, b = pairs[index]
                 sums[index] += wave * cmath.exp(1j * (a * first_row + b * first_column))
-            sizes = block.abs().reshape([-1])
-            squares += float(sizes.dot(sizes))
-            absolute += float(sizes.sum())
-            largest = max(largest, float(sizes.max()))
+            squares += block_squares
+            absolute += block_absolute
+            largest = max(largest, block_largest)
         total, *waves = sums
         parts = [part for wave in waves for part in (wave.real, wave.imag)]
         count = 2 * len(FREQUENCIES)
         return [math.sqrt(squares), *parts[:count], total.real, absolute, largest, *parts[count:]]
 
-    def _waves(self, block: Tensor, pairs: Sequence[tuple[float, float]]) -> list[complex]:
+    def _wave_products(self, block: Tensor, pairs: Sequence[tuple[float, float]]) -> Tensor:
         down = self._basis(block.shape[0], tuple(a for a, _ in pairs), block)
         across = self._basis(block.shape[1], tuple(b for _, b in pairs), block)
-        products = (down.t() @ (block @ across)).tolist()
-        waves = []
-        for cos, sin in enumerate(range(len(pairs), 2 * len(pairs))):
-            waves.append(complex(products[cos][cos] - products[sin][sin], products[cos][sin] + products[sin][cos]))
-        return waves
+        return (down.t() @ (block @ across)).reshape([-1])
+
+    def _with_chunk(self, sums: Sequence[Tensor], chunk: Tensor) -> list[Tensor]:
+        """Add a chunk to a sum of squares and a checksum."""
+        return [sums[0] + chunk.dot(chunk), sums[1] * 0.999 + chunk.dot(self._ripple(chunk.shape[0], chunk))]
 
     def _chunk_size(self, tensor: Tensor) -> int:
         return CPU_CHUNK if "cpu" in self._framework.device(tensor) else DEVICE_CHUNK
 
-    def _chunks(self, tensor: Tensor) -> Any:
-        count, size = math.prod(tensor.shape), self._chunk_size(tensor)
+    def _chunks(self, tensor: Tensor, like: Tensor | None = None) -> Iterator[Tensor]:
+        """With `like`, the chunks have the size and the device of that tensor's."""
+        like = tensor if like is None else like
+        count, size = math.prod(tensor.shape), self._chunk_size(like)
         flat = tensor.reshape([count]) if count else tensor
         for start in range(0, count, size):
-            yield self._framework.widen(flat if count <= size else flat[start : start + size])
+            chunk = flat if count <= size else flat[start : start + size]
+            yield self._framework.widen(self._framework.beside(chunk, like))
 
-    def _blocks(self, tensor: Tensor, columns: int) -> Any:
+    def _blocks(self, tensor: Tensor, columns: int, minus: Tensor | None) -> Iterator[tuple[int, int, Tensor]]:
         """Yield the first row, the first column and the values of each block of the matrix."""
         if not math.prod(tensor.shape):
             return
-        matrix = tensor.reshape([-1, columns])
-        width = min(columns, CPU_CHUNK)
-        height = min(CPU_CHUNK, max(1, 4 * self._chunk_size(tensor) // width))
-        is_small = matrix.shape[0] <= height and columns <= width
-        for row in range(0, matrix.shape[0], height):
+        matrices = [whole.reshape([-1, columns]) for whole in (tensor, minus) if whole is not None]
+        rows, width = matrices[0].shape[0], min(columns, CPU_CHUNK)
+        height = min(CPU_CHUNK, max(1, max(4 * CPU_CHUNK, self._chunk_size(tensor)) // width))
+        is_small = rows <= height and columns <= width
+        for row in range(0, rows, height):
             for column in range(0, columns, width):
-                block = matrix if is_small else matrix[row : row + height, column : column + width]
-                yield row, column, self._framework.widen(block)
+                parts = matrices if is_small else [m[row : row + height, column : column + width] for m in matrices]
+                block, *old = (self._framework.widen(self._framework.beside(part, tensor)) for part in parts)
+                yield row, column, block - old[0] if old else block
 
     def _basis(self, count: int, frequencies: tuple[float, ...], like: Tensor) -> Tensor:
         """Return the cosines beside the sines, with a row for each position."""
         key = count, frequencies, self._framework.device(like)
         if key not in self._cache:
-            angles = self._positions(count, like).reshape([-1, 1]) * self._framework.numbers([frequencies], like)
+            angles = self._framework.positions(count, like).reshape([-1, 1]) * self._framework.numbers(
+                [frequencies], like
+            )
             self._remember(key, self._library.concat([angles.cos(), angles.sin()], 1))
         return self._cache[key]
 
     def _ripple(self, count: int, like: Tensor) -> Tensor:
         key = count, self._framework.device(like)
         if key not in self._cache:
-            self._remember(key, (self._positions(count, like) * 2.39996).cos() + 2.0)
+            self._remember(key, (self._framework.positions(count, like) * 2.39996).cos() + 2.0)
         return self._cache[key]
-
-    def _positions(self, count: int, like: Tensor) -> Tensor:
-        return self._framework.numbers([1.0], like).tile([count]).cumsum(0) - 1.0
 
     def _remember(self, key: Any, tensor: Tensor) -> None:
         if len(self._cache) >= CACHED_TENSORS:
             self._cache.clear()
         self._cache[key] = tensor
+
+
+def _waves(products: Sequence[float], count: int) -> Iterator[complex]:
+    """`products` is a flattened square matrix. Its rows and columns are `count` cosines, and then as many sines."""
+    for cos in range(count):
+        sin = cos + count
+        cos_row, sin_row = products[2 * count * cos :], products[2 * count * sin :]
+        yield complex(cos_row[cos] - sin_row[sin], cos_row[sin] + sin_row[cos])

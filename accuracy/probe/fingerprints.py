@@ -56,6 +56,7 @@ class FingerprintRecorder(Recorder):
         self._calls_in_pass: Counter[str] = Counter()
         self._recorded: set[tuple[str, str]] = set()
         self._old_weights: dict[object, Tensor] = {}
+        self._copied_elements = 0
 
     def enter(self, module: Module, args: Any, kwargs: Any, in_backward: bool) -> tuple[Any, Any]:
         is_outermost = not any(self._stack)
@@ -94,32 +95,33 @@ class FingerprintRecorder(Recorder):
         self._watch_gradient("dout", call, copy)
         return _replaced(result, output, copy)
 
-    def backward_done(self, loss: float | None, trained: Sequence[Trained], scale: float) -> None:
-        if loss is not None:
-            self._loss = loss + (self._loss or 0.0)
+    def backward_begins(self, losses: Sequence[Tensor], scale: Any) -> None:
+        if losses:
+            self._loss = sum(map(float, losses)) / float(scale) + (self._loss or 0.0)
 
-    def before_clip(self, trained: Sequence[Trained], scale: float) -> None:
-        self._record_gradients("grad", trained, scale)
+    def before_clip(self, trained: Sequence[Trained], scale: Any) -> None:
+        self._record_gradients("grad", trained, float(scale))
 
-    def before_update(self, trained: Sequence[Trained], scale: float, learning_rate: float | None) -> None:
-        self._record_gradients("used", trained, scale)
-        for one in trained:
-            if (name := self._name_of(one)) and (weight := self._framework.local(one.weight)) is not None:
+    def before_update(self, trained: Sequence[Trained], scale: Any, learning_rate: Any) -> None:
+        self._record_gradients("used", trained, float(scale))
+        for parameter in trained:
+            if (name := self._name_of(parameter)) and (weight := self._framework.local(parameter.weight)) is not None:
                 self._record_parameter("weight", name, weight)
-                self._old_weights[one.key] = weight.clone()
+                self._old_weights[parameter.key] = self._arithmetic.copy(weight, self._copied_elements)
+                self._copied_elements += math.prod(weight.shape)
 
     def after_update(self, trained: Sequence[Trained], moments: Mapping[object, Sequence[Tensor | None]]) -> None:
-        for one in trained:
-            if (old := self._old_weights.pop(one.key, None)) is None or not (name := self._name_of(one)):
+        for parameter in trained:
+            if (old := self._old_weights.pop(parameter.key, None)) is None or not (name := self._name_of(parameter)):
                 continue
-            for kind, moment in zip(("m", "v"), moments.get(one.key, ()), strict=False):
+            for kind, moment in zip(("m", "v"), moments.get(parameter.key, ()), strict=False):
                 self._record_parameter(kind, name, moment)
-            widen = self._framework.widen
-            self._record_parameter("update", name, widen(self._framework.local(one.weight)) - widen(old))
+            self._record_parameter("update", name, parameter.weight, minus=old)
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self, loss_scale: Any) -> dict[str, Any]:
         about = {"coarse": self._is_coarse, "data": self._data, "partial": self._partial, "sources": self._sources}
-        return about | {"loss": self._loss, "tensors": self._tensors}
+        scale = None if loss_scale is None else float(loss_scale)
+        return about | {"loss": self._loss, "loss_scale": scale, "tensors": self._tensors}
 
     def _begin_call(self, module: Module, in_backward: bool) -> _Call | None:
         if id(module) not in self._module_names:
@@ -143,6 +145,9 @@ class FingerprintRecorder(Recorder):
     def _learn_names(self, module: Module) -> None:
         """The first root with parameters is the model. Any other, such as a loss, is named by its class."""
         root = self._names.root_of(module)
+        self._roots.append(module)
+        if id(root) in self._module_names:
+            return  # The module is a slice of a model that has its names already, such as `model[:3]`.
         self._roots.append(root)
         prefix = f"<{type(root).__name__}>"
         # A loss module may be made anew for each micro-batch, and is the same place in the model each time.
@@ -154,12 +159,12 @@ class FingerprintRecorder(Recorder):
         self._module_names = tree.modules | self._module_names
         described = {name: self._framework.parameter(parameter) for name, parameter in tree.parameters.items()}
         # A tied parameter is trained under its first name.
-        self._names.parameters |= {one.key: name for name, one in reversed(described.items())}
-        for name, one in described.items():
-            self._record_parameter("weight", name, one.weight)
+        self._names.parameters |= {parameter.key: name for name, parameter in reversed(described.items())}
+        for name, parameter in described.items():
+            self._record_parameter("weight", name, parameter.weight)
 
-    def _name_of(self, one: Trained) -> str | None:
-        return self._names.parameters.get(one.key)
+    def _name_of(self, parameter: Trained) -> str | None:
+        return self._names.parameters.get(parameter.key)
 
     def _gets_gradient(self, tensor: Tensor) -> bool:
         wanted = self._framework.gradients_on() and self._framework.needs_gradient(tensor)
@@ -172,24 +177,28 @@ class FingerprintRecorder(Recorder):
         tensor.register_hook(hook)
 
     def _record_gradients(self, kind: str, trained: Sequence[Trained], scale: float) -> None:
-        for one in trained:
-            name = self._name_of(one)
-            if name and one.gradient is not None:
-                if self._framework.is_partial(one.gradient):
+        for parameter in trained:
+            name = self._name_of(parameter)
+            if name and parameter.gradient is not None:
+                if self._framework.is_partial(parameter.gradient):
                     self._partial.append([kind, name])
-                self._record_parameter(kind, name, one.gradient, scale)
+                self._record_parameter(kind, name, parameter.gradient, scale)
 
-    def _record_parameter(self, kind: str, name: str, tensor: Tensor | None, scale: float = 1.0) -> None:
-        if (kind, name) not in self._recorded and self._record(kind, name, tensor, 0, scale):
+    def _record_parameter(
+        self, kind: str, name: str, tensor: Tensor | None, scale: float = 1.0, minus: Tensor | None = None
+    ) -> None:
+        if (kind, name) not in self._recorded and self._record(kind, name, tensor, 0, scale, minus):
             self._recorded.add((kind, name))
 
-    def _record(self, kind: str, name: str, tensor: Tensor | None, call: int, scale: float = 1.0) -> bool:
+    def _record(
+        self, kind: str, name: str, tensor: Tensor | None, call: int, scale: float = 1.0, minus: Tensor | None = None
+    ) -> bool:
         """Return whether this rank has the tensor."""
         with self._framework.aside():
             if tensor is None or (local := self._framework.local(tensor)) is None or local.is_complex():
                 return False
-            self._is_coarse |= self._framework.is_coarse(local)
-            numbers = self._arithmetic.fingerprint(local, is_parameter=kind not in ACTIVATIONS)
+            self._is_coarse |= self._framework.is_coarse(local, is_weight=kind == "weight")
+            numbers = self._arithmetic.fingerprint(local, kind not in ACTIVATIONS, minus)
         self._tensors.append([kind, name, call, list(local.shape), [float(f"{n / scale:.8g}") for n in numbers]])
         return True
 

@@ -1,141 +1,205 @@
-"""One rank's share of a step's metrics. Norms are left as sums of squares, which the checker adds up over the ranks."""
+"""What one rank measures from a forward pass to the update that follows: a few sums for each tensor.
+
+Nothing is decided here. The checker adds the ranks' sums up, and makes the metrics and the health checks from them.
+"""
 
 import math
-import struct
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .arithmetic import Arithmetic
 from .recorder import Framework, Module, Recorder, Tensor, Trained
+from .state import TrainerState
 
-# Two gradients were scaled by one factor if their ratios agree so far. Rounding in bfloat16 is within it.
-SAME_FACTOR = {False: 1e-5, True: 2e-2}
+# What a record holds for each trained parameter, in this order. A weight, gradient or update is a sum of squares.
+MEASURES = (
+    *("old_weight", "old_checksum"),  # Before the update.
+    *("weight", "checksum"),  # After it.
+    "update",
+    "descent",  # Minus the product of the gradient and the update.
+    "raw_gradient",  # Right after the backward pass.
+    "unclipped_gradient",  # As a clip that the probe knows got it.
+    "gradient",  # As the optimizer got it.
+    "late_gradient",  # As the optimizer left it.
+    "lr",
+)
+# In place of a gradient that was not there, and of one that only a collective could tell.
+ABSENT, UNKNOWN = -1.0, -2.0
 
 
 class MetricsRecorder(Recorder):
-    """Each table below holds a sum of squares for each parameter, or None where only a collective could tell."""
-
-    def __init__(self, framework: Framework, arithmetic: Arithmetic, starting_checksums: dict[object, float]) -> None:
-        self._framework, self._arithmetic = framework, arithmetic
-        self._starting_checksums = starting_checksums
+    def __init__(
+        self,
+        framework: Framework,
+        arithmetic: Arithmetic,
+        state: TrainerState,
+        held: Callable[[], Sequence[Trained]],
+        called: set[int],
+        is_early: bool,
+    ) -> None:
+        """`held` gives the optimizers' parameters. Some habits of a loop are looked at only while it `is_early`."""
+        self._framework, self._arithmetic, self._state = framework, arithmetic, state
+        self._held, self._called, self._is_early = held, called, is_early
         self._model: Module = None
-        self._inputs: list[tuple[int, float]] = []
+        self._inputs: list[tuple[Tensor, Tensor]] = []
         self._inputs_with_gradients = 0
-        self._losses: list[float] = []
-        self._learning_rate: float | None = None
-        self._groups: dict[object, str] = {}
+        self._were_dropped = False
+        # For each backward pass, its losses and their scale.
+        self._losses: list[tuple[Sequence[Tensor], Any]] = []
+        self._learning_rate: Any = None
         self._is_coarse = False
-        self._after_backward: dict[object, float | None] = {}
-        self._before_clip: dict[object, float | None] = {}
-        self._used: dict[object, float | None] = {}
-        self._weights: dict[object, tuple[float, float]] = {}
+        self._survey: dict[str, Any] = {}
+        # The random generator's state before the first forward pass, and after it.
+        self._random_states: list[int] = []
+        # These have a gradient's sum of squares and its scale, by the parameter's key.
+        self._after_backward: dict[object, Any] = {}
+        self._before_clip: dict[object, Any] = {}
+        self._before_each_backward: dict[object, list[Any]] = defaultdict(list)
+        self._backward_passes = 0
+        self._old_weights: dict[object, Tensor] = {}
+        self._copied_elements = 0
+        self._sums: dict[object, dict[str, Any]] = {}
+        self._names: dict[object, str] = {}
 
     def enter(self, module: Module, args: Any, kwargs: Any, in_backward: bool) -> tuple[Any, Any]:
         """The inputs are those of the step's first module: a trainer may call the model's parts one by one."""
-        self._model = module if self._model is None else self._model
+        if self._model is None:
+            self._model = module
+            self._note_random_state()
         tensors = self._framework.tensors_in((args, kwargs))
         if module is self._model and tensors and not in_backward and not self._framework.needs_gradient(tensors[0]):
             with self._framework.aside():
                 self._count_input(self._framework.local(tensors[0]), _padding_mask(args, kwargs))
         return args, kwargs
 
-    def backward_done(self, loss: float | None, trained: Sequence[Trained], scale: float) -> None:
-        if loss is not None:
-            self._losses.append(loss)
+    def backward_begins(self, losses: Sequence[Tensor], scale: Any) -> None:
+        if self._were_dropped:
+            del self._inputs[: self._inputs_with_gradients]
+            self._losses, self._inputs_with_gradients, self._were_dropped = [], 0, False
+        if losses:
+            self._losses.append((losses, scale))
+        if len(self._random_states) == 1:
+            self._note_random_state()
+        if self._is_early:
+            self._backward_passes += 1
+            for key, (squares, _) in self._gradient_squares(self._held(), 1.0).items():
+                self._before_each_backward[key].append(squares)
+
+    def backward_done(self, trained: Sequence[Trained], scale: Any) -> None:
         self._inputs_with_gradients = len(self._inputs)
         self._before_clip.clear()
         self._after_backward = self._gradient_squares(trained, scale)
 
     def gradients_dropped(self) -> None:
-        """What went into them, such as a warm-up pass, is no part of the step."""
-        del self._inputs[: self._inputs_with_gradients]
-        self._losses, self._inputs_with_gradients = [], 0
+        """What went into them, such as a warm-up pass, is no part of the step if another backward pass follows."""
+        self._were_dropped = True
 
-    def before_clip(self, trained: Sequence[Trained], scale: float) -> None:
-        self._before_clip |= self._gradient_squares([one for one in trained if one.key not in self._before_clip], scale)
+    def before_clip(self, trained: Sequence[Trained], scale: Any) -> None:
+        unseen = [parameter for parameter in trained if parameter.key not in self._before_clip]
+        self._before_clip |= self._gradient_squares(unseen, scale)
 
-    def before_update(self, trained: Sequence[Trained], scale: float, learning_rate: float | None) -> None:
-        self._learning_rate = learning_rate if self._learning_rate is None else self._learning_rate
-        self._groups |= {one.key: one.group for one in trained}
-        self._is_coarse |= any(self._framework.is_coarse(one.weight) for one in trained)
-        self._used |= self._gradient_squares(trained, scale)
-        new = [one for one in trained if one.key not in self._starting_checksums]
-        self._starting_checksums |= {key: checksum for key, (_, checksum) in self._measure_weights(new).items()}
+    def before_update(self, trained: Sequence[Trained], scale: Any, learning_rate: Any) -> None:
+        if not self._survey:
+            self._learning_rate = self._kept(learning_rate)
+            self._survey = self._state.survey(self._held(), self._called)
+        used = self._gradient_squares(trained, scale)
+        for parameter in trained:
+            key = parameter.key
+            if (weight := self._framework.local(parameter.weight)) is None:
+                continue
+            self._is_coarse |= self._framework.is_coarse(weight, is_weight=True)
+            self._names[key] = self._state.name_of(parameter)
+            self._survey["described"] |= self._state.describe(parameter, weight, "updated")
+            self._sums[key] = {
+                "scale": scale,
+                "lr": self._kept(parameter.learning_rate),
+                "gradients": {
+                    "raw_gradient": self._after_backward.get(key),
+                    "unclipped_gradient": self._before_clip.get(key),
+                    "gradient": used.get(key),
+                },
+            }
+            self._old_weights[key] = self._arithmetic.copy(weight, self._copied_elements)
+            self._copied_elements += math.prod(weight.shape)
 
     def after_update(self, trained: Sequence[Trained], moments: Mapping[object, Sequence[Tensor | None]]) -> None:
-        self._weights |= self._measure_weights(trained)
+        for parameter in trained:
+            old, new = self._old_weights.pop(parameter.key, None), self._framework.local(parameter.weight)
+            if old is not None and new is not None:
+                gradient = None if parameter.gradient is None else self._framework.local(parameter.gradient)
+                if gradient is not None and math.prod(gradient.shape) != math.prod(new.shape):
+                    gradient = None
+                self._sums[parameter.key]["update"] = self._arithmetic.update_sums(old, new, gradient)
+                self._copied_elements -= math.prod(old.shape)
 
-    def finish(self) -> dict[str, Any]:
-        unclipped = self._unclipped()
-        members = defaultdict(list)
-        for key in self._weights:
-            members[self._groups[key]].append(key)
-        groups = {
-            group: {
-                # Ranks whose weights began alike hold copies of one piece.
-                "piece": _crc(self._starting_checksums[key] for key in keys),
-                "gradient": _total(unclipped.get(key, 0.0) for key in keys),
-                "clipped": _total(self._used.get(key, 0.0) for key in keys),
-                "weights": sum(self._weights[key][0] for key in keys),
-                "checksum": _crc(self._weights[key][1] for key in keys),
-            }
-            for group, keys in members.items()
+    def finish(self, loss_scale: Any) -> dict[str, Any]:
+        keys = [key for key, sums in self._sums.items() if "update" in sums]
+        leftovers = {
+            self._state.name_of(parameter): self._before_each_backward[parameter.key]
+            for parameter in (self._held() if self._backward_passes else ())
         }
-        return {
-            "loss": sum(self._losses) if self._losses else None,
-            "lr": self._learning_rate,
-            "input_count": sum(count for count, _ in self._inputs),
-            "input_checksum": sum(checksum for _, checksum in self._inputs),
-            "groups": groups,
+        sums, state = [self._sums[key] for key in keys], self._survey.get("state", {})
+        losses, loss_scale, learning_rate, inputs, sums, state, leftovers = self._arithmetic.read(
+            [self._losses, loss_scale, self._learning_rate, self._inputs, sums, state, leftovers]
+        )
+        trained = {self._names[key]: _measures(numbers) for key, numbers in zip(keys, sums, strict=True)}
+        return self._survey | {
+            "losses": [sum(terms) / scale for terms, scale in losses],
+            "loss_scale": loss_scale,
+            "lr": learning_rate,
+            "input_count": round(sum(count for count, _ in inputs)),
+            "input_checksum": sum(checksum for _, checksum in inputs),
+            "coarse": self._is_coarse,
+            "random_states": self._random_states,
+            "trained": trained,
+            "state": self._state.changed(state),
+            # These parameters had a gradient already when each backward pass began.
+            "uncleared": [
+                name for name, squares in leftovers.items() if len(squares) == self._backward_passes and all(squares)
+            ],
         }
 
-    def _unclipped(self) -> dict[object, float | None]:
-        """A clip that the trainer wrote itself is known by its effect: it scales all gradients by one factor.
+    def _kept(self, number: Any) -> Any:
+        """A scheduler may change a tensor in place before it is read."""
+        if isinstance(number, self._framework.library.Tensor):
+            return number.clone()
+        return None if number is None else float(number)
 
-        Any other change after the backward pass, such as an all-reduce, is taken to finish the gradient.
-        """
-        if self._before_clip:
-            return self._used | self._before_clip
-        ratios = [used / raw for key, used in self._used.items() if used and (raw := self._after_backward.get(key))]
-        if ratios and math.isclose(min(ratios), max(ratios), rel_tol=SAME_FACTOR[self._is_coarse]):
-            return self._used | self._after_backward
-        return self._used
+    def _note_random_state(self) -> None:
+        if self._is_early:
+            self._random_states.append(zlib.crc32(self._framework.random_state()))
 
     def _count_input(self, batch: Tensor | None, mask: Any) -> None:
-        if batch is None or not math.prod(batch.shape):
+        if batch is None or not math.prod(batch.shape) or batch.is_complex():
             return
         fits = isinstance(mask, self._framework.library.Tensor) and len(batch.shape) == 2 and mask.shape == batch.shape
         self._inputs.append(self._arithmetic.sample_checksum(batch, self._framework.local(mask) if fits else None))
 
-    def _gradient_squares(self, trained: Sequence[Trained], scale: float) -> dict[object, float | None]:
+    def _gradient_squares(self, trained: Sequence[Trained], scale: Any) -> dict[object, tuple[Any, Any]]:
+        """The sum is None where only a collective could tell it."""
         sums = {}
-        for one in trained:
-            if one.gradient is not None and (gradient := self._framework.local(one.gradient)) is not None:
-                sums[one.key] = None if self._framework.is_partial(one.gradient) else self._arithmetic.squares(gradient)
-        return {key: None if value is None else float(value) / scale**2 for key, value in sums.items()}
+        for parameter in trained:
+            if parameter.gradient is not None and (gradient := self._framework.local(parameter.gradient)) is not None:
+                is_partial = self._framework.is_partial(parameter.gradient)
+                sums[parameter.key] = None if is_partial else self._arithmetic.squares(gradient), scale
+        return sums
 
-    def _measure_weights(self, trained: Sequence[Trained]) -> dict[object, tuple[float, float]]:
-        held = {one.key: self._framework.local(one.weight) for one in trained}
-        sums = {key: self._arithmetic.squares_and_checksum(held[key]) for key in held if held[key] is not None}
-        return {key: (float(squares), float(checksum)) for key, (squares, checksum) in sums.items()}
+
+def _measures(numbers: Mapping[str, Any]) -> list[float]:
+    """Return one parameter's MEASURES, with the loss scale taken out."""
+    measures, scale = dict(numbers["update"]), numbers["scale"]
+    measures["descent"] /= scale
+    measures["late_gradient"] /= scale**2
+    measures["lr"] = ABSENT if numbers["lr"] is None else numbers["lr"]
+    for name, squares_and_scale in numbers["gradients"].items():
+        squares, own_scale = squares_and_scale or (ABSENT, 1.0)
+        measures[name] = UNKNOWN if squares is None else squares / own_scale**2
+    return [measures[name] for name in MEASURES]
 
 
 def _padding_mask(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """The batch comes as keywords or, as in Lightning, as one dictionary."""
     batch = args[0] if args and isinstance(args[0], Mapping) else kwargs
     return batch.get("attention_mask")
-
-
-def _total(values: Iterable[float | None]) -> float | None:
-    total = 0.0
-    for value in values:
-        if value is None:
-            return None
-        total += value
-    return total
-
-
-def _crc(values: Iterable[float]) -> int:
-    return zlib.crc32(b"".join(struct.pack("<d", value) for value in values))

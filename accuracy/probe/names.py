@@ -32,24 +32,35 @@ class Names:
         self._modules[id(module)] = module
 
     def roots(self) -> list[Module]:
-        owners = self._owners()
-        return [module for module in list(self._modules.values()) if id(module) not in owners]
+        """Return the modules that no other holds, the oldest first."""
+        modules = list(self._modules.values())
+        owned = {id(child) for module in modules for child in self._children(module).values()}
+        return [module for module in modules if id(module) not in owned]
 
     def root_of(self, module: Module) -> Module:
-        """The root may never be called: a pipeline, or Lightning, calls the layers directly."""
-        owners, passed = self._owners(), set()
-        while id(module) in owners and id(module) not in passed:
-            passed.add(id(module))
-            module = owners[id(module)]
-        return module
+        """Return the largest module that holds this one, or all of its children as a model holds those of a slice.
+
+        The root may never be called: a pipeline, or Lightning, calls the layers directly.
+        """
+        children = {id(child) for child in self._children(module).values()}
+        found, found_size = module, len(list(self.walk(module)))
+        for root in self.roots():
+            inside = {id(inner) for inner, _ in self.walk(root)}
+            if len(inside) > found_size and (id(module) in inside or (children and children <= inside)):
+                found, found_size = root, len(inside)
+        return found
+
+    def walk(self, root: Module, prefix: str = "") -> Iterator[tuple[Module, str]]:
+        """Yield each module under a root once, with its name."""
+        return self._walk(root, prefix, set())
 
     def tree(self, root: Module, prefix: str) -> Tree:
         tree = Tree({}, {})
-        for module, name in self._walk(root, prefix, set()):
+        for module, name in self.walk(root, prefix):
             tree.modules[id(module)] = None if self._is_wrapper(module) else name
             for attribute, parameter in module._parameters.items():
                 if parameter is not None:
-                    tree.parameters[_joined(name, attribute)] = parameter
+                    tree.parameters[joined(name, attribute)] = parameter
         return tree
 
     def _walk(self, module: Module, name: str, passed: set[int]) -> Iterator[tuple[Module, str]]:
@@ -58,7 +69,7 @@ class Names:
         passed.add(id(module))
         yield module, name
         for attribute, child in self._children(module).items():
-            yield from self._walk(child, name if self._is_wrapper(module) else _joined(name, attribute), passed)
+            yield from self._walk(child, name if self._is_wrapper(module) else joined(name, attribute), passed)
 
     def _children(self, module: Module) -> dict[str, Module]:
         return {name: child for name, child in self._framework.children(module).items() if child is not None}
@@ -67,9 +78,6 @@ class Names:
         children = self._children(module)
         return len(children) == 1 and children.keys() <= WRAPPED
 
-    def _owners(self) -> dict[int, Module]:
-        return {id(child): owner for owner in list(self._modules.values()) for child in self._children(owner).values()}
-
 
 def source_of(module: Module) -> str | None:
     """Return the file and line of the module's `forward`."""
@@ -77,5 +85,5 @@ def source_of(module: Module) -> str | None:
     return f"{code.co_filename}:{code.co_firstlineno}" if code else None
 
 
-def _joined(prefix: str, name: str) -> str:
+def joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name

@@ -1,14 +1,15 @@
 """The probe in Paddle 3. A static graph gives only the fingerprints of its parameters and moments."""
 
 import importlib
+import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from .patching import wrap
-from .recorder import Framework, Module, Tensor, Trained, UnsupportedError
+from .recorder import Framework, Module, Orders, Tensor, Trained, UnsupportedError
 from .steps import Probe
 
 # A build from the development branch calls itself 0.0.0.
@@ -17,24 +18,29 @@ FLEET = "paddle.distributed.fleet"
 Stock = Callable[..., Any]
 
 
-def attach(paddle: Any, folder: Path, fingerprint_steps: set[int]) -> None:
+def attach(paddle: Any, orders: Orders) -> None:
     if not paddle.__version__.startswith(KNOWN_VERSIONS):
         raise UnsupportedError("it knows Paddle 3")
     framework = Paddle(paddle)
-    probe = Probe(framework, folder, fingerprint_steps)
+    probe = Probe(framework, orders)
     _DynamicHooks(framework, probe).install()
-    if fingerprint_steps:
+    if probe.takes_fingerprints:
         wrap(paddle.static.Executor, "run", _StaticHook(paddle, probe).run)
     probe.is_on = True
 
 
 class Paddle(Framework):
+    def __init__(self, paddle: Any) -> None:
+        super().__init__(paddle)
+        # The parameters that several pipeline stages hold, each with the name of its layer.
+        self.shared: dict[str, str] = {}
+
     def place(self) -> tuple[int, int]:
         return int(self.library.distributed.get_rank()), int(self.library.distributed.get_world_size())
 
     def device_name(self, tensor: Tensor) -> str:
         if tensor.place.is_gpu_place():
-            return str(self.library.device.cuda.get_device_name(tensor.place))
+            return str(self.library.device.cuda.get_device_name(tensor.place.gpu_device_id()))
         return "cpu" if tensor.place.is_cpu_place() else str(self.library.device.get_device()).partition(":")[0]
 
     @contextmanager
@@ -43,7 +49,7 @@ class Paddle(Framework):
             yield
 
     def local(self, tensor: Tensor) -> Tensor | None:
-        if not tensor._is_initialized():
+        if tensor is None or not tensor._is_initialized():
             return None
         if tensor.is_selected_rows():
             clip = self.library.nn.clip
@@ -56,6 +62,15 @@ class Paddle(Framework):
     def widen(self, tensor: Tensor) -> Tensor:
         return tensor.astype("float64")
 
+    def on_host(self, tensor: Tensor) -> Tensor:
+        return tensor._copy_to(self.library.CPUPlace(), True)
+
+    def beside(self, tensor: Tensor, other: Tensor) -> Tensor:
+        return tensor if tensor.place._equals(other.place) else tensor._copy_to(other.place, True)
+
+    def positions(self, count: int, like: Tensor) -> Tensor:
+        return self.beside(self.library.arange(count, dtype="float64"), like)
+
     def numbers(self, values: Sequence[Any], like: Tensor) -> Tensor:
         return self.library.to_tensor(values, "float64", like.place)
 
@@ -65,11 +80,33 @@ class Paddle(Framework):
     def children(self, module: Module) -> Mapping[str, Module]:
         return dict(vars(module).get("_sub_layers", {}))
 
+    def buffers(self, module: Module) -> Mapping[str, Tensor]:
+        caches = vars(module).get("_non_persistable_buffer_names_set", ())
+        return {name: buffer for name, buffer in vars(module).get("_buffers", {}).items() if name not in caches}
+
+    def random_state(self) -> bytes:
+        return pickle.dumps(self.library.get_rng_state())
+
+    def is_capturing(self) -> bool:
+        ask = getattr(self.library.base.core, "is_cuda_graph_capturing", None)
+        return bool(ask and ask())
+
     def parameter(self, parameter: Tensor) -> Trained:
         """Between steps, sharding stage 3 keeps of a parameter only a flat slice, which it calls slice@NAME."""
         held = getattr(parameter, "fw_storage", None)
         weight = held if isinstance(held, self.library.Tensor) else parameter
-        return Trained(parameter.name.removeprefix("slice@"), weight, None)
+        # A flat slice, and a static graph's variable, may keep a gradient that is not this step's.
+        is_plain = weight is parameter and hasattr(parameter, "_grad_ivar") and not parameter.name.startswith("slice@")
+        gradient = getattr(parameter, "main_grad", None) if is_plain else None
+        if is_plain and gradient is None and not parameter.stop_gradient:
+            gradient = parameter._grad_ivar()
+        return Trained(
+            parameter.name.removeprefix("slice@"), weight, gradient, shared_name=self.shared.get(parameter.name)
+        )
+
+    def held_by(self, optimizer: Any) -> list[Trained]:
+        groups = [group["params"] if isinstance(group, dict) else [group] for group in optimizer._param_groups or ()]
+        return [self.parameter(parameter) for group in groups for parameter in group if not parameter.stop_gradient]
 
     def needs_gradient(self, tensor: Tensor) -> bool:
         return not tensor.stop_gradient
@@ -86,11 +123,10 @@ class _DynamicHooks:
     def __init__(self, framework: Paddle, probe: Probe) -> None:
         self._paddle, self._framework, self._probe = framework.library, framework, probe
         self._fleet = importlib.import_module(FLEET).fleet
-        # The parameters that several pipeline stages hold, each with the name of its layer.
-        self._shared: dict[str, str] = {}
         # An optimizer updates its parameter groups one after another.
         self._groups_done = 0
-        self._updated: list[Trained] = []
+        # A group's gradients before an optimizer such as Adam or Momentum adds the L2 decay to them.
+        self._undecayed: Any = None
 
     def install(self) -> None:
         paddle = self._paddle
@@ -100,6 +136,7 @@ class _DynamicHooks:
         wrap(paddle.Tensor, "backward", self._tensor_backward)
         wrap(paddle.autograd, "backward", self._backward)
         wrap(paddle.amp.AmpScaler, "scale", self._scale)
+        wrap(paddle.amp.AmpScaler, "_update", self._rescale)
         wrap(paddle.nn.clip.ClipGradBase, "__call__", self._clip)
         wrap(hybrid.HybridParallelClipGrad, "__call__", self._clip)
         wrap(paddle.nn.utils, "clip_grad_norm_", self._clip_by_function)
@@ -110,8 +147,15 @@ class _DynamicHooks:
         wrap(paddle.optimizer.Optimizer, "_apply_optimize", self._apply_optimize)
         wrap(paddle.optimizer.Optimizer, "_create_optimization_pass", self._update)
         wrap(pipeline.PipelineParallel, "_backward_step", self._pipeline_backward)
-        if self._probe.takes_fingerprints:
-            wrap(paddle.nn.Layer, "__init__", self._new_layer)
+        wrap(paddle.optimizer.Optimizer, "append_regularization_ops", self._decay)
+        wrap(paddle.nn.Layer, "__init__", self._new_layer)
+        wrap(paddle.nn.Layer, "__setstate__", self._new_layer)  # This is how `deepcopy` makes a layer.
+        wrap(paddle, "save", self._save)
+
+    def _save(self, stock: Stock, obj: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._is_watching():
+            self._probe.saving(obj)
+        return stock(obj, *args, **kwargs)
 
     def _is_watching(self) -> bool:
         return bool(self._paddle.in_dynamic_mode()) and self._probe.is_on
@@ -122,7 +166,7 @@ class _DynamicHooks:
 
     def _new_optimizer(self, stock: Stock, optimizer: Any, /, *args: Any, **kwargs: Any) -> None:
         stock(optimizer, *args, **kwargs)
-        self._probe.attempt(lambda: self._probe.optimizers.add(optimizer))
+        self._probe.attempt(lambda: self._probe.optimizers.setdefault(optimizer, self._framework.held_by))
 
     def _tensor_backward(self, stock: Stock, tensor: Tensor, grad_tensor: Any = None, *args: Any, **kwargs: Any) -> Any:
         return self._backward(stock, tensor, grad_tensor, *args, **kwargs)
@@ -140,13 +184,18 @@ class _DynamicHooks:
         self._probe.late_divisor = pipeline.accumulate_steps if pipeline._delay_scale_loss else 1
         for name, shared in pipeline._layers.shared_comm.items():
             for attribute in shared["weight_attr"]:
-                self._shared[getattr(shared["layer"], attribute).name] = f"{name}.{attribute}"
+                self._framework.shared[getattr(shared["layer"], attribute).name] = f"{name}.{attribute}"
 
     def _scale(self, stock: Stock, scaler: Any, /, *args: Any, **kwargs: Any) -> Any:
         scaled = stock(scaler, *args, **kwargs)
         if self._is_watching() and scaler._enable:
-            self._probe.loss_scale = self._probe.attempt(lambda: float(scaler._scale))
+            self._probe.loss_scale = self._probe.attempt(scaler._scale.clone)
         return scaled
+
+    def _rescale(self, stock: Stock, scaler: Any) -> None:
+        stock(scaler)
+        if self._is_watching() and scaler._enable:
+            self._probe.next_scale = self._probe.attempt(scaler._scale.clone)
 
     def _clear_grad(self, stock: Stock, optimizer: Any, /, *args: Any, **kwargs: Any) -> Any:
         if len(self._probe.optimizers) == 1:
@@ -161,7 +210,7 @@ class _DynamicHooks:
     def _clip_by_function(self, stock: Stock, parameters: Any, *args: Any, **kwargs: Any) -> Any:
         parameters = [parameters] if isinstance(parameters, self._paddle.Tensor) else list(parameters)
         if self._is_watching():
-            self._probe.before_clip(lambda: self._trained([(one, one._grad_ivar()) for one in parameters]))
+            self._probe.before_clip(lambda: self._trained([(own, own._grad_ivar()) for own in parameters]))
         return stock(parameters, *args, **kwargs)
 
     def _apply_optimize(
@@ -179,35 +228,56 @@ class _DynamicHooks:
             self._probe.before_clip(lambda: self._trained(params_grads))
         return stock(optimizer, loss, startup_program, params_grads, *args, **kwargs)
 
+    def _decay(self, stock: Stock, optimizer: Any, parameters_and_grads: Any, *args: Any, **kwargs: Any) -> Any:
+        self._undecayed = parameters_and_grads if self._is_watching() else None
+        return stock(optimizer, parameters_and_grads, *args, **kwargs)
+
     def _update(self, stock: Stock, optimizer: Any, parameters_and_grads: Any, *args: Any, **kwargs: Any) -> Any:
+        pairs, self._undecayed = self._undecayed or parameters_and_grads, None
         if not self._is_watching():
             return stock(optimizer, parameters_and_grads, *args, **kwargs)
-        self._probe.attempt(lambda: self._before_update(optimizer, parameters_and_grads))
+        trained = self._probe.attempt(lambda: self._before_update(optimizer, pairs)) or []
         result = stock(optimizer, parameters_and_grads, *args, **kwargs)
-        self._probe.attempt(lambda: self._after_update(optimizer))
+        self._probe.attempt(lambda: self._after_update(optimizer, trained))
         return result
 
-    def _before_update(self, optimizer: Any, pairs: Any) -> None:
-        trained = self._trained(pairs)
-        self._updated += trained
+    def _before_update(self, optimizer: Any, pairs: Any) -> list[Trained]:
+        first_group = (optimizer._param_groups or [None])[0]
+        factor = first_group.get("learning_rate", 1.0) if isinstance(first_group, dict) else 1.0
+        rate = float(optimizer.get_lr())
+        masters = getattr(optimizer, "_master_weights", {})
+        trained = [
+            replace(held, learning_rate=rate * _rate_factor(held.weight), has_master=held.weight.name in masters)
+            for held in self._trained(pairs)
+        ]
         self._probe.parallel.update(self._hybrid_axes())
-        self._probe.before_update(trained, 1.0, float(optimizer.get_lr()))
+        self._probe.before_update(optimizer, trained, 1.0, rate * factor)
+        return trained
 
-    def _after_update(self, optimizer: Any) -> None:
+    def _after_update(self, optimizer: Any, trained: Sequence[Trained]) -> None:
+        self._probe.after_update(trained, {held.key: _moments(optimizer, held.weight.name) for held in trained})
         groups = optimizer._param_groups or [None]
         self._groups_done += 1
-        if isinstance(groups[0], dict) and self._groups_done < len(groups):
-            return
-        trained, self._updated, self._groups_done = self._updated, [], 0
-        moments = {one.key: _moments(optimizer, one.weight.name) for one in trained}
-        self._probe.after_update(optimizer, trained, moments)
+        if not isinstance(groups[0], dict) or self._groups_done >= len(groups):
+            self._groups_done = 0
+            self._probe.optimizer_done(optimizer)
 
     def _trained(self, pairs: Any) -> list[Trained]:
         pairs = pairs["params"] if isinstance(pairs, dict) else pairs
-        is_spread = bool(self._hybrid_axes().keys() & {"pp", "sharding"})
+        axes = self._hybrid_axes()
+        is_spread = bool(axes.keys() & {"pp", "sharding"})
         is_spread |= any("GroupSharded" in name for name in self._probe.parallel)
+        # Parts that begin alike, as zeros do, must not be taken for copies.
+        split_part = f"mp {self._fleet._hcg.get_model_parallel_rank()}" if "mp" in axes else ""
         return [
-            Trained(parameter.name.removeprefix("slice@"), parameter, gradient, self._group(parameter, is_spread))
+            Trained(
+                parameter.name.removeprefix("slice@"),
+                parameter,
+                gradient,
+                self._group(parameter, is_spread),
+                split_part if getattr(parameter, "is_distributed", False) else "",
+                shared_name=self._framework.shared.get(parameter.name),
+            )
             for parameter, gradient in pairs
             if gradient is not None
         ]
@@ -221,7 +291,7 @@ class _DynamicHooks:
             "split": getattr(parameter, "is_distributed", False),
             "expert": getattr(parameter, "no_sync", False) and getattr(parameter, "expert", False),
             "slice": parameter.name.startswith("slice@"),
-            f"shared {self._shared.get(parameter.name)}": parameter.name in self._shared,
+            f"shared {self._framework.shared.get(parameter.name)}": parameter.name in self._framework.shared,
         }
         return ", ".join(name for name, applies in marks.items() if applies) or "whole"
 
@@ -236,6 +306,12 @@ class _DynamicHooks:
             "sharding": groups.get_sharding_parallel_world_size(),
         }
         return {name: size for name, size in sizes.items() if size > 1}
+
+
+def _rate_factor(parameter: Tensor) -> float:
+    """A parameter's group, or its ParamAttr, multiplies the optimizer's learning rate by this."""
+    factor = (getattr(parameter, "optimize_attr", None) or {}).get("learning_rate", 1.0)
+    return factor if isinstance(factor, (int, float)) else 1.0
 
 
 def _moments(optimizer: Any, variable: str) -> list[Tensor | None]:
@@ -266,7 +342,7 @@ class _StaticHook:
             if found := re.fullmatch(r"(.+?)((?:_fp32_master_\d+)?)_moment1_(\d+)", name):
                 variable, master, number = found.groups()
                 kept = [f"{variable}{master}_{kind}_{number}" for kind in ("moment1", "moment2", "beta1_pow_acc")]
-                values = [self._stored(one) for one in (variable + master, *kept)]
+                values = [self._stored(stored) for stored in (variable + master, *kept)]
                 if all(value is not None for value in values):
                     state[variable] = values
         return state
@@ -287,10 +363,12 @@ class _StaticHook:
         with self._paddle.base.dygraph.guard():
             tensor = self._paddle.to_tensor
             self._probe.optimizers.clear()
-            self._probe.begin_step()
-            self._probe.before_update([Trained(name, tensor(before[name][0]), None) for name in before], 1.0, None)
+            self._probe.begin_turn()
+            old = [Trained(name, tensor(before[name][0]), None) for name in before]
+            self._probe.before_update(self, old, 1.0, None)
             moments: dict[object, list[Tensor]] = {name: list(map(tensor, after[name][1:3])) for name in before}
-            self._probe.after_update(self, [Trained(name, tensor(after[name][0]), None) for name in before], moments)
+            self._probe.after_update([Trained(name, tensor(after[name][0]), None) for name in before], moments)
+            self._probe.optimizer_done(self)
 
     def _name_variables(self) -> None:
         """A variable is called linear_0.w_0 or the like. The layers that built the program have the better name."""

@@ -38,7 +38,8 @@ class _ImportWatcher:
         """Libraries often look for a module without importing it, so the watcher stays until the module has run."""
         if name != self._name or self._done:
             return None
-        finders = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
+        # Another watcher may wait for the same module, so only the finders that come later are asked.
+        finders = [finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec")]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec and spec.loader:
             wrap(spec.loader, "exec_module", self._execute)

@@ -5,23 +5,25 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
+from .deepspeed_adapter import ZeroHooks, moments_in
 from .patching import after_import, wrap
-from .recorder import Framework, Module, Tensor, Trained, UnsupportedError
+from .recorder import Framework, Module, Orders, Tensor, Trained, UnsupportedError
 from .steps import Probe
 
 OLDEST, NEXT_MAJOR = (2, 4), (3, 0)
 CLIPS = ("clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_")
+SHARDED_SAVER = "torch.distributed.checkpoint.state_dict_saver"
+CONTENT_NAMES = ("obj", "tensors", "state_dict")
 Stock = Callable[..., Any]
 
 
-def attach(torch: Any, folder: Path, fingerprint_steps: set[int]) -> None:
+def attach(torch: Any, orders: Orders) -> None:
     if not OLDEST <= tuple(map(int, re.findall(r"\d+", torch.__version__)[:2])) < NEXT_MAJOR:
         raise UnsupportedError("it knows 2.4 and the later releases of 2")
     framework = PyTorch(torch)
-    probe = Probe(framework, folder, fingerprint_steps)
+    probe = Probe(framework, orders)
     _Hooks(framework, probe).install()
     probe.is_on = True
 
@@ -31,7 +33,8 @@ class PyTorch(Framework):
         super().__init__(torch)
         self._without_modes = importlib.import_module("torch.utils._python_dispatch")._disable_current_modes
         self._place: tuple[int, int] | None = None
-        self.is_pipelined = False
+        # The numbers of this rank's stages in a pipeline.
+        self.stages: list[int] = []
 
     def place(self) -> tuple[int, int]:
         """It is remembered, because the last step may be written after the process group is gone."""
@@ -42,7 +45,8 @@ class PyTorch(Framework):
 
     def device_name(self, tensor: Tensor) -> str:
         kind = tensor.device.type
-        return "cpu" if kind == "cpu" else str(getattr(self.library, kind).get_device_name(tensor.device))
+        ask = getattr(getattr(self.library, kind, None), "get_device_name", None)
+        return str(kind if kind == "cpu" or ask is None else ask(tensor.device))
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -51,12 +55,22 @@ class PyTorch(Framework):
             yield
 
     def local(self, tensor: Tensor) -> Tensor | None:
+        if tensor is None:
+            return None
         tensor = getattr(tensor, "_local_tensor", tensor)
         if hasattr(tensor, "trigger_wait"):
             tensor = tensor.trigger_wait()
         if tensor.is_meta or tensor.is_nested or self.library.nn.parameter.is_lazy(tensor):
             return None
-        return tensor.detach().to_dense() if tensor.is_sparse else tensor.detach()
+        if tensor.layout != self.library.strided:
+            return tensor.detach().to_dense()
+        if type(tensor).__torch_dispatch__ is not self.library.Tensor.__torch_dispatch__:
+            # A class such as torchao's float8 weights wraps the data, and may know few operations.
+            inner = getattr(tensor, "_tensor", None)
+            return self.local(inner) if isinstance(inner, self.library.Tensor) else None
+        # FSDP frees the memory of a gathered parameter and keeps its shape. To read it is a segmentation fault.
+        is_freed = tensor.numel() and not tensor.untyped_storage().nbytes()
+        return None if is_freed else tensor.detach()
 
     def is_partial(self, tensor: Tensor) -> bool:
         return any(placement.is_partial() for placement in getattr(tensor, "placements", ()))
@@ -64,7 +78,17 @@ class PyTorch(Framework):
     def widen(self, tensor: Tensor) -> Tensor:
         if tensor.is_complex():
             raise UnsupportedError("it met a complex tensor, and knows only real ones")
-        return tensor.to(self.library.float64)
+        # Apple's GPUs have no float64.
+        return (tensor.cpu() if tensor.is_mps else tensor).to(self.library.float64)
+
+    def on_host(self, tensor: Tensor) -> Tensor:
+        return tensor.to("cpu", copy=True)
+
+    def beside(self, tensor: Tensor, other: Tensor) -> Tensor:
+        return tensor.to(other.device)
+
+    def positions(self, count: int, like: Tensor) -> Tensor:
+        return self.library.arange(count, dtype=self.library.float64, device=like.device)
 
     def numbers(self, values: Sequence[Any], like: Tensor) -> Tensor:
         return self.library.tensor(values, dtype=self.library.float64, device=like.device)
@@ -75,11 +99,29 @@ class PyTorch(Framework):
     def children(self, module: Module) -> Mapping[str, Module]:
         return dict(vars(module).get("_modules", {}))
 
-    def parameter(self, parameter: Tensor) -> Trained:
-        return Trained(id(parameter), parameter, None)
+    def buffers(self, module: Module) -> Mapping[str, Tensor]:
+        caches = vars(module).get("_non_persistent_buffers_set", ())
+        return {name: buffer for name, buffer in vars(module).get("_buffers", {}).items() if name not in caches}
 
-    def trained(self, parameters: Iterable[Tensor]) -> list[Trained]:
-        return [Trained(id(one), one, one.grad, self._group(one)) for one in parameters if one.requires_grad]
+    def parameter(self, parameter: Tensor, learning_rate: Any = None) -> Trained:
+        # Under ZeRO 3 a module's parameter is empty, except while it is used.
+        weight = None if hasattr(parameter, "ds_tensor") else parameter
+        gradient = parameter.grad if parameter.is_leaf else None
+        return Trained(id(parameter), weight, gradient, *self._group_and_part(parameter), learning_rate)
+
+    def trained(self, parameters: Iterable[Tensor], learning_rate: Any = None) -> list[Trained]:
+        return [self.parameter(parameter, learning_rate) for parameter in parameters if parameter.requires_grad]
+
+    def held_by(self, optimizer: Any) -> list[Trained]:
+        groups = optimizer.param_groups
+        return [parameter for group in groups for parameter in self.trained(group["params"], group.get("lr"))]
+
+    def random_state(self) -> bytes:
+        generator = self.library.cuda if self.library.cuda.is_initialized() else self.library
+        return bytes(generator.get_rng_state().tolist())
+
+    def is_capturing(self) -> bool:
+        return bool(self.library.cuda.is_initialized() and self.library.cuda.is_current_stream_capturing())
 
     def needs_gradient(self, tensor: Tensor) -> bool:
         return bool(tensor.requires_grad)
@@ -90,15 +132,27 @@ class PyTorch(Framework):
     def view(self, tensor: Tensor) -> Tensor:
         return self.library.ops.aten.alias(tensor)
 
-    def is_coarse(self, tensor: Tensor) -> bool:
-        uses_tf32 = tensor.is_cuda and self.library.get_float32_matmul_precision() != "highest"
-        return super().is_coarse(tensor) or uses_tf32
+    def is_coarse(self, tensor: Tensor, is_weight: bool = False) -> bool:
+        is_convolution = is_weight and len(tensor.shape) > 2
+        return super().is_coarse(tensor) or (tensor.is_cuda and self._uses_tf32(is_convolution))
 
-    def _group(self, parameter: Tensor) -> str:
+    def _uses_tf32(self, is_convolution: bool) -> bool:
+        """PyTorch 2.9 brought `fp32_precision`. Once a trainer has set that, the older questions raise an error."""
+        matmul, cudnn = self.library.backends.cuda.matmul, self.library.backends.cudnn
+        if hasattr(self.library.backends, "fp32_precision"):
+            return bool(matmul.fp32_precision == "tf32" or (is_convolution and cudnn.conv.fp32_precision == "tf32"))
+        return bool(matmul.allow_tf32 or (is_convolution and cudnn.allow_tf32))
+
+    def _group_and_part(self, parameter: Tensor) -> tuple[str, str]:
+        stage = f"stages {self.stages}" if self.stages else ""
         if hasattr(parameter, "placements"):
+            mesh = parameter.device_mesh
             axes = ["copy" if placement.is_replicate() else "split" for placement in parameter.placements]
-            return f"{'x'.join(axes)} on {parameter.device_mesh.mesh_dim_names} {tuple(parameter.device_mesh.shape)}"
-        return "stage" if self.is_pipelined else "whole"
+            place = [index for index, axis in zip(mesh.get_coordinate() or (), axes, strict=False) if axis == "split"]
+            return f"{'x'.join(axes)} on {mesh.mesh_dim_names} {tuple(mesh.shape)}", f"{stage}{place}"
+        if hasattr(parameter, "_fsdp_flattened"):
+            return "flattened by FSDP", stage
+        return "stage" if self.stages else "whole", stage
 
 
 class _Hooks:
@@ -112,6 +166,8 @@ class _Hooks:
         self._unscaled: set[int] = set()
         self._updates = 0
         self._has_known_clip = False
+        self._scaler_classes: set[type] = set()
+        self._zero = ZeroHooks(probe)
 
     def install(self) -> None:
         torch = self._torch
@@ -128,12 +184,22 @@ class _Hooks:
             for owner in torch.nn.utils, torch.nn.utils.clip_grad:
                 if hasattr(owner, name):
                     wrap(owner, name, self._clip)
-        wrap(torch.amp.GradScaler, "scale", self._scale)
-        wrap(torch.amp.GradScaler, "unscale_", self._unscale)
-        wrap(torch.amp.GradScaler, "step", self._scaled_step)
-        after_import("torch.distributed.pipelining.stage", lambda found: self._probe.attempt(lambda: self._pipe(found)))
-        if self._probe.takes_fingerprints:
-            wrap(torch.nn.Module, "__init__", self._new_module)
+        wrap(torch.amp.GradScaler, "__init__", self._new_scaler)
+        wrap(torch.nn.Module, "__init__", self._new_module)
+        wrap(torch.nn.Module, "__setstate__", self._new_module)  # This is how `deepcopy` makes a module.
+        wrap(torch, "save", self._save)
+        self._once_imported("safetensors.torch", lambda module: wrap(module, "save_file", self._save))
+        self._once_imported(SHARDED_SAVER, lambda module: wrap(module, "_save_state_dict", self._save))
+        self._once_imported("torch.distributed.pipelining.stage", self._pipe)
+        self._once_imported("deepspeed.runtime.engine", self._zero.install)
+
+    def _once_imported(self, name: str, hook: Callable[[Any], None]) -> None:
+        after_import(name, lambda module: self._probe.attempt(lambda: hook(module)))
+
+    def _save(self, stock: Stock, *args: Any, **kwargs: Any) -> Any:
+        """Each function that saves takes the content first, under a name of its own."""
+        self._probe.saving(next(iter(args or [kwargs[name] for name in CONTENT_NAMES if name in kwargs]), None))
+        return stock(*args, **kwargs)
 
     def _stands_aside(self) -> bool:
         return bool(self._torch.compiler.is_compiling()) or not self._probe.is_on
@@ -169,42 +235,36 @@ class _Hooks:
 
     def _gradients_to_keep(self) -> list[Trained]:
         """The gradients right after the backward pass are needed only where the trainer may clip by hand."""
-        if self._has_known_clip or self._probe.takes_fingerprints:
-            return []
-        return [one for optimizer in list(self._probe.optimizers) for one in self._trained(optimizer)]
-
-    def _trained(self, optimizer: Any) -> list[Trained]:
-        return self._framework.trained(one for group in optimizer.param_groups for one in group["params"])
+        return [] if self._has_known_clip or self._probe.takes_fingerprints else self._probe.held()
 
     def _add_param_group(self, stock: Stock, optimizer: Any, /, *args: Any, **kwargs: Any) -> Any:
-        self._probe.attempt(lambda: self._probe.optimizers.add(optimizer))
+        self._probe.attempt(lambda: self._probe.optimizers.setdefault(optimizer, self._framework.held_by))
         return stock(optimizer, *args, **kwargs)
 
     def _zero_grad(self, stock: Stock, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not self._stands_aside() and self._probe.attempt(lambda: self._drops_all_gradients(owner)):
+        is_watched = not self._stands_aside() and not self._zero.is_stepping
+        if is_watched and self._probe.attempt(lambda: self._drops_all_gradients(owner)):
             self._probe.gradients_dropped()
         return stock(owner, *args, **kwargs)
 
     def _drops_all_gradients(self, owner: Any) -> bool:
-        if isinstance(owner, self._torch.nn.Module):
-            dropped = {one.key for one in self._framework.trained(owner.parameters())}
-        else:
-            dropped = {one.key for one in self._trained(owner)}
-        trained = [one for optimizer in list(self._probe.optimizers) for one in self._trained(optimizer)]
-        return all(one.key in dropped for one in trained if one.gradient is not None)
+        is_module = isinstance(owner, self._torch.nn.Module)
+        dropped = self._framework.trained(owner.parameters()) if is_module else self._framework.held_by(owner)
+        keys = {parameter.key for parameter in dropped}
+        return all(parameter.key in keys for parameter in self._probe.held() if parameter.gradient is not None)
 
     def _clip(self, stock: Stock, parameters: Any, *args: Any, **kwargs: Any) -> Any:
         if self._stands_aside():
             return stock(parameters, *args, **kwargs)
         parameters = [parameters] if isinstance(parameters, self._torch.Tensor) else list(parameters)
         self._has_known_clip = True
-        scale = 1.0 if self._unscaled else self._probe.loss_scale or 1.0
+        scale = 1.0 if self._unscaled else self._probe.scale
         self._probe.before_clip(lambda: self._framework.trained(parameters), scale)
         return stock(parameters, *args, **kwargs)
 
     def _before_step(self, optimizer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Lightning passes a closure, in which the forward pass, the backward pass and the clip have yet to come."""
-        if self._stands_aside():
+        if self._stands_aside() or self._zero.is_stepping:
             return None
         self._running.append(optimizer)
         closure = args[1] if len(args) > 1 else kwargs.get("closure")
@@ -228,60 +288,73 @@ class _Hooks:
     def _before_update(self, optimizer: Any) -> None:
         if self._closure_calls > 1:
             raise UnsupportedError(f"{type(optimizer).__name__} took the loss several times for one step")
-        trained = self._trained(optimizer)
-        if any(hasattr(one.weight, "placements") for one in trained) and "FSDP2" not in self._probe.parallel:
+        trained = self._framework.held_by(optimizer)
+        if any(hasattr(held.weight, "placements") for held in trained) and "FSDP2" not in self._probe.parallel:
             self._probe.parallel.add("DTensor")
         # A fused optimizer is handed the scale, and unscales the gradients itself.
-        scale = 1.0 if id(optimizer) in self._unscaled else self._probe.loss_scale or 1.0
-        rate = optimizer.param_groups[0].get("lr")
-        self._probe.before_update(trained, scale, None if rate is None else float(rate))
+        scale = 1.0 if id(optimizer) in self._unscaled else self._probe.scale
+        self._probe.before_update(optimizer, trained, scale, optimizer.param_groups[0].get("lr"))
 
     def _after_step(self, optimizer: Any, *_: Any) -> None:
-        if self._stands_aside():
+        if self._stands_aside() or self._zero.is_stepping:
             return
         self._running.pop()
         if not self._running:
             self._probe.attempt(lambda: self._after_update(optimizer))
 
     def _after_update(self, optimizer: Any) -> None:
-        trained, moments = self._trained(optimizer), {}
-        for one in trained:
-            state = optimizer.state.get(one.weight, {})
-            moments[one.key] = state.get("exp_avg", state.get("momentum_buffer")), state.get("exp_avg_sq")
+        trained = self._framework.held_by(optimizer)
+        states = {parameter.key: optimizer.state.get(parameter.weight, {}) for parameter in trained}
         self._updates += 1
         self._closure_calls = 0
         self._unscaled.discard(id(optimizer))
-        self._probe.after_update(optimizer, trained, moments)
+        self._probe.after_update(trained, {key: moments_in(state) for key, state in states.items()})
+        self._probe.optimizer_done(optimizer)
+
+    def _new_scaler(self, stock: Stock, scaler: Any, /, *args: Any, **kwargs: Any) -> None:
+        """A subclass, such as FSDP's ShardedGradScaler, may replace a method without calling that of its base."""
+        stock(scaler, *args, **kwargs)
+        hooks = {"scale": self._scale, "unscale_": self._unscale, "step": self._scaled_step, "update": self._rescale}
+        for kind in set(type(scaler).__mro__) - self._scaler_classes:
+            self._scaler_classes.add(kind)
+            for name in hooks.keys() & vars(kind).keys():
+                wrap(kind, name, hooks[name])
 
     def _scale(self, stock: Stock, scaler: Any, /, *args: Any, **kwargs: Any) -> Any:
         scaled = stock(scaler, *args, **kwargs)
-        if not self._stands_aside() and scaler.is_enabled():
-            self._probe.loss_scale = self._probe.attempt(scaler.get_scale)
+        if not self._stands_aside():
+            self._probe.loss_scale = self._probe.attempt(lambda: _scale_of(scaler))
         return scaled
 
-    def _unscale(self, stock: Stock, scaler: Any, optimizer: Any) -> Any:
+    def _rescale(self, stock: Stock, scaler: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = stock(scaler, *args, **kwargs)
+        if not self._stands_aside():
+            self._probe.next_scale = self._probe.attempt(lambda: _scale_of(scaler))
+        return result
+
+    def _unscale(self, stock: Stock, scaler: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         self._unscaled.add(id(_innermost(optimizer)))
-        return stock(scaler, optimizer)
+        return stock(scaler, optimizer, *args, **kwargs)
 
     def _scaled_step(self, stock: Stock, scaler: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         """After an overflow the scaler skips the optimizer. The trainer counts that as a step, and so do we."""
         updates = self._updates
         result = stock(scaler, optimizer, *args, **kwargs)
-        if updates == self._updates and not self._stands_aside():
+        if updates == self._updates and not self._stands_aside() and not self._zero.is_stepping:
             self._probe.attempt(lambda: self._before_update(_innermost(optimizer)))
             self._probe.attempt(lambda: self._after_update(_innermost(optimizer)))
         return result
 
     def _pipe(self, stages: Any) -> None:
-        def new_stage(stock: Stock, *args: Any, **kwargs: Any) -> None:
-            self._framework.is_pipelined = True
+        def new_stage(stock: Stock, stage: Any, /, *args: Any, **kwargs: Any) -> None:
+            stock(stage, *args, **kwargs)
             self._probe.parallel.add("PipelineStage")
-            stock(*args, **kwargs)
+            self._probe.attempt(lambda: self._framework.stages.append(stage.stage_index))
 
         def scale_grads(stock: Stock, stage: Any, grad_scale_factor: int) -> None:
             self._probe.late_divisor = grad_scale_factor
             stock(stage, grad_scale_factor)
-            self._probe.backward(lambda: None, [], None, self._gradients_to_keep)
+            self._probe.gradients_ready(self._gradients_to_keep)
 
         wrap(stages._PipelineStageBase, "__init__", new_stage)
         # Before the first step, each stage runs once to learn the shapes.
@@ -290,6 +363,11 @@ class _Hooks:
                 wrap(stages.PipelineStage, name, self._probe.unwatched)
         if hasattr(stages._PipelineStageBase, "scale_grads"):
             wrap(stages._PipelineStageBase, "scale_grads", scale_grads)
+
+
+def _scale_of(scaler: Any) -> Tensor | None:
+    """The scaler's own `get_scale` would wait for the GPU."""
+    return scaler._scale.clone() if scaler.is_enabled() and scaler._scale is not None else None
 
 
 def _innermost(optimizer: Any) -> Any:

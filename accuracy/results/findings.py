@@ -48,6 +48,8 @@ class Kind(str, Enum):
     RANKS_DISAGREE = "ranks_disagree"
     FACT_CHANGED = "fact_changed"
     FACT_OUT_OF_BOUNDS = "fact_out_of_bounds"
+    TENSOR_CHANGED = "tensor_changed"
+    UNHEALTHY = "unhealthy"
 
     CRASH = "crash"
     TIMEOUT = "timeout"
@@ -80,7 +82,15 @@ class Kind(str, Enum):
 
 
 # These say that the numbers moved, which is a regression. Every other kind makes a run broken.
-MOVED = (Kind.OUT_OF_TOLERANCE, Kind.NON_FINITE, Kind.RANKS_DISAGREE, Kind.FACT_CHANGED, Kind.FACT_OUT_OF_BOUNDS)
+MOVED = (
+    Kind.OUT_OF_TOLERANCE,
+    Kind.NON_FINITE,
+    Kind.RANKS_DISAGREE,
+    Kind.FACT_CHANGED,
+    Kind.FACT_OUT_OF_BOUNDS,
+    Kind.TENSOR_CHANGED,
+    Kind.UNHEALTHY,
+)
 ENDED_BADLY = (Kind.CRASH, Kind.TIMEOUT, Kind.STALLED, Kind.UNFINISHED, Kind.STALE_LOG)
 
 

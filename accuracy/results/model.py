@@ -8,6 +8,7 @@ from typing import Annotated, Any, Final
 from pydantic import AfterValidator, Field, PlainSerializer, computed_field, field_serializer
 
 from accuracy.results.findings import Finding, Kind, Quoted, Record, Size, Verdict, first_bad_step, worst
+from accuracy.results.health import Health
 from accuracy.results.location import Location
 from accuracy.results.trace import Trace, leading
 from accuracy.suite.limit import Limit
@@ -99,6 +100,8 @@ class RunResult(Record):
 
     notes: tuple[Quoted, ...] = ()
     findings: tuple[Finding, ...] = ()
+    # The health checks that the run failed. Only a run under the probe has any.
+    health: tuple[Health, ...] = ()
     curves: tuple[Trace, ...] = ()
 
     # Commands that train the run again, and that record its numbers as the truth.

@@ -12,7 +12,7 @@ from accuracy.judge.expected import NOTHING, Expected
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
-from accuracy.launch.probed import PROBE_FOLDER
+from accuracy.launch.recording import PROBE_FOLDER
 from accuracy.launch.status import Status, read_status
 from accuracy.results.model import Result, RunResult
 from accuracy.results.store import DamagedResultError, read_result

@@ -1,5 +1,6 @@
 """Describe a run from its logs, for when no suite does."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,14 @@ MAX_RANKS = 2**16
 LIMITS = {"loss": {"atol": 1e-6}, "lr": {"rtol": 1e-5}, "grad_norm": {"rtol": 1e-4}, "param_norm": {"rtol": 1e-4}}
 # The checksum is a sum of terms of about 1, one for each sample. Inputs that are floats round.
 PROBE_LIMITS = LIMITS | {
+    "lr_sum": {"rtol": 1e-5},
     "clipped_grad_norm": {"rtol": 1e-4},
+    "update_norm": {"rtol": 1e-3},
     "input_count": {"atol": 0},
     "input_checksum": {"atol": 1e-4},
 }
+# Of the columns that a trainer prints beside the probe's, these are checked. Others may be times, or one rank's own.
+VALIDATION = re.compile(r"(val|valid|validation|eval|test|ema)_?(loss|acc|accuracy|ppl|perplexity|bpb)")
 
 
 def lone_run(name: str, keys: dict[str, Any], task: str | None = None) -> Run:
@@ -58,6 +63,11 @@ def probed_outline(source: Source) -> dict[str, Any]:
         # An overflow leaves this one without a value, and only `grad_norm` is forgiven for that.
         logged = [name for name in logged if name != "clipped_grad_norm"]
     keys["limits"] = {name: PROBE_LIMITS[name] for name in logged}
+    for name in filter(VALIDATION.fullmatch, first.rows.columns):
+        # Two good runs may round one unit of the last printed place apart.
+        unit = first.resolution[name].unit(first.rows[name].dropna()).max(initial=0)
+        is_fine_enough = unit < 0.02 * first.rows[name].abs().median()
+        keys["limits"][name] = {"atol": float(f"{unit:.2g}") if is_fine_enough else 0.0, "rtol": 1e-4}
     if len(source.logs) > 1:
         keys["replicas"] = ["weights_crc"] if "weights_crc" in first.rows else []
         keys["facts"] = {line.name: {"equals": line.value} for line in first.statements if line.name == "parallel"}

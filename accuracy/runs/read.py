@@ -14,6 +14,7 @@ from accuracy.judge.logs import RunLogs
 from accuracy.judge.validate import validate
 from accuracy.launch.collect import are_one_event_log, by_rank, matching_files, options_of
 from accuracy.launch.process import Process
+from accuracy.launch.recording import PROBE_FOLDER, Recording, read_records
 from accuracy.launch.status import OUTPUT_FILE, Status, read_status
 from accuracy.parsing.folders import read_folder
 from accuracy.parsing.log import Log, read_growing, read_log
@@ -68,6 +69,8 @@ def read_run(run: Run, folders: Sequence[Path], status: Status | None = None) ->
         message = f"{folders[0]} holds the logs of {status.run}, as its status.json says. Launch {run.name} itself"
         findings.append(_foreign(message, folders[0]))
     logs = _read_files(run, folders[0], paths)
+    if run.spec.probe and status and status.ended_well and not status.problem:
+        logs = replace(logs, recording=Recording.of(read_records(folders[0] / PROBE_FOLDER)))
     output = read_output(folders[0], status)
     return validate(replace(logs, status=status, output=output, search_findings=(*findings, *logs.search_findings)))
 

@@ -187,7 +187,14 @@ class Settings(Model):
     read: Reading = Field(
         default=Reading(), description="How to read the logs, if they are not understood as they are."
     )
-    probe: bool = Field(default=False, description="The probe supplies the metrics; `logs` and `read` are not used")
+    probe: bool = Field(default=False, description="With `true`, the probe supplies the metrics.")
+    stop: bool = Field(default=False, description="With `probe`: the trainer is stopped after the last of `steps`.")
+    accept: list[str] = Field(
+        default=[], description="Health checks that this run may fail, as `no_gradient` or `no_gradient:pooler.*`."
+    )
+    cpu_stand_ins: bool = Field(
+        default=False, description="With `true`, a Paddle trainer gets the stand-ins that run fleet's modes on a CPU."
+    )
     fingerprints: bool | None = Field(default=None, description="`update` stores them. Default: as `probe`")
     timeout: Seconds = Field(default=3600.0, description="The run is stopped after this many seconds.")
     stall_timeout: Seconds = Field(default=600.0, description="The run is stopped after this many seconds of silence.")

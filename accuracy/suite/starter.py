@@ -18,7 +18,8 @@ runs:
 COMMENTS = {
     "command": "An argument list; no shell reads it. Its standard output is the log, unless `logs` or `probe` is set.",
     "logs": "The files that it writes, one for each rank. What was there before a launch is never read.",
-    "probe": "The probe reads the metrics inside the trainer, whose own output is not judged.",
+    "probe": "The probe reads the metrics inside the trainer, and checks its health.",
+    "stop": "The trainer is stopped after the last of these steps.",
     "replicas": "All ranks must agree in these at every step.",
     "facts": "What proves that the intended mode ran.",
     "steps": "Exactly these steps must be logged, once each.",

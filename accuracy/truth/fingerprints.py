@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from accuracy.errors import UsageError
 from accuracy.files import write_atomically
-from accuracy.launch.probed import read_records
+from accuracy.launch.recording import read_records
 from accuracy.suite.run import slug
 from accuracy.truth.schema import Truth
 
@@ -50,6 +50,8 @@ class StepPrints(BaseModel):
     sources: dict[str, str | None] = Field(default_factory=dict)
     # Kind, name, call, shape and numbers, in the order in which the tensors were seen.
     tensors: tuple[tuple[str, str, int, Shape, Numbers], ...]
+    # Where optimizers take turns, as in a GAN, all of the above is the first one's turn.
+    later_turns: tuple["StepPrints", ...] = ()
 
 
 # By step, and then by rank.
@@ -70,9 +72,9 @@ def recorded_fingerprints(probe_folder: Path) -> Fingerprints:
     ranks = read_records(probe_folder)
     steps: Fingerprints = defaultdict(dict)
     for rank, records in ranks.items():
-        for record in records.steps:
-            if "tensors" in record:
-                steps[record["step"]][rank] = StepPrints.model_validate(record)
+        for step, (first, *later) in records.steps.items():
+            if "tensors" in first:
+                steps[step][rank] = StepPrints.model_validate(first | {"later_turns": later})
     stepping = sum(bool(records.steps) for records in ranks.values())
     return {step: prints for step, prints in steps.items() if len(prints) == stepping}
 
@@ -128,7 +130,8 @@ def _for_storage(prints: StepPrints, is_whole: bool) -> StepPrints:
     """The paths of the sources hold only on this machine."""
     count = None if is_whole else BRIEF_NUMBERS
     tensors = tuple((*head, numbers[:count]) for *head, numbers in prints.tensors)
-    return prints.model_copy(update={"sources": {}, "tensors": tensors})
+    later_turns = tuple(_for_storage(turn, is_whole) for turn in prints.later_turns)
+    return prints.model_copy(update={"sources": {}, "tensors": tensors, "later_turns": later_turns})
 
 
 def _packed(truth: Truth, steps: Fingerprints) -> bytes:

@@ -95,6 +95,19 @@ class Printed(Model):
     float32: bool = False
 
 
+class Figure(Model):
+    """One thing that training did to one tensor. accuracy/judge/tensors.py makes and compares these."""
+
+    elements: int
+    value: float
+    # A difference of the value is measured as a share of this.
+    scale: float
+
+
+# By what was measured, and then by the tensor's name.
+Figures = dict[str, dict[str, Figure]]
+
+
 class Header(Model):
     """All of a truth but its steps."""
 
@@ -111,6 +124,9 @@ class Header(Model):
     facts: dict[str, Text] = {}
     # For each run, the ranks that do not report and still logged a finite loss. NaN in those is a regression.
     finite_ranks: dict[str, list[int]] = {}
+    # For each run under the probe, the health checks that it failed, as `check:name`.
+    health: dict[str, list[str]] = {}
+    tensors: Figures = {}
     limits: dict[str, dict[str, Limit]] = {}
     # For the columns whose values do not show it themselves.
     printed: dict[str, Printed] = {}

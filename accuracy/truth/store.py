@@ -52,6 +52,8 @@ def truth_yaml(truth: Truth) -> bytes:
     data = truth.model_dump(by_alias=True, exclude_defaults=True, exclude={"limits", "table"})
     if "finite_ranks" in data:
         data["finite_ranks"] = OneLine(data["finite_ranks"])
+    for figures in data.get("tensors", {}).values():
+        figures.update({name: OneLine(figure) for name, figure in figures.items()})
     if "printed" in data:
         data["printed"] = {name: OneLine(printed) for name, printed in data["printed"].items()}
     text = io.BytesIO()

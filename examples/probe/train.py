@@ -13,7 +13,7 @@ from torch import distributed, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-MODES = ("single", "accumulate", "checkpoint", "compile", "ddp", "ddp_strided", "fsdp2", "tp", "sp", "pp")
+MODES = ("single", "ddp", "ddp_strided", "fsdp2", "tp", "sp", "pp")
 BATCH, LENGTH, VOCABULARY, HEADS = 8, 32, 256, 4
 RANK, RANKS = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
@@ -58,8 +58,6 @@ def loss_of(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 
 def split_model(model: GPT, mode: str) -> nn.Module:
     """Return the module to call."""
-    if mode == "compile":
-        return torch.compile(model, backend="aot_eager")
     if mode.startswith("ddp"):
         return nn.parallel.DistributedDataParallel(model)
     if mode == "fsdp2":
@@ -93,12 +91,14 @@ def split_tensors(model: GPT, by_sequence: bool) -> None:
     parallel.parallelize_module(model, distributed.init_device_mesh("cpu", (RANKS,)), plan)
 
 
-def backward_pass(model: nn.Module, mode: str, bf16: bool) -> Callable[[torch.Tensor], None]:
+def backward_pass(model: nn.Module, mode: str, bf16: bool, micro_batch_count: int) -> Callable[[torch.Tensor], None]:
     """Return the function that takes the whole batch, and leaves this rank's gradients."""
     if mode == "pp":
         from torch.distributed.pipelining import PipelineStage, Schedule1F1B
 
-        schedule = Schedule1F1B(PipelineStage(model, RANK, RANKS, torch.device("cpu")), 2, loss_fn=loss_of)
+        schedule = Schedule1F1B(
+            PipelineStage(model, RANK, RANKS, torch.device("cpu")), 2 * micro_batch_count, loss_fn=loss_of
+        )
         if RANK == 0:
             return lambda tokens: schedule.step(tokens[:, :-1].contiguous())
         return lambda tokens: schedule.step(target=tokens[:, 1:].contiguous())
@@ -106,7 +106,7 @@ def backward_pass(model: nn.Module, mode: str, bf16: bool) -> Callable[[torch.Te
     def run(tokens: torch.Tensor) -> None:
         if mode in ("ddp", "fsdp2", "ddp_strided"):
             tokens = tokens[RANK::RANKS] if mode == "ddp_strided" else tokens.chunk(RANKS)[RANK]
-        micro_batches = tokens.chunk(4 if mode == "accumulate" else 1)
+        micro_batches = tokens.chunk(micro_batch_count)
         for micro in micro_batches:
             with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
                 loss = loss_of(model(micro[:, :-1]), micro[:, 1:])
@@ -155,6 +155,9 @@ def arguments() -> argparse.ArgumentParser:
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--width", type=int, default=64)
     parser.add_argument("--layers", type=int, default=2)
+    parser.add_argument("--accumulate", type=int, default=1, help="the number of micro-batches")
+    parser.add_argument("--checkpoint", action="store_true", help="recompute each block in the backward pass")
+    parser.add_argument("--compile", action="store_true", help="compile each block")
     parser.add_argument("--bf16", action="store_true")
     parser.add_argument("--bug", action="store_true", help="plant a bug in every mode but `single`")
     return parser
@@ -164,10 +167,12 @@ def build(flags: argparse.Namespace) -> tuple[GPT, Callable[[torch.Tensor], None
     if RANKS > 1:
         distributed.init_process_group("gloo")
     torch.manual_seed(0)
-    model = GPT(flags.width, flags.layers, recomputes=flags.mode == "checkpoint")
+    model = GPT(flags.width, flags.layers, recomputes=flags.checkpoint)
     if flags.bug and flags.mode != "single":
         plant_bug(model)
-    backward = backward_pass(split_model(model, flags.mode), flags.mode, flags.bf16)
+    for block in model.blocks.values() if flags.compile else ():
+        block.compile(backend="aot_eager")
+    backward = backward_pass(split_model(model, flags.mode), flags.mode, flags.bf16, flags.accumulate)
     return model, backward, torch.optim.AdamW(model.parameters(), 1e-3, weight_decay=0.1, foreach=False)
 
 

@@ -22,6 +22,7 @@ KNOWN = [
         "accumulated",
         "with_closure",
         "loss_scaled",
+        "scaled_by_a_subclass",
         "loader_workers",
         "primed",
         "primed_by_a_backward_pass",

@@ -2,8 +2,10 @@
 
 import ast
 import json
+import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -32,10 +34,11 @@ def column(folder, name, rank=0):
 
 def test_pytorchs_layouts_answer_to_one_curve_and_a_bug_is_located(cli, torch_python):
     shutil.copytree(ROOT / "examples" / "probe", ".", dirs_exist_ok=True)
-    recorded = cli("update", "--python", torch_python, "--reason", "first baseline")
+    layouts = ["--task", "planted", "--task", "gpt+parallel=tp", "--task", "gpt+parallel=pp"]
+    recorded = cli("update", "--python", torch_python, *layouts, "--reason", "first baseline")
     assert recorded.code == 0, recorded.text
-    red = cli("check", "--python", torch_python, "--task", "fsdp2", "--locate", "--", "--bug")
-    location = red.run("fsdp2")["location"]
+    red = cli("check", "--python", torch_python, "--task", "planted", "--locate", "--", "--bug")
+    location = red.run("planted")["location"]
     assert (red.code, location["step"], location["phase"], location["name"]) == (1, 1, "backward", "blocks.1.norm2")
     assert (location["ranks"], location["size"]) == ([0, 1], pytest.approx(0.03, rel=1e-3))
 
@@ -111,3 +114,49 @@ def test_no_bit_of_paddles_training_changes(cli):
     folder = probed(cli, ["bash", ROOT / "scripts" / "acc_dropout_single.sh"], len(plain))
     metrics = ["loss", "grad_norm", "weights_crc"]
     assert read_log(folder / "trainer" / "workerlog.0").rows[metrics].to_dict("list") == plain[metrics].to_dict("list")
+
+
+@pytest.fixture(scope="module")
+def forms(torch_python, tmp_path_factory):
+    """A folder with a trainer that has no end, and with the suite and the truth that init and update made of it."""
+    folder = tmp_path_factory.mktemp("forms")
+    shutil.copy(Path(__file__).parent / "trainers" / "endless.py", folder)
+    command = [sys.executable, "-m", "accuracy"]
+    environment = os.environ | ONE_THREAD | {"PYTHONPATH": str(ROOT)}
+    for arguments in ["init", "--probe", "--steps", "6", "--", torch_python, "endless.py"], ["update", "--reason", "x"]:
+        subprocess.run([*command, *arguments], cwd=folder, env=environment, check=True)
+    return folder
+
+
+@pytest.fixture
+def in_forms(cli, forms):
+    shutil.copytree(forms, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("logs"))
+    return cli
+
+
+def test_init_stops_a_trainer_and_checks_all_that_it_sees(forms):
+    run = yaml.safe_load((forms / "accuracy.yaml").read_text())["runs"]["train"]
+    assert (run["stop"], run["steps"]) == (True, 6)
+    assert {"grad_norm", "update_norm", "lr_sum", "input_checksum", "val_loss"} <= run["limits"].keys()
+
+
+def test_a_loop_that_counts_its_loss_in_another_way_passes(in_forms):
+    outcome = in_forms("check", "--", "surrogate")
+    assert (outcome.code, outcome.run("train")["health"]) == (0, []), outcome.text
+    assert "the loss was not compared" in outcome.text
+
+
+def test_a_buffer_and_a_new_failure_of_health_are_regressions(in_forms):
+    outcome = in_forms("check", "--", "momentum", "unused")
+    assert (outcome.code, outcome.kinds("train")) == (1, {"tensor_changed", "unhealthy"}), outcome.text
+    assert [(health["check"], health["name"]) for health in outcome.run("train")["health"]] == [
+        ("no_gradient", "spare")
+    ]
+
+
+@pytest.mark.parametrize(("bug", "reason"), [("unseeded", "train is not seeded"), ("still", "(updates_stop)")])
+def test_update_refuses_what_cannot_be_a_truth(in_forms, bug, reason):
+    before = Path("groundtruth/train.cpu.yaml").read_text()
+    outcome = in_forms("update", "--reason", "a bug", "--", bug)
+    assert (outcome.code, Path("groundtruth/train.cpu.yaml").read_text()) == (3, before)
+    assert reason in outcome.text

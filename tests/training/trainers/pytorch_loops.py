@@ -1,18 +1,13 @@
-"""Small PyTorch loops, each of which saves what it knows itself: `pytorch_loops.py FOLDER`.
+"""Small PyTorch loops, each of which saves what it knows itself: `pytorch_loops.py FOLDER`."""
 
-Importing PyTorch takes far longer than a loop. So each loop runs in a fork, which attaches the probe by itself.
-"""
-
-import atexit
-import importlib.util
 import json
-import os
 import sys
 import zlib
+from functools import partial
 from pathlib import Path
 
 import torch
-import torch._dynamo
+from forks import train_in_forks
 from torch import nn
 
 STEPS = 4
@@ -66,7 +61,7 @@ def clipped():
 @loop
 def clipped_by_hand():
     run = Loop()
-    return run.train(lambda: [one.grad.mul_(0.37) for one in run.model.parameters()])
+    return run.train(lambda: [weight.grad.mul_(0.01 / run.rows[-1]["grad_norm"]) for weight in run.model.parameters()])
 
 
 @loop
@@ -155,10 +150,24 @@ def with_closure():
     return run
 
 
+class OwnScaler(torch.amp.GradScaler):
+    """Like FSDP's ShardedGradScaler, it scales without calling its base class."""
+
+    def scale(self, outputs):
+        if self._scale is None:
+            self._lazy_init_scale_growth_tracker(outputs.device)
+        return outputs * self._scale
+
+
 @loop
-def loss_scaled():
+def scaled_by_a_subclass():
+    return loss_scaled(OwnScaler)
+
+
+@loop
+def loss_scaled(kind=torch.amp.GradScaler):
     """The first steps overflow."""
-    run, scaler = Loop(), torch.amp.GradScaler("cpu", 2.0**17)
+    run, scaler = Loop(), kind("cpu", 2.0**17)
     for _ in range(STEPS):
         with torch.autocast("cpu", torch.float16):
             loss = run.loss()
@@ -211,29 +220,14 @@ def no_optimizer():
     return run
 
 
-def attach_probe(folder, fingerprint_steps):
-    location = Path(__file__).parents[3] / "accuracy" / "probe" / "__init__.py"
-    spec = importlib.util.spec_from_file_location("probe", location)
-    spec.loader.exec_module(sys.modules.setdefault("probe", importlib.util.module_from_spec(spec)))
-    importlib.import_module("probe.pytorch_adapter").attach(torch, folder / "probe", fingerprint_steps)
+def train_and_save(function, folder):
+    run = function()
+    weights = torch.cat([weight.detach().double().flatten() for weight in run.model.parameters()])
+    saved = {"rows": run.rows, "initial": run.initial, "crc": zlib.crc32(weights.numpy().tobytes())}
+    (folder / "own.json").write_text(json.dumps(saved))
 
 
-def main():
-    for name, function in LOOPS.items():
-        for way, steps in {"plain": None, "metrics": set(), "fingerprints": {1, 2}}.items():
-            if os.fork():
-                os.wait()
-                continue
-            folder = Path(sys.argv[1], name, way)
-            folder.mkdir(parents=True)
-            if steps is not None:
-                attach_probe(folder, steps)
-            run = function()
-            weights = torch.cat([one.detach().double().flatten() for one in run.model.parameters()])
-            saved = {"rows": run.rows, "initial": run.initial, "crc": zlib.crc32(weights.numpy().tobytes())}
-            (folder / "own.json").write_text(json.dumps(saved))
-            atexit._run_exitfuncs()
-            os._exit(0)
-
-
-main()
+for name, function in LOOPS.items():
+    for way, steps in {"plain": None, "metrics": (), "fingerprints": (1, 2)}.items():
+        folder = Path(sys.argv[1], name, way)
+        train_in_forks(partial(train_and_save, function, folder), folder, fingerprint_steps=steps)
