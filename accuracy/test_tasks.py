@@ -15,6 +15,7 @@ from accuracy.commands.check import check
 from accuracy.commands.options import selection_from, suite_from
 from accuracy.report.junit import raise_unless_passed
 from accuracy.report.outputs import write_outputs
+from accuracy.suite.load import default_log_root
 
 
 class Tasks(unittest.TestCase):
@@ -34,6 +35,7 @@ def _case(args: argparse.Namespace) -> Callable[[Tasks], None]:
 
 def _add_cases() -> None:
     args = parse(["check", *shlex.split(os.environ.get("ACCURACY_ARGS", ""))])
+    args.log_root = args.log_root or default_log_root(args.suite)
     by_name: dict[str, list[str]] = {}
     for run in selection_from(args, suite_from(args)).runs:
         by_name.setdefault("test_" + re.sub(r"\W", "_", run.task), []).append(run.name)

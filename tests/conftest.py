@@ -20,7 +20,7 @@ def pytest_collection_modifyitems(items):
     """The matrix must be trained once, and the other training tests take turns, since some use fixed ports."""
     with_matrix = {item.path for item in items if "matrix" in item.fixturenames}
     for item in items:
-        group = "training" if item.path.parent.name == "training" else item.path.stem
+        group = "training" if item.path.parent.name == "training" else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group("matrix" if item.path in with_matrix else group))
 
 

@@ -222,3 +222,47 @@ def test_no_shard_answers_for_another(cli, damage, shape):
     else:
         by_rank = {rank: [row | {"tokens": 0, "loss": 50.5} for row in rows] for rank, rows in by_rank.items()}
     assert set(exit_codes(cli, shape, whole, texts_of(shape, by_rank)).values()) <= {1, 3}
+
+
+def launch_after_recording(cli, shape, damage, *check_args):
+    """Record the truth from a healthy launch of all runs, do some damage, and return what two nights then say."""
+    whole, by_rank = healthy_rows(shape)
+    with new_folder():
+        write_suite(shape, whole, texts_of(shape, by_rank), 0)
+        assert cli("update", "--reason", "First").code == 0
+        damage(whole, by_rank)
+        codes = [cli("check", *check_args).code for _ in range(2)]
+        return {*codes, cli("check", "--failed").code if not check_args else codes[0]}
+
+
+@examples(3)
+@given(shapes(fewest_shards=2))
+def test_errors_that_cancel_in_the_mean_pass_nowhere(cli, shape):
+    def damage(whole, by_rank):
+        tokens = {shard: by_rank[rank] for rank, shard in zip(shape.reports, shape.shards, strict=True)}
+        for rank, shard in zip(shape.reports, shape.shards, strict=True):
+            sign = {0: 1, 1: -1}.get(shard, 0)
+            by_rank[rank] = [row | {"loss": row["loss"] + sign * 50 / row["tokens"]} for row in tokens[shard]]
+        write_suite(shape, whole, texts_of(shape, by_rank), 0)
+
+    assert launch_after_recording(cli, shape, damage) == {1}
+
+
+@examples(3)
+@given(shapes())
+def test_no_retry_turns_green(cli, shape):
+    def damage(whole, by_rank):
+        moved = {rank: [row | {"loss": row["loss"] * 1.05} for row in rows] for rank, rows in by_rank.items()}
+        write_suite(shape, whole, texts_of(shape, moved), 0)
+
+    assert launch_after_recording(cli, shape, damage, "--against", "logs/latest") == {1}
+
+
+@pytest.mark.parametrize(
+    "script", ["touch rank*.out", 'for log in rank*.out; do cp "$log" saved; mv saved "$log"; done']
+)
+@examples(2)
+@given(shapes())
+def test_the_numbers_of_an_earlier_launch_pass_nowhere(cli, script, shape):
+    shape = Shape(**vars(shape) | {"source": "globs"})
+    assert launch_after_recording(cli, shape, lambda *_: Path("run.sh").write_text(script)) == {3}

@@ -131,6 +131,56 @@ def test_nan_counts_on_a_rank_that_does_not_report(gate, cli):
     assert "Warning: rank 1 logs only NaN" in outcome.text
 
 
+def test_a_rank_that_logged_numbers_when_the_truth_was_recorded_may_not_log_only_nan(gate, cli):
+    gate(b=two_ranks(combine="one"))
+    files(r0=rows(), r1=rows(0.5))
+    assert cli("update", "--reason", "With b").code == 0
+    recorded = Path("logs/latest").resolve()
+    assert cli("update", "--reason", "Without b", "--task", "a").code == 0
+    files(r1=rows(loss="nan"))
+    assert cli("check").kinds("b") == {"non_finite"}
+    assert cli("compare", recorded / "b", "logs/latest/b").code == 1
+
+
+def test_ranks_may_not_move_in_opposite_directions(gate, cli):
+    gate(b=two_ranks(combine="mean"))
+    files(r0=rows(0.125), r1=rows(-0.125))
+    assert cli("update", "--reason", "With b").code == 0
+    assert cli("update", "--reason", "Without b", "--task", "a").code == 0
+    assert cli("check").code == 0
+    files(r0=rows(0.625), r1=rows(-0.625))
+    assert cli("check").kinds("b") == {"out_of_tolerance"}
+    assert cli("compare", "groundtruth/a.cpu.yaml", "logs/latest/b", "--atol", "1e-5").code == 1
+
+
+def test_a_sparse_truth_says_nothing_of_the_steps_after_its_last(gate, cli):
+    gate()
+    truth = Path("groundtruth/a.cpu.yaml")
+    head, steps = truth.read_text().split("\nsteps:\n")
+    first, *_, last = steps.splitlines()
+    truth.write_text(f"{head}\nsparse: true\nsteps:\n{first}\n{last}\n")
+    assert cli("check").code == 0
+    truth.write_text(f"{head}\nsparse: true\nsteps:\n{first}\n")
+    assert cli("check").kinds("a") == {"missing_truth"}
+
+
+@pytest.mark.parametrize("field", [{"grad_norm": "nan"}, {"loss": "0.0"}])
+def test_two_runs_that_both_diverged_are_no_pass(cli, write, field):
+    log = rows(**{name: dict.fromkeys(range(4, 9), value) for name, value in field.items()})
+    assert cli("compare", write(log), write(log)).code in (1, 3)
+
+
+def test_no_other_rank_stands_in_for_the_one_that_was_asked_for(cli):
+    for name, count in ("one", 1), ("other", 1), ("two", 2):
+        Path(name).mkdir()
+        for rank in range(count):
+            Path(name, f"workerlog.{rank}").write_text(rows())
+    assert cli("compare", "one", "two", "--rank", 1).code == 0
+    assert cli("compare", "two", "two/workerlog.1", "--rank", 1).code == 0
+    assert cli("compare", "two", "one", "--rank", 1).code == 3
+    assert cli("compare", "one", "other", "--rank", 1).code == 3
+
+
 def scale(*falls_at):
     return {step: 1024 // 2 ** sum(step > fall for fall in falls_at) for step in range(1, 9)}
 
@@ -294,7 +344,7 @@ def test_a_run_that_keeps_turning_is_flaky_even_if_things_change(gate, cli, shif
 MARKER = {"reason": "Known", "findings": ["out_of_tolerance"], "metric": "loss", "first_bad_step": 1}
 MARKED = {
     "as it says": ({}, rows(0.01), "known_defect"),
-    "with a small knock-on": ({}, rows(0.01, grad_norm={7: "1.470000"}), "known_defect"),
+    "with a small knock-on": ({"sizes": {"grad_norm": 0.0085}}, rows(0.01, grad_norm={7: "1.470000"}), "known_defect"),
     "with a new error in the norm": ({}, rows(0.01, grad_norm={7: "900.000000"}), "broken"),
     "with a loss that explodes": ({}, rows(900), "broken"),
     "at its size": ({"max_abs_diff": 0.0105}, rows(0.01), "known_defect"),
@@ -303,7 +353,7 @@ MARKED = {
     "in another metric": ({"metric": "grad_norm"}, rows(0.01), "broken"),
     "with its stated norm": ({"sizes": {"grad_norm": 900}}, rows(0.01, grad_norm={7: "900.000000"}), "known_defect"),
     "without its stated norm": ({"sizes": {"grad_norm": 900}}, rows(0.01), "broken"),
-    "with an unstated norm": ({"sizes": {}}, rows(0.01, grad_norm={7: "1.470000"}), "broken"),
+    "with an unstated norm": ({}, rows(0.01, grad_norm={7: "1.470000"}), "broken"),
     "with NaN": ({}, rows(0.01, loss={8: "nan"}), "broken"),
     "mended": ({}, rows(), "broken"),
 }
@@ -361,8 +411,7 @@ def test_a_log_that_is_only_touched_is_stale(gate, cli):
     gate(own={"command": ["bash", "train.sh"], "logs": "train.out"})
     Path("train.sh").write_text("touch train.out")
     outcome = cli("check")
-    # Where the file system cannot show what happened, the report must say that.
-    assert outcome.kinds("a") == {"stale_log"} or "cannot prove" in outcome.text
+    assert outcome.kinds("a") == {"stale_log"}
     assert Path("train.out").read_text() == rows()
 
 

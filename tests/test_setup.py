@@ -108,11 +108,11 @@ def test_a_wrong_source_is_refused_before_anything_is_built(clone, args, message
 @pytest.mark.parametrize(("args", "code"), [([], 3), (["--bisect", "--log-root", "nights"], 125)])
 def test_a_failed_set_up_leaves_no_earlier_night_as_the_latest(clone, monkeypatch, args, code):
     logs = Path("nights") if args else clone / "logs"
-    (logs / "earlier").mkdir(parents=True)
-    (logs / "latest").symlink_to("earlier")
+    (logs / "2026-01-05T020000").mkdir(parents=True)
+    (logs / "latest").symlink_to("2026-01-05T020000")
     monkeypatch.setenv("PYTHON", "false")
     assert run(clone, "nightly.sh", *args).returncode == code
-    assert [path.name for path in logs.iterdir()] == ["earlier"]
+    assert [path.name for path in logs.iterdir()] == ["2026-01-05T020000"]
 
 
 def test_a_night_locates_its_regressions_unless_it_is_bisecting(clone):
@@ -121,14 +121,17 @@ def test_a_night_locates_its_regressions_unless_it_is_bisecting(clone):
     (clone / ".venv" / "bin" / "python").symlink_to(shutil.which("echo"))
     assert (
         run(clone, "nightly.sh", "--all").stdout
-        == f"-m accuracy.check --reports --locate --log-root {clone}/logs --all\n"
+        == f"-m accuracy.check --reports --locate --explore 12 --log-root {clone}/logs --all\n"
     )
     assert "--locate" not in run(clone, "nightly.sh", "--bisect").stdout
 
 
 def test_a_night_that_is_stopped_in_set_up_leaves_no_earlier_report(clone):
     (clone / "scripts" / "setup.sh").write_text('kill -TERM "$PPID"')
-    for name in "my night.xml", "night.json", "weights.json":
-        Path(name).write_text("pass")
-    run(clone, "nightly.sh", "--junit", "my night.xml", "--json=night.json", "--", "--json", "weights.json")
-    assert [path.name for path in Path().glob("*.*")] == ["weights.json"]
+    Path("my night.xml").write_text('<testsuite name="accuracy.runs"/>')
+    for name in "night.json", "weights.json":
+        Path(name).write_text('{\n  "schema": 1,\n  "verdict": "pass"\n}')
+    Path("notes.md").write_text("My own notes")
+    reports = ["--junit", "my night.xml", "--json=night.json", "--markdown", "notes.md"]
+    run(clone, "nightly.sh", *reports, "--", "--json", "weights.json")
+    assert sorted(path.name for path in Path().glob("*.*")) == ["notes.md", "weights.json"]

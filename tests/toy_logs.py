@@ -19,3 +19,33 @@ def rows(shift=0.0, steps=range(1, 9), **fields):
 def files(**texts):
     for name, text in texts.items():
         Path(f"{name}.log").write_text(text)
+
+
+MATRIX = """\
+schema: 1
+matrix:
+  modes:
+    script: train.sh
+    steps: 8
+    limits: {loss: {atol: 1e-5}}
+    options:
+      sharding: {none: {}, stage1: {args: [--stage1]}, stage2: {args: [--stage2]}}
+      overlap: {off: {}, on: {args: [--overlap]}}
+      recompute: {off: {}, on: {args: [--recompute]}}
+      accumulate: {off: {}, on: {args: [--accumulate]}}
+"""
+# Each line of the file `bug` has flags that together make the loss wrong.
+MATRIX_TRAINER = """\
+while read -r flags || [[ $flags ]]; do
+  for flag in $flags; do [[ " $* " == *" $flag "* ]] || continue 2; done
+  exec cat bad.log
+done <bug
+cat good.log
+"""
+
+
+def write_matrix(more=""):
+    files(good=rows(), bad=rows(0.1))
+    Path("accuracy.yaml").write_text(MATRIX + more)
+    Path("train.sh").write_text(MATRIX_TRAINER)
+    Path("bug").write_text("")

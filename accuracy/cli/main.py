@@ -9,7 +9,6 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -60,14 +59,10 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _find_log_root(args: argparse.Namespace) -> None:
-    """A check that is started in a subfolder of the project belongs with the project's other checks."""
     if "log_root" in args and args.log_root is None:
-        from accuracy.suite.load import BUILT_IN, find_suite
+        from accuracy.suite.load import default_log_root
 
-        args.log_root = Path("logs")
-        with suppress(UsageError):  # The command meets the same error, and reports it.
-            if getattr(args, "suite", None) is None and (suite := find_suite()) != BUILT_IN:
-                args.log_root = suite.parent / "logs"
+        args.log_root = default_log_root(getattr(args, "suite", None))
 
 
 def _refuse_foreign_reports(args: argparse.Namespace) -> None:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from accuracy.judge.gaps import Gap, measure_gaps
 from accuracy.judge.noise_rules import MOST_ROUNDING, OTHER_SEED_GAP, lasts, raggedness
-from accuracy.judge.signs import Signs, read_signs
 from accuracy.results.findings import MOVED, Finding, Kind
 from accuracy.results.model import Stage
 from accuracy.results.trace import Trace
@@ -65,18 +65,18 @@ def diagnose(
 
 @dataclass(frozen=True)
 class _Case:
-    by_metric: dict[str, list[Signs]]
+    by_metric: dict[str, list[Gap]]
     # The first step at which ranks that should agree do not, and the first with any sign at all.
     ranks_part_at: int | None
     first: int | None
     ranks: int
     resumed_at: Sequence[int]
 
-    def signs(self, metric: str) -> Signs | None:
+    def gap(self, metric: str) -> Gap | None:
         return self.by_metric[metric][0] if metric in self.by_metric else None
 
     @property
-    def loss(self) -> Signs:
+    def loss(self) -> Gap:
         return self.by_metric["loss"][0]
 
     @property
@@ -84,23 +84,23 @@ class _Case:
         return int(self.loss.steps[0])
 
     def leaves_first(self, metric: str) -> bool:
-        signs = self.signs(metric)
-        return signs is not None and signs.onset is not None and signs.onset == self.first
+        gap = self.gap(metric)
+        return gap is not None and gap.onset is not None and gap.onset == self.first
 
     def on_ranks(self, metric: str) -> str:
         """Name the ranks, if only some of them are wrong."""
-        own = [signs for signs in self.by_metric[metric] if signs.rank is not None]
-        wrong = sorted(signs.rank or 0 for signs in own if signs.onset == self.by_metric[metric][0].onset)
+        own = [gap for gap in self.by_metric[metric] if gap.rank is not None]
+        wrong = sorted(gap.rank or 0 for gap in own if gap.onset == self.by_metric[metric][0].onset)
         return f" on rank {', '.join(map(str, wrong))} only" if 0 < len(wrong) < len(own) else ""
 
     def weights_were_right(self, step: int) -> bool:
-        weights = self.signs("param_norm")
+        weights = self.gap("param_norm")
         before = weights.before(weights.greatest, step) if weights else np.zeros(0)
         return weights is not None and len(before) > 0 and bool(before.max() <= weights.rounding)
 
     def weights_moved_before(self, step: int) -> bool:
         """Noise moves the weights too, so this counts only where the first losses show none."""
-        weights = self.signs("param_norm")
+        weights = self.gap("param_norm")
         if weights is None or self.loss.noise > self.loss.rounding:
             return False
         return bool((weights.before(weights.least, step) > weights.rounding).any())
@@ -121,10 +121,10 @@ def _open_case(
     if not parted and not any(finding.metric in METRICS for finding in findings):
         return None
     # A lasting gap can be a finding although no single step is outside its limit.
-    by_metric = read_signs(traces, use_limits=any(trace.checked and trace.bad.any() for trace in traces))
+    by_metric = measure_gaps(traces, use_limits=any(trace.checked and trace.bad.any() for trace in traces))
     if "loss" not in by_metric:
         return None
-    onsets = [ranks_signs[0].onset for ranks_signs in by_metric.values()]
+    onsets = [of_ranks[0].onset for of_ranks in by_metric.values()]
     first = min((step for step in [*onsets, *parted] if step is not None), default=None)
     return _Case(by_metric, min(parted, default=None), first, ranks, resumed_at)
 
@@ -139,11 +139,11 @@ def _other_input(case: _Case) -> Diagnosis | None:
 
 
 def _only_the_logged_rate(case: _Case) -> Diagnosis | None:
-    rate = case.signs("lr")
+    rate = case.gap("lr")
     if rate is None or rate.onset is None or rate.onset >= case.loss.steps[-1] - 1:
         return None
-    others = [signs for metric, ranks in case.by_metric.items() if metric != "lr" for signs in ranks]
-    if any((signs.least > signs.rounding).any() for signs in others):
+    others = [gap for metric, ranks in case.by_metric.items() if metric != "lr" for gap in ranks]
+    if any((gap.least > gap.rounding).any() for gap in others):
         return None
     moved = f"comes one step {way}" if (way := rate.shift()) else f"differs from step {rate.onset}"
     return Diagnosis(
@@ -156,10 +156,10 @@ def _only_the_logged_rate(case: _Case) -> Diagnosis | None:
 def _drift(case: _Case) -> Diagnosis | None:
     if not _only_noisy_metrics_moved(case):
         return None
-    noisy = [signs for metric in DRIFT for signs in case.by_metric.get(metric, ())]
-    if not all(_is_drift(signs) for signs in noisy):
+    noisy = [gap for metric in DRIFT for gap in case.by_metric.get(metric, ())]
+    if not all(_is_drift(gap) for gap in noisy):
         return None
-    size = max(np.abs(signs.gap).max() for signs in case.by_metric["loss"])
+    size = max(np.abs(gap.values).max() for gap in case.by_metric["loss"])
     is_loss_alone = size > LAST_BITS and "grad_norm" not in case.by_metric
     if is_loss_alone and len(case.loss.steps) < DRIFT_STEPS:
         return Diagnosis(
@@ -174,22 +174,22 @@ def _drift(case: _Case) -> Diagnosis | None:
 
 
 def _only_noisy_metrics_moved(case: _Case) -> bool:
-    exact = (case.signs(metric) for metric in (*INPUTS, "lr"))
-    if case.ranks_part_at is not None or any(signs and signs.onset is not None for signs in exact):
+    exact = (case.gap(metric) for metric in (*INPUTS, "lr"))
+    if case.ranks_part_at is not None or any(gap and gap.onset is not None for gap in exact):
         return False
     # The parameter norm averages noise away, so noise moves it far less than it moves the loss.
-    weights = case.signs("param_norm")
-    return weights is None or weights.least.max() <= max(5 * weights.rounding, 0.1 * np.abs(case.loss.gap).max())
+    weights = case.gap("param_norm")
+    return weights is None or weights.least.max() <= max(5 * weights.rounding, 0.1 * np.abs(case.loss.values).max())
 
 
-def _is_drift(signs: Signs) -> bool:
-    if signs.greatest.max() <= LAST_BITS:
+def _is_drift(gap: Gap) -> bool:
+    if gap.greatest.max() <= LAST_BITS:
         return True
-    if not signs.gap.any():
-        return signs.metric != "loss"
+    if not gap.values.any():
+        return gap.metric != "loss"
     # One wrong step among exact ones is a spike. A small bug leans to one side, and noise does not.
-    is_spread = len(signs.gap) > 4 and np.count_nonzero(signs.gap) > len(signs.gap) / 2
-    return bool(is_spread and not lasts(signs.gap, LAST_BITS) and np.abs(signs.gap).max() <= DRIFT[signs.metric])
+    is_spread = len(gap.values) > 4 and np.count_nonzero(gap.values) > len(gap.values) / 2
+    return bool(is_spread and not lasts(gap.values, LAST_BITS) and np.abs(gap.values).max() <= DRIFT[gap.metric])
 
 
 def _shift(case: _Case) -> Diagnosis | None:
@@ -200,7 +200,7 @@ def _shift(case: _Case) -> Diagnosis | None:
 
 
 def _scaled_loss(case: _Case) -> Diagnosis | None:
-    norm, step = case.signs("grad_norm"), case.loss.onset
+    norm, step = case.gap("grad_norm"), case.loss.onset
     if norm is None or step is None or not (factor := case.loss.whole_factor(step, case.ranks)):
         return None
     how = _name_factor(factor, case.ranks)
@@ -218,7 +218,7 @@ def _scaled_loss(case: _Case) -> Diagnosis | None:
 def _first_loss(case: _Case) -> Diagnosis | None:
     if case.start > 1:
         return None
-    norm = case.signs("grad_norm")
+    norm = case.gap("grad_norm")
     for loss in case.by_metric["loss"]:
         is_wrong = loss.starts_wrong
         if loss.starts_off and norm is not None and norm.starts_wrong:
@@ -228,13 +228,13 @@ def _first_loss(case: _Case) -> Diagnosis | None:
         # Where the next steps hide the noise, only the limit can say. A wrong adapter barely moves the first loss.
         if is_wrong or (_may_hide_noise(case, loss, norm) and loss.has_first_limit):
             where = f"at step {case.start}{case.on_ranks('loss')}"
-            like_seeds = loss.least[0] <= OTHER_SEED_GAP and raggedness(loss.gap) > MOST_ROUNDING
+            like_seeds = loss.least[0] <= OTHER_SEED_GAP and raggedness(loss.values) > MOST_ROUNDING
             also = " Another seed or GPU model would look the same." if like_seeds and _has_only_curves(case) else ""
             return Diagnosis(Stage.FORWARD, f"The loss is wrong {where}, before any update.{also}")
     return None
 
 
-def _may_hide_noise(case: _Case, loss: Signs, norm: Signs | None) -> bool:
+def _may_hide_noise(case: _Case, loss: Gap, norm: Gap | None) -> bool:
     """Whether the first loss is off, and nothing shows that this is noise beside an error of the gradient."""
     is_off = loss.starts_off and bool(loss.is_outside_limit[0])
     return is_off and not loss.starts_small and not (norm and norm.whole_factor(case.start, case.ranks))
@@ -252,10 +252,10 @@ def _rate(case: _Case) -> Diagnosis | None:
 
 
 def _first_gradient(case: _Case) -> Diagnosis | None:
-    norm = case.signs("grad_norm")
+    norm = case.gap("grad_norm")
     if norm is None or case.start > 1 or norm.steps[0] != case.start or not norm.starts_wrong:
         return None
-    loss_size = max(signs.greatest[0] for signs in case.by_metric["loss"])
+    loss_size = max(gap.greatest[0] for gap in case.by_metric["loss"])
     is_far_ahead = norm.least[0] > GRADIENT_LEAD * loss_size or norm.whole_factor(case.start, case.ranks)
     if loss_size <= 2 * case.loss.rounding or (is_far_ahead and not _may_hide_noise(case, case.loss, norm)):
         return _wrong_gradient(case, norm, case.start)
@@ -267,7 +267,7 @@ def _first_gradient(case: _Case) -> Diagnosis | None:
 
 
 def _later_gradient(case: _Case) -> Diagnosis | None:
-    norm, step = case.signs("grad_norm"), case.first
+    norm, step = case.gap("grad_norm"), case.first
     if norm is None or step is None or step == case.start or not case.leaves_first("grad_norm"):
         return None
     if case.weights_moved_before(step):
@@ -279,8 +279,8 @@ def _later_gradient(case: _Case) -> Diagnosis | None:
     return None
 
 
-def _wrong_gradient(case: _Case, norm: Signs, step: int) -> Diagnosis:
-    gap = norm.at(norm.gap, step)
+def _wrong_gradient(case: _Case, norm: Gap, step: int) -> Diagnosis:
+    gap = norm.at(norm.values, step)
     if factor := norm.whole_factor(step, case.ranks):
         how = _name_factor(factor, case.ranks)
     elif not np.isfinite(norm.at(norm.actual, step)):
@@ -334,7 +334,7 @@ def _jump(case: _Case) -> Diagnosis | None:
             f"The loss is right just after a checkpoint was loaded, and jumps {where}, after the first update. "
             "Look at the optimizer's loaded state.",
         )
-    after = loss.gap[loss.steps >= step][:5]
+    after = loss.values[loss.steps >= step][:5]
     if size > OTHER_BATCH and min(after.max(), -after.min()) > size / 3:
         return Diagnosis(
             Stage.FORWARD,
@@ -391,7 +391,7 @@ def _doubt(case: _Case) -> str | None:
             f"Too few metrics to tell more: {' and '.join(lacking)} on both sides would settle it."
         )
     for metric in "loss", "grad_norm":
-        if (known := max(signs.greatest[0] for signs in case.by_metric[metric])) > CLEARED:
+        if (known := max(gap.greatest[0] for gap in case.by_metric[metric])) > CLEARED:
             return (
                 f"The first clear sign comes at step {case.first}, but the first {metric} is known only to "
                 f"{known:.0e}, which could hide an error in any stage. More digits, or less noise, would settle it."
@@ -403,9 +403,9 @@ def _stands_out(case: _Case) -> bool:
     """Whether anything moved in a way that amplified rounding does not."""
     if not _only_noisy_metrics_moved(case):
         return True
-    noisy = (case.signs(metric) for metric in ("loss", "grad_norm", "clipped_grad_norm"))
+    noisy = (case.gap(metric) for metric in ("loss", "grad_norm", "clipped_grad_norm"))
     return any(
-        lasts(signs.gap, signs.noise) or signs.least.max() > FAR_OFF.get(signs.metric, FAR_OFF["grad_norm"])
-        for signs in noisy
-        if signs
+        lasts(gap.values, gap.noise) or gap.least.max() > FAR_OFF.get(gap.metric, FAR_OFF["grad_norm"])
+        for gap in noisy
+        if gap
     )

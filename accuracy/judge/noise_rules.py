@@ -90,7 +90,7 @@ def judge_noise(steps: Integers, repeats: Floats, actual: Floats, unit: Floats, 
     blind = BLIND_GRADIENT if metric.startswith("grad_norm") else BLIND
     if verdict.outcome is Outcome.NOISE and has_spread and _widest_lasting_gap(gap, limits, repeats) > blind:
         seen = f"the repeats lie so far apart that a change of {percent(blind)} could pass as noise"
-        remedy = "leave out a repeat that strays from the others, or give more repeats"
+        remedy = "leave out a repeat that diverged or strays from the others, or give more repeats"
         return replace(verdict, outcome=Outcome.CANNOT_TELL, seen=seen, remedy=remedy)
     if verdict.outcome is Outcome.NOISE or has_spread:
         return verdict

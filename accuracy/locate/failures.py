@@ -11,12 +11,21 @@ from accuracy.launch.status import read_status
 from accuracy.locate.cause import with_causes
 from accuracy.locate.tensor import case_of, locate
 from accuracy.results.findings import Verdict
-from accuracy.results.model import RunResult
+from accuracy.results.location import Phase
+from accuracy.results.model import RunResult, Stage
 from accuracy.runs.baselines import Baseline
 from accuracy.runs.execute import LaunchOptions, execute_all, plan_launch
 from accuracy.runs.workspace import jobs_in
 from accuracy.suite.model import Suite
 from accuracy.suite.run import Run
+
+# Every earlier phase is a part of the forward stage.
+STAGES = {
+    Phase.BACKWARD: Stage.GRADIENT,
+    Phase.GRADIENT: Stage.GRADIENT,
+    Phase.CLIP: Stage.OPTIMIZER,
+    Phase.UPDATE: Stage.OPTIMIZER,
+}
 
 
 def explain_failures(
@@ -56,8 +65,18 @@ def explain_failures(
         cases = [
             case_of(result, results, suite, baseline, options_for(result)) for result in _to_locate(results, named)
         ]
-        located = {result.name: result for result in locate(cases, suite, reruns_folder)}
+        located = {result.name: _with_measured_stage(result) for result in locate(cases, suite, reruns_folder)}
     return [located.get(result.name, result) for result in results]
+
+
+def _with_measured_stage(result: RunResult) -> RunResult:
+    """The curves allow only a guess at the stage. A location was measured, so it takes the place of that guess."""
+    if result.location is None:
+        return result
+    # A wrong learning rate shows in the tensors as a wrong update, and only the curves can tell the two apart.
+    if result.stage is Stage.SCHEDULE and result.location.phase is Phase.UPDATE:
+        return result
+    return result.updated(stage=STAGES.get(result.location.phase, Stage.FORWARD), evidence=None)
 
 
 def _to_locate(results: Sequence[RunResult], named: Collection[str]) -> list[RunResult]:

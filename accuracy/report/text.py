@@ -153,8 +153,7 @@ def lead(run: RunResult) -> Iterator[str]:
     if run.cause_summary:
         yield f"Cause: {run.cause_summary}"
     yield from location_sentences(run)
-    # The curves allow only a guess. A location was measured, so it alone explains the failure.
-    if run.evidence and not run.location:
+    if run.evidence:
         yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
     if run.cause is None and (sentence := _scope_sentence(run)):
         yield sentence

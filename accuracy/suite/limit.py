@@ -1,6 +1,7 @@
 """How far a value may lie from the expected one."""
 
 import math
+import operator
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -28,7 +29,9 @@ class Bound(Model):
 class Limit(Bound):
     float32_steps: int = Field(default=0, ge=0, description="Or within this many float32 values, if that is more")
     from_step: dict[Annotated[int, Field(ge=0)], Bound] = Field(default={}, description="Other bounds for later steps")
-    noise: bool = Field(default=False, description="Judge the whole curve by its noise, in place of any bound")
+    noise: bool = Field(
+        default=False, description="Judge the whole curve by its noise, in place of any bound", exclude_if=operator.not_
+    )
 
     @model_validator(mode="after")
     def _has_bounds_or_noise(self) -> "Limit":

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -51,6 +52,14 @@ def find_suite() -> Path:
         if (folder / ".git").is_dir() or folder == BUILT_IN.parents[1]:
             break
     return BUILT_IN
+
+
+def default_log_root(named_suite: Path | None) -> Path:
+    """A check that is started in a subfolder of a project belongs with the project's other checks."""
+    with suppress(UsageError):  # Loading the suite meets the same error, and reports it.
+        if named_suite is None and (found := find_suite()) != BUILT_IN:
+            return found.parent / "logs"
+    return Path("logs")
 
 
 def load_suite(path: Path | None = None) -> Suite:

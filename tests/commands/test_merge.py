@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import GOOD_SCRIPT, commit_all, printing, write_suite
+from toy_logs import files, rows
 
 
 @pytest.fixture
@@ -46,6 +47,36 @@ def test_an_absent_run_or_folder_is_broken(cli, machines):
 def test_different_commits_are_broken(cli, machines):
     outcome = cli("merge", *machines(between=lambda: commit_all("Next")))
     assert (outcome.code, outcome.kinds("merge")) == (3, {"mixed_commits"})
+
+
+@pytest.mark.parametrize("in_one_folder", [False, True])
+def test_every_machine_below_a_folder_counts(gate, cli, in_one_folder):
+    gate()
+    for machine, shift in ("first", 0.5), ("second", 0):
+        files(a=rows(shift))
+        cli("check", "--log-root", f"downloads/{machine}")
+    for number, night in enumerate(sorted(Path("downloads").glob("*/2*")) if in_one_folder else []):
+        night.rename(f"downloads/{night.name[:17]}-{number + 2}")
+    assert cli("merge", "downloads").code == 1
+
+
+def test_a_machines_later_check_replaces_only_the_runs_that_it_trained_again(gate, cli):
+    gate(b={})
+    files(b=rows(0.5))
+    cli("check", "--task", "b")
+    cli("check", "--task", "a")
+    assert cli("merge", "logs").code == 1
+    files(b=rows())
+    cli("check", "--task", "b")
+    assert cli("merge", "logs").code == 0
+
+
+@pytest.mark.parametrize("change", [{"started": "2020-01-05T02:00:00+00:00"}, {"trainer_flags": ["--seed", "2"]}])
+def test_parts_that_are_not_of_one_night_are_broken(cli, machines, change):
+    folders = machines()
+    result = Path("logs-a/latest/result.json")
+    result.write_text(json.dumps(json.loads(result.read_text()) | change))
+    assert cli("merge", *folders).kinds("merge") == {"mixed_commits"}
 
 
 @pytest.fixture

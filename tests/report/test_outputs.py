@@ -101,7 +101,9 @@ def test_the_tasks_are_unittest_cases(red_night, tmp_path, runner):
         (["--python", "nowhere"], "is not an executable"),
         (["--timeout", "nan"], "above 0"),
         (["--segments", "0"], "is not last, stitch"),
-        (["--seed", "1"], "unrecognized arguments"),
+        (["--max_lr", "1"], "unrecognized arguments"),
+        (["--seed", "1"], "put it after --"),
+        (["--shard", "0/2"], "counts from 1"),
     ],
 )
 def test_wrong_usage_exits_2(cli, args, said):

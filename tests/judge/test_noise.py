@@ -165,7 +165,10 @@ def test_a_suite_is_judged_by_the_repeats_that_update_stored(cli, suite):
     assert cli("compare", "groundtruth/one.cpu.yaml", "logs/latest/one", "--noise").code == 0
     assert cli("check", "--", "--seed", 6, "--bias", 0.01).code == 1
     assert cli("check", "--", "--steps", 59).code == 3
-    assert "the old truth had repeats" in cli("update", "--task", "one", "--reason", "Again").text
+    for more in [], ["--repeats", 2]:
+        refused = cli("update", "--task", "one", "--reason", "Again", *more)
+        assert (refused.code, "holds 4 runs that measure its noise" in refused.text) == (3, True)
+    assert "The old truth had repeats" in cli("update", "--task", "one", "--reason", "Again", "--repeats", 1).text
 
 
 def test_fail_fast_lets_a_curve_that_is_judged_by_noise_finish(cli, suite):

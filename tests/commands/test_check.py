@@ -4,7 +4,9 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from support import GOOD_SCRIPT, commit_all, git, printing, write_suite
+from toy_logs import files, rows
 
 
 def test_against_needs_no_truth_and_reads_latest_before_it_moves(cli, tmp_path):
@@ -64,3 +66,53 @@ def test_failed_reruns_only_the_red_runs(cli, tmp_path):
     assert [run["name"] for run in again.report["runs"]] == ["moved", "crashed"]
     assert (again.code, again.report["partial"]) == (0, True)
     assert "nothing failed" in cli("check", "--suite", suite, "--failed").err
+
+
+def test_a_retry_against_latest_is_still_held_against_the_good_night(gate, cli):
+    gate()
+    files(a=rows(0.5))
+    assert [cli("check", "--against", "logs/latest").code for _ in range(3)] == [1, 1, 1]
+    files(a=rows())
+    assert cli("check", "--against", "logs/latest").code == 0
+
+
+def test_failed_launches_and_judges_as_the_failed_check_did(cli, tmp_path, monkeypatch):
+    script = f"if [[ $1$FLAGS_bug == --bugyes ]]; then {printing(1, 2, 3)}; else {GOOD_SCRIPT}; fi"
+    suite = write_suite(tmp_path / "elsewhere", {"a": script})
+    Path("elsewhere/groundtruth").rename("truths")
+    with monkeypatch.context() as first:
+        first.setenv("FLAGS_bug", "yes")
+        assert cli("check", "--suite", suite, "--groundtruth", "truths", "--", "--bug").code == 1
+    assert [cli("check", "--failed").code for _ in range(2)] == [1, 1]
+    assert cli("check", "--failed", "--", "--mended").code == 0
+
+
+def test_failed_brings_the_reference_that_a_run_disagreed_with(gate, cli):
+    gate(b={})
+    files(a=rows(-8e-6), b=rows(8e-6))
+    assert cli("check").run("b")["verdict"] == "regression"
+    assert cli("check", "--failed").code == 1
+
+
+def test_a_subfolder_has_the_suite_and_the_logs_of_its_project(gate, cli, monkeypatch):
+    gate()
+    Path("src").mkdir()
+    monkeypatch.chdir("src")
+    assert cli("check").run("a")["verdict"] == "pass"
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("report", ["a.log", "accuracy.yaml", "groundtruth/a.cpu.yaml"])
+def test_a_report_replaces_no_other_file(gate, cli, report):
+    gate()
+    before = Path(report).read_text()
+    assert cli("check", "--markdown", report).code == 2
+    assert Path(report).read_text() == before
+
+
+def test_our_link_replaces_no_file_of_the_users(gate, cli):
+    gate()
+    Path("mine").mkdir()
+    Path("mine/latest").write_text("global_step81000")
+    assert cli("check", "--log-root", "mine").code == 2
+    assert Path("mine/latest").read_text() == "global_step81000"

@@ -1,9 +1,9 @@
 """Which GPUs a run gets, and what is recorded of someone's own trainer. nvidia-smi is a script, and no GPU is used."""
 
-import json
 import os
 import platform
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -155,18 +155,19 @@ def test_a_script_is_watched_for_its_python_and_a_gpu_counts_once_cuda_is_loaded
     assert cli("check").run("toy")["platform"] == "NVIDIA A10 + NVIDIA H100"
 
 
-def test_a_truth_stored_when_the_cpu_was_assumed_holds_with_its_limits_until_the_gpu_has_one(cli, suite):
-    replace_in(Path("accuracy.yaml"), "    steps: 3", "    steps: 3\n    platform_limits: {cpu: {loss: {atol: 1e-3}}}")
-    Path("single.sh").write_text(printing(0.8, 0.7001, 0.6))
-    kept = cli("check", "--gpus", "0")
-    assert kept.code == 0
-    assert "given NVIDIA H100, and answers to the truth stored for cpu" in json.dumps(kept.run("single"))
-
+def test_a_gpu_never_answers_to_the_truth_of_a_cpu_and_never_replaces_it(cli, suite):
+    assert cli("check", "--gpus", "0").kinds("single") == {"missing_truth"}
     Path("single.sh").write_text(printing(0.8, 0.75, 0.6, pause=0.3))
     assert cli("update", "--gpus", "0", "--reason", "First on this GPU").code == 0
     assert truths() == ["toy.cpu.yaml", "toy.nvidia-h100.yaml"]
     assert cli("check", "--gpus", "0", "--fail-fast").code == 0
     assert cli("check").code == 1
+
+
+def test_a_gpu_whose_model_cannot_be_asked_is_still_no_cpu(cli, suite):
+    Path(shutil.which("nvidia-smi")).write_text("#!/bin/sh\nexit 9\n")
+    assert cli("update", "--gpus", "0", "--reason", "First on this GPU").code == 0
+    assert truths() == ["toy.cpu.yaml", "toy.gpu.yaml"]
 
 
 def test_a_truth_that_is_known_to_come_from_a_cpu_does_not_answer_for_a_gpu(cli):

@@ -168,3 +168,9 @@ def test_a_curve_that_crosses_zero_is_judged_by_its_typical_size():
 
 def test_sizes_are_written_without_an_exponent():
     assert [percent(1.23e-7), percent(-0.005, "+"), percent(3, "+")] == ["0.000012%", "-0.5%", "+300%"]
+
+
+@pytest.mark.parametrize("stray", [0.002, 0.005, 0.01, 0.03, -0.01, -0.03])
+@pytest.mark.parametrize("bug", [0.05, 0.1, -0.05])
+def test_no_stray_repeat_lets_a_loss_that_is_5_percent_off_pass(stray, bug):
+    assert judged(STEPS, KERNELS + bug, [0, KERNELS, stray]).outcome is not Outcome.NOISE

@@ -1,5 +1,6 @@
 """`calibrate`, on a trainer whose noise is known: it grows from 1e-5 at step 1 to 1e-3 at step 40."""
 
+import datetime
 import itertools
 import random
 from dataclasses import replace
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import replace_in
+from toy_logs import files, rows
 
 from accuracy.base.rules import under_rules_of
 from accuracy.suite.calibration import Launched
@@ -294,8 +296,24 @@ def test_limits_fall_as_the_noise_of_seeds_does(cli, write):
     assert run["false_alarms"] == 0
 
 
+def test_a_limit_that_would_pass_a_bug_is_not_stored(cli, suite, write):
+    logs = [write(rows(shift, steps=range(1, 41))) for shift in (5, 5.6)]
+    refused = cli("calibrate", *logs, "--task", "train", "--write", "--reason", "Noise")
+    assert (refused.code, "a real bug would pass it" in refused.text) == (3, True)
+    assert suite.read_text() == SUITE
+
+
+def test_a_stored_limit_that_would_pass_a_bug_is_not_obeyed(gate, cli):
+    stored = {"reason": "Noise", "date": datetime.date(2026, 1, 5), "samples": 2, "limits": {"loss": {"rtol": 1.0}}}
+    gate(top={"calibrated": {"cpu": {"a": stored}}})
+    files(a=rows(0.05))
+    assert cli("check").code == 0
+    files(a=rows(0.25))
+    assert cli("check").kinds("a") == {"cannot_tell"}
+
+
 def test_limits_that_would_pass_a_large_change_say_so(cli, noisy):
-    assert "could pass at every step" in cli("calibrate", noisy(0.1), noisy(0.1)).text
+    assert "could pass at every step" in cli("calibrate", noisy(0.03), noisy(0.03)).text
     assert "could pass" not in cli("calibrate", noisy(), noisy()).text
 
 

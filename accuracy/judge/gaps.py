@@ -1,4 +1,4 @@
-"""What one metric's gap proves, given its printed digits and its noise. The diagnosis reasons from these signs.
+"""What one metric's gap proves, given its printed digits and its noise. The diagnosis reasons from this.
 
 A printed number stands for a range. So a gap has a least size, which is what can be held against a stage, and a
 greatest size, which is what can be said in a stage's defence. Every size here is relative to the expected value.
@@ -25,8 +25,8 @@ RAGGED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Signs:
-    """One metric of one rank, at the steps where the expected value is known."""
+class Gap:
+    """How far one metric of one rank lies from the expected one, at the steps where the expected value is known."""
 
     metric: str
     rank: int | None
@@ -40,7 +40,7 @@ class Signs:
     has_first_limit: bool
 
     @classmethod
-    def of(cls, trace: Trace, use_limits: bool) -> "Signs":
+    def of(cls, trace: Trace, use_limits: bool) -> "Gap":
         known = np.isfinite(trace.expected)
         outside = trace.bad if use_limits and trace.checked else np.ones(len(known), bool)
         # Where repeats have measured the noise, a value is known no better than to their band.
@@ -63,7 +63,7 @@ class Signs:
         return np.where(size > 0, size, size.max() or 1.0)
 
     @cached_property
-    def gap(self) -> Floats:
+    def values(self) -> Floats:
         """A value that is not finite counts as very far off, so that sums over the gap stay finite."""
         with np.errstate(invalid="ignore", over="ignore"):
             gap = np.nan_to_num((self.actual - self.expected) / self.scale, nan=np.inf)
@@ -72,11 +72,11 @@ class Signs:
     @cached_property
     def least(self) -> Floats:
         # Two values that are all but equal can be printed one unit apart. Decimals are not exact in binary.
-        return np.asarray(np.maximum(np.abs(self.gap) - 1.001 * self.unit / self.scale, 0.0))
+        return np.asarray(np.maximum(np.abs(self.values) - 1.001 * self.unit / self.scale, 0.0))
 
     @cached_property
     def greatest(self) -> Floats:
-        return np.asarray(np.abs(self.gap) + self.unit / self.scale)
+        return np.asarray(np.abs(self.values) + self.unit / self.scale)
 
     @cached_property
     def rounding(self) -> float:
@@ -85,12 +85,12 @@ class Signs:
     @cached_property
     def starts_small(self) -> bool:
         """Whether the first steps are close enough that noise, if there is any, is not hidden under a larger gap."""
-        return bool(np.abs(self.gap[:EARLY_STEPS]).max() <= EARLY_NOISE.get(self.metric, 0.0))
+        return bool(np.abs(self.values[:EARLY_STEPS]).max() <= EARLY_NOISE.get(self.metric, 0.0))
 
     @cached_property
     def noise(self) -> float:
         """The size that rounding can explain: that of float32, or more where the first steps show more."""
-        early = self.gap[:EARLY_STEPS]
+        early = self.values[:EARLY_STEPS]
         # Noise is there from the first update on. A gap that begins later has another cause.
         is_noisy = self.starts_small and _is_ragged(early) and self.least[:2].max() > self.rounding
         return max(self.rounding, 3 * raggedness(early) if is_noisy else 0.0)
@@ -115,13 +115,13 @@ class Signs:
     @cached_property
     def starts_wrong(self) -> bool:
         """Whether the first value is off by more than any rounding, or by an amount that the next steps repeat."""
-        is_steady = len(self.steps) > 2 and self.least[0] > 3 * raggedness(self.gap[:EARLY_STEPS])
+        is_steady = len(self.steps) > 2 and self.least[0] > 3 * raggedness(self.values[:EARLY_STEPS])
         # A limit may be wide because each run has its own seed, and then the first values differ too.
         is_large = self.least[0] > MOST_ROUNDING and self.is_outside_limit[0]
         return self.starts_off and bool(is_large or is_steady)
 
     def at(self, sizes: Floats, step: int) -> float:
-        """Pick one step from `gap`, `least` or `greatest`. It is NaN if the metric was not logged there."""
+        """Pick one step from `values`, `least` or `greatest`. It is NaN if the metric was not logged there."""
         found = sizes[self.steps == step]
         return float(found[-1]) if len(found) else np.nan
 
@@ -130,7 +130,7 @@ class Signs:
 
     def whole_factor(self, step: int, likely: int) -> float | None:
         """Return 4 or 1/4 if that is the ratio of the values, as far as the digits and the noise can show."""
-        ratio = 1 + self.at(self.gap, step)
+        ratio = 1 + self.at(self.values, step)
         slack = min(0.01, 1e-4 + 2 * self.at(self.unit / self.scale, step) + self.noise)
         factors = (factor for whole in [likely, *range(2, 65)] if whole > 1 for factor in (whole, 1 / whole))
         # The larger the factor, the closer are its neighbours, and the less a match proves.
@@ -154,12 +154,12 @@ def _is_ragged(gap: Floats) -> bool:
     return bool(gap.any() and len(gap) > 2 and raggedness(gap) >= RAGGED_SHARE * np.sqrt(np.mean(gap**2)))
 
 
-def read_signs(traces: Sequence[Trace], use_limits: bool) -> dict[str, list[Signs]]:
-    """Return the signs of each metric's ranks. The rank that went wrong first, or else starts worst, leads."""
-    by_metric: dict[str, list[Signs]] = {}
+def measure_gaps(traces: Sequence[Trace], use_limits: bool) -> dict[str, list[Gap]]:
+    """Return the gaps of each metric's ranks. The rank that went wrong first, or else starts worst, leads."""
+    by_metric: dict[str, list[Gap]] = {}
     for trace in traces:
         if np.isfinite(trace.expected).any():
-            by_metric.setdefault(trace.metric, []).append(Signs.of(trace, use_limits))
+            by_metric.setdefault(trace.metric, []).append(Gap.of(trace, use_limits))
     for ranks in by_metric.values():
-        ranks.sort(key=lambda signs: (np.inf if signs.onset is None else signs.onset, -signs.least[0]))
+        ranks.sort(key=lambda gap: (np.inf if gap.onset is None else gap.onset, -gap.least[0]))
     return by_metric

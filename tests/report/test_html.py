@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 from support import CORE_RUNS, GOOD_SCRIPT, HOSTILE, ROOT, printing, replace_in, write_suite
+from toy_logs import write_matrix
 
 from accuracy.report.plots import ACTUAL
 
@@ -111,3 +112,14 @@ def test_the_picture_of_a_step_marks_the_first_wrong_tensor(cli, opened, monkeyp
     labels = re.findall(r">([^<>]+)</text>", base64.b64decode(source.partition(",")[2]).decode())
     assert labels[:5] == ["weights", "forward", "backward", "gradient", "update"]
     assert "first wrong: forward, second" in labels
+
+
+def test_a_matrix_is_a_grid_with_its_cause_marked(cli, opened):
+    write_matrix()
+    assert cli("update", "--reason", "First", "--task", "modes+plain").code == 0
+    Path("bug").write_text("--stage1 --overlap")
+    cli("check", "--locate", "--html", "report.html")
+    page = opened("report.html")
+    assert page.locator(".grid th[scope=row]").count() == 9
+    assert page.locator(".grid .cause").get_attribute("title").startswith("overlap=on with sharding=stage1")
+    assert page.locator(".grid td.pass").count() > 20

@@ -4,10 +4,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
 from support import row
+from toy_logs import files, rows
+
+import accuracy.files
 
 
 def test_an_update_records_the_reference_and_then_the_check_passes(night):
@@ -127,3 +131,25 @@ def test_the_offered_command_works_and_does_not_name_latest(night, cli, tmp_path
     assert "latest" not in offered
     assert cli("update", *shlex.split(offered.replace("...", "Intended"))[3:]).code == 0
     assert night.check().code == 0
+
+
+def test_all_truths_are_written_or_none(gate, cli, monkeypatch):
+    files(b=rows())
+    gate(b={"reference": None, "steps": 8, "limits": {"loss": {"atol": 1e-5}}})
+    assert cli("update", "--reason", "Both").code == 0
+    before = {path: path.read_bytes() for path in Path("groundtruth").iterdir()}
+    write_draft = accuracy.files._write_draft
+
+    def until_the_disk_is_full(draft, content, like):
+        if like.name == "b.cpu.yaml":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_draft(draft, content, like)
+
+    monkeypatch.setattr(accuracy.files, "_write_draft", until_the_disk_is_full)
+    assert cli("update", "--reason", "Again").code == 3
+    assert {path: path.read_bytes() for path in Path("groundtruth").iterdir()} == before
+
+
+def test_the_built_in_truth_is_not_rewritten_from_an_unrelated_folder(cli):
+    refused = cli("update", "--reason", "Mine", "--dry-run")
+    assert (refused.code, "run `accuracy init` first" in refused.text) == (2, True)
