@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Sourced in place of common.sh by the runs of mixtures of experts, and by the check of gradients.
+# Sourced in place of common.sh by the runs of mixtures of experts.
 source "$(dirname "${BASH_SOURCE[0]}")/recipes.sh"
 
 # The corrections under which each family meets its mathematics. docs/defects.md explains them.
@@ -14,14 +14,3 @@ qwen=("${moe[@]}" --model_type qwen2_moe --micro_batch_size 4 --grad_clip 1.9)
 deepseek=("${moe[@]}" --model_type deepseek_v2 --num_hidden_layers 3 --grad_clip 2.8)
 
 expert_parallel=(--dp_degree 2 --use_expert_parallel true)
-
-# Prints a list of corrections with one left out: without NAME LIST
-without() {
-  local list=",$2,"
-  echo "${list/,$1,/,}"
-}
-
-# One family against mathematics, with all its corrections but one: uncorrected FAMILY NAME LIST [FLAG...]
-uncorrected() {
-  launch 1 gradients --families "$1" --corrections "$(without "$2" "$3")" "${@:4}"
-}

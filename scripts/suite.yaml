@@ -6,6 +6,10 @@ default: [single, dp, sharding, mp]
 jobs: auto
 defaults: {logs: log_dir, cwd: null, timeout: 600, stall_timeout: 120, private_network: true, fingerprints: true}
 
+matrix:
+  families: matrix/families.yaml
+  finetuning: matrix/finetuning.yaml
+
 tasks:
   single:
     about: One card, dynamic and static graph
@@ -115,8 +119,17 @@ tasks:
     about: Schedules, samplers, clips and AdamW's options, each by itself
     runs: [acc_components]
   gradients:
-    about: Every model family on one card, against finite differences and its routing formulas
-    runs: [acc_gradients]
+    about: The families that train in other tasks, against finite differences and their formulas
+    runs:
+      - acc_gradients
+      - families+family=gpt+relation=mathematics
+      - families+family=qwen2+relation=mathematics
+      - families+family=qwen2_moe+relation=mathematics
+      - families+family=mixtral+relation=mathematics
+      - families+family=deepseek_v2+relation=mathematics
+      - families+family=deepseek_v3+relation=mathematics
+      - families+family=vha+relation=mathematics
+      - families+family=lora+relation=mathematics
   moe:
     about: Qwen2-MoE and DeepSeek-V2 with expert parallel, Mixtral with dp, and DeepSeek-V3
     runs:
@@ -169,16 +182,8 @@ tasks:
       - acc_defect_tensor_parallel_norm
       - acc_defect_stage3_weight_decay
       - acc_defect_recompute_full
-      - acc_defect_dispatch_mask
-      - acc_defect_routed_scaling
-      - acc_defect_sequence_loss
-      - acc_defect_topk_norm
       - acc_defect_aux_loss_accumulation
       - acc_defect_expert_gradients
-      - acc_defect_mixtral_where
-      - acc_defect_moe_cumsum
-      - acc_defect_router_logits
-      - acc_defect_deepseek_rope
   gpt2:
     about: The hybrid evaluation on pretrained GPT-2, which it downloads
     runs: [acc_gpt2_single, acc_gpt2_tp_pp_sp]
@@ -237,7 +242,6 @@ recipes:
   tuner: {reference: acc_tuner_plan, steps: 0, facts: [meshes, cost, plan.*]}
 
   # docs/experts.md, docs/amp.md and docs/trainer.md explain these.
-  gradients: {reference: acc_gradients, steps: 0, facts: [data_digest]}
   mixtral:
     <<: *training
     reference: acc_mixtral_single
@@ -416,56 +420,6 @@ fact_sets:
     matmul_dtype: {equals: float16}
   trainer_resumed:
     resumed_after_step: {equals: 8}
-
-  # One card against mathematics. Each error is relative, and float32's rounding makes it a few millionths at most.
-  dense_mathematics:
-    gpt.gradients_checked: {equals: 36}
-    gpt.gradient_error: &gradient {max: 5e-5, otherwise: regression}
-    gpt.evaluation_error: &forward {max: 2e-6, otherwise: regression}
-    gpt.rounding_error: *forward
-    vha.gradients_checked: {equals: 34}
-    vha.gradient_error: *gradient
-    vha.evaluation_error: *forward
-    vha.rounding_error: *forward
-    llama.gradients_checked: {equals: 21}
-    llama.gradient_error: *gradient
-    llama.evaluation_error: *forward
-    llama.rounding_error: *forward
-    qwen2.gradients_checked: {equals: 27}
-    qwen2.gradient_error: *gradient
-    qwen2.evaluation_error: *forward
-    qwen2.rounding_error: *forward
-    lora.gradients_checked: {equals: 28}
-    lora.gradient_error: *gradient
-    lora.evaluation_error: *forward
-    lora.rounding_error: *forward
-  mixtral_mathematics:
-    mixtral.gradients_checked: {equals: 65}
-    mixtral.gradient_error: *gradient
-    mixtral.evaluation_error: *forward
-    mixtral.rounding_error: *forward
-    mixtral.routing_error: *forward
-    mixtral.aux_loss_error: *forward
-  qwen_mathematics:
-    qwen2_moe.gradients_checked: {equals: 79}
-    qwen2_moe.gradient_error: *gradient
-    qwen2_moe.evaluation_error: *forward
-    qwen2_moe.rounding_error: *forward
-    qwen2_moe.routing_error: *forward
-    qwen2_moe.aux_loss_error: *forward
-  deepseek_mathematics:
-    deepseek_v2.gradients_checked: {equals: 52}
-    deepseek_v2.gradient_error: *gradient
-    deepseek_v2.evaluation_error: *forward
-    deepseek_v2.rounding_error: *forward
-    deepseek_v2.routing_error: *forward
-    deepseek_v2.aux_loss_error: *forward
-    deepseek_v3.gradients_checked: {equals: 49}
-    deepseek_v3.gradient_error: *gradient
-    deepseek_v3.evaluation_error: *forward
-    deepseek_v3.rounding_error: *forward
-    deepseek_v3.routing_error: *forward
-    deepseek_v3.aux_loss_error: *forward
 
 # Each run starts the script of its name. With `combine: mean` each rank logs the loss of its own data shard.
 # Otherwise every rank logs the whole batch's, and `rank_limit` holds them together.
@@ -1162,10 +1116,6 @@ runs:
       findings: [mode_not_proven]
       metric: attention_passes
 
-  acc_gradients:
-    recipe: gradients
-    proves: [dense_mathematics, mixtral_mathematics, qwen_mathematics, deepseek_mathematics]
-
   acc_qwen_single:
     recipe: qwen
     proves: [dygraph, all_data, whole_model, all_experts, every_token]
@@ -1351,42 +1301,6 @@ runs:
     rank_limit: {atol: 1e-7}
     proves: [half_experts]
 
-  acc_defect_dispatch_mask:
-    recipe: gradients
-    facts:
-      deepseek_v2.gradient_error: *gradient
-    known_defect:
-      reason: a gradient flows through the boolean mask that dispatches tokens to experts
-      findings: [fact_out_of_bounds]
-      metric: deepseek_v2.gradient_error
-
-  acc_defect_routed_scaling:
-    recipe: gradients
-    facts:
-      deepseek_v2.evaluation_error: *forward
-    known_defect:
-      reason: DeepSeek's routed scaling factor applies in evaluation only
-      findings: [fact_out_of_bounds]
-      metric: deepseek_v2.evaluation_error
-
-  acc_defect_sequence_loss:
-    recipe: gradients
-    facts:
-      deepseek_v2.aux_loss_error: *forward
-    known_defect:
-      reason: DeepSeek's auxiliary loss of a sequence is a constant
-      findings: [fact_out_of_bounds]
-      metric: deepseek_v2.aux_loss_error
-
-  acc_defect_topk_norm:
-    recipe: gradients
-    facts:
-      qwen2_moe.routing_error: *forward
-    known_defect:
-      reason: Qwen2-MoE ignores norm_topk_prob
-      findings: [fact_out_of_bounds]
-      metric: qwen2_moe.routing_error
-
   acc_defect_aux_loss_accumulation:
     recipe: deepseek
     proves: [dygraph, all_data, whole_model, all_experts]
@@ -1420,34 +1334,6 @@ runs:
       first_bad_step: 1
       max_abs_diff: 7.5e-4
       sizes: {grad_norm: 4.0e-2, gate_aux_loss: 2.4e-3, held_out_loss: 6.5e-4}
-
-  acc_defect_mixtral_where:
-    recipe: gradients
-    known_defect:
-      reason: Mixtral crashes on the shape of its experts' indices
-      findings: [crash]
-      error: Broadcast dimension mismatch
-
-  acc_defect_moe_cumsum:
-    recipe: gradients
-    known_defect:
-      reason: the gate of Qwen2-MoE and DeepSeek crashes on the type of a cumulative sum
-      findings: [crash]
-      error: Type promotion only support
-
-  acc_defect_router_logits:
-    recipe: gradients
-    known_defect:
-      reason: Qwen2-MoE crashes when asked for its load-balancing loss
-      findings: [crash]
-      error: The axis is expected to be in range of [0, 0)
-
-  acc_defect_deepseek_rope:
-    recipe: gradients
-    known_defect:
-      reason: DeepSeek-V2 crashes with its default rotary embedding
-      findings: [crash]
-      error: The shape of input[0] and input[1] is expected to be equal
 
   # This one downloads the weights, and the next reads them from the cache.
   acc_gpt2_single:

@@ -42,7 +42,6 @@ def test_the_runs_for_gpus_unscale_their_gradients_and_state_their_route():
 @pytest.mark.parametrize(
     ("run", "flags", "message"),
     [
-        ("acc_gradients", "--families lama", "--families has 'lama'; choose from"),
         ("acc_trainer_single", "--loader_samples 20", "the Trainer takes no --loader_samples"),
     ],
 )

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +20,8 @@ from accuracy.workloads.models.records import EXPERTS
 from accuracy.workloads.weights import Weights
 
 Doubles = NDArray[np.float64]
+# It takes the actual value, the expected one, and what to call them.
+Comparison = Callable[[Any, Any, str], None]
 
 
 def normalised(weights: Doubles) -> Doubles:
@@ -55,7 +57,7 @@ class Mixture(Family, ABC):
         # Since the last update: the tokens that each expert got, and each micro-batch's auxiliary losses.
         self._tokens = np.zeros(EXPERTS, np.int64)
         self._losses: dict[str, list[float]] = defaultdict(list)
-        self._narrowest_choice = math.inf
+        self.narrowest_choice = math.inf
 
     def check(self) -> None:
         super().check()
@@ -119,16 +121,19 @@ class Mixture(Family, ABC):
         tokens, losses = np.split(totals.numpy(), [EXPERTS])
         columns = {f"expert{index}_tokens": int(count) for index, count in enumerate(tokens)}
         means = dict(zip(self._losses, losses / ranks, strict=True))
+        self.forget_batches()
+        return columns | means
+
+    def forget_batches(self) -> None:
         self._tokens[:] = 0
         self._losses.clear()
-        return columns | means
 
     def facts(self) -> dict[str, object]:
         return {"experts_held": sum(expert is not None for expert in self.passages[0].block.experts)}
 
     def final_facts(self, before: Weights, after: Weights) -> dict[str, object]:
         """Rounding can send a token to another expert only if this is about 1e-6 or less."""
-        return {"narrowest_choice": f"{self._narrowest_choice:.1e}"}
+        return {"narrowest_choice": f"{self.narrowest_choice:.1e}"}
 
     # The formulas.
 
@@ -136,23 +141,23 @@ class Mixture(Family, ABC):
         """Mark the highest scores along the last axis."""
         ordered = np.sort(scores)
         last_chosen, first_rejected = ordered[..., -count], ordered[..., -count - 1]
-        self._narrowest_choice = min(self._narrowest_choice, float(np.min(1 - first_rejected / last_chosen)))
+        self.narrowest_choice = min(self.narrowest_choice, float(np.min(1 - first_rejected / last_chosen)))
         return scores >= last_chosen[..., None]
 
-    def routing_errors(self, batch: Batch) -> dict[str, float]:
-        """After one batch on one card: the relative errors of the blocks' outputs and of the auxiliary loss."""
-        return {
-            "routing_error": float(np.max([self._output_error(passage) for passage in self.passages])),
-            "aux_loss_error": abs(float(np.mean(self._losses["aux_loss"])) / self.auxiliary_loss(batch) - 1),
-        }
+    def compare_routing(self, batch: Batch, compare_outputs: Comparison, compare_losses: Comparison) -> None:
+        """After one batch on one card, hold the blocks' outputs and the auxiliary loss against their formulas."""
+        for number, passage in enumerate(self.passages):
+            compare_outputs(passage.outputs.numpy(), self._expected_output(passage), f"block {number} of experts")
+        if self._losses["aux_loss"]:
+            compare_losses(float(np.mean(self._losses["aux_loss"])), self.auxiliary_loss(batch), "the auxiliary loss")
 
-    def _output_error(self, passage: Passage) -> float:
+    def _expected_output(self, passage: Passage) -> Doubles:
         """Give every token to every expert, and weight the results."""
         weights = self.routing_weights(passage)
         expected = np.array(self.shared_output(passage), np.float64)
         for index, expert in enumerate(passage.block.experts):
             expected = expected + weights[..., index, None] * expert(passage.inputs).numpy()
-        return float(np.abs(passage.outputs.numpy() - expected).max() / np.abs(expected).max())
+        return expected
 
 
 class SwitchBalanced(Mixture):

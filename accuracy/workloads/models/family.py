@@ -81,7 +81,10 @@ class Family:
         recorded = {
             key: value(flags.shape) if callable(value) else value for key, value in self.record.settings.items()
         }
-        return self.model_class.config_class(**implied | recorded | self.options() | settings)
+        config = self.model_class.config_class(**implied | recorded | self.options() | settings)
+        # The constructor of Llama's configuration forgets these two.
+        config.update({key: settings[key] for key in ("fuse_attention_qkv", "fuse_attention_ffn") if key in settings})
+        return config
 
     def options(self) -> dict[str, Any]:
         try:

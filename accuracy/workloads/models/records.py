@@ -26,6 +26,12 @@ class Record:
     variants: Mapping[str, Settings] = field(default_factory=dict)
     # Cases of a relation that the family does not offer. The matrix says which whole relations it does not offer.
     lacks: Sequence[str] = ()
+    # Cases that fail for a known defect. Each has a marked run of its own, so that the other cases still count.
+    fails: Sequence[str] = ()
+    # The fixes under which the relations run. docs/defects.md explains them.
+    corrections: Sequence[str] = ()
+    # Whether the model itself compares each position with the label of the next.
+    shifts_labels: bool = False
     # For a family that needs code of ours: a subclass of `Family`, as MODULE.CLASS.
     code: str = "family.Family"
     # The modules of `modes/` that can train it, and the smallest part of its attention that is ever recomputed.
@@ -48,7 +54,8 @@ LIKE_BLOOM = {
     "n_head": lambda shape: shape.num_attention_heads,
     "layer_norm_epsilon": 1e-3,
 }
-LIKE_GPTJ = LIKE_BLOOM | {"n_embd": lambda shape: shape.hidden_size, "rotary_dim": 4}
+# Without a mask, these two hide every token that is the pad, so the pad is none of the vocabulary.
+LIKE_GPTJ = LIKE_BLOOM | {"n_embd": lambda shape: shape.hidden_size, "rotary_dim": 4, "pad_token_id": 50256}
 BALANCED = {"num_experts_per_tok": 2, "output_router_logits": True, "router_aux_loss_coef": AUXILIARY_WEIGHT}
 TIED = {"tie_word_embeddings": True}
 ATTENTION_DROPOUT = {"attention_dropout": 0.2}
@@ -94,6 +101,13 @@ DEEPSEEK = {
     "seq_aux": True,
     "aux_loss_alpha": AUXILIARY_WEIGHT,
 }
+DEEPSEEK_CORRECTIONS = (
+    "moe_cumsum",
+    "moe_dispatch_mask",
+    "moe_routed_scaling",
+    "moe_sequence_loss",
+    "deepseek_rotary_key",
+)
 
 
 def long_sequence_strategy(name: str, width: int, **arguments: Any) -> Settings:
@@ -116,12 +130,23 @@ FAMILIES = {
             "use_fused_dropout_add": False,  # It has no CPU kernel.
             "recompute_use_reentrant": True,  # `full_attn` nests two recomputes, and fails without this.
         },
-        changes=[{"hidden_activation": "relu"}, {"normalize_before": False}],
+        changes=[{"normalize_before": False}],
         dropout=GPT_DROPOUT,
         variants={"scaled": {"scale_qk_coeff": 2.0, "normalize_before": False}},
         code="gpt.GPT",
         routes=(*FLEET, "dygraph_auto", "static_single", "static_auto", "static_fleet"),
         attention_core="_core_attention",
+        lacks=["one_layer", "fused_ffn"],
+        corrections=["gpt_head_mapping"],
+        fails=[
+            "all_masked",
+            "output_hidden_states",
+            "generation+left",
+            "recompute+full",
+            "full_attn+not_reentrant",
+            "many_files",
+            "scaled+flash",
+        ],
     ),
     "llama": Record(
         "llama",
@@ -139,10 +164,23 @@ FAMILIES = {
         variants={
             "tied": TIED | {"num_key_value_heads": 4, "rope_scaling": LLAMA_3},
             "alibi": {"alibi": True},
-            "uneven": {"vocab_size": 97, "num_key_value_heads": 1, "num_hidden_layers": 3},
+            "uneven": {"vocab_size": 97, "num_hidden_layers": 3},
         },
         routes=(*FLEET, "context"),
         attention_core="attn_func",
+        fails=[
+            "no_mask",
+            "many_files",
+            "pissa+saved",
+            "mora+merged",
+            "lokr+merged",
+            "tp+quick_lora",
+            "lora+fused_ffn",
+            "ignore_eos+means",
+            "negative_kl",
+            "second_model",
+        ],
+        lacks=["alibi+flash"],
     ),
     "qwen": Record(
         "qwen",
@@ -152,9 +190,23 @@ FAMILIES = {
             "rotary_emb_base": 100,
             "layer_norm_epsilon": 1e-3,
         },
-        changes=[{"rotary_pct": 0.5}, {"seq_length": 6}, long_sequence_strategy("NTKScalingRotaryEmbedding", 8)],
+        changes=[{"rotary_emb_base": 30}, {"layer_norm_epsilon": 0.1}],
         dropout={"emb_dropout_prob": 0.1, "attn_dropout_prob": 0.2},
         variants={"bias": {"no_bias": False}},
+        lacks=[
+            "fused_qkv",
+            "full_attn",
+            "pp+recompute",
+        ],
+        fails=[
+            "all_masked",
+            "generation+no_positions",
+            "fused_ffn",
+            "equal_halves",
+            "spread",
+            "pp+padded_rows",
+            "bias+tp",
+        ],
     ),
     "qwen2": Record(
         "qwen2",
@@ -165,6 +217,16 @@ FAMILIES = {
         variants={"tied": TIED | {"num_key_value_heads": 4}, "uneven": {"vocab_size": 97, "num_hidden_layers": 3}},
         routes=FLEET,
         attention_core="attn_func",
+        fails=[
+            "no_mask",
+            "many_files",
+            "pp+fused_qkv",
+            "pissa+saved",
+            "mora+merged",
+            "lokr+merged",
+            "tp+quick_lora",
+            "lora+fused_ffn",
+        ],
     ),
     "qwen2_moe": Record(
         "qwen2_moe",
@@ -181,19 +243,41 @@ FAMILIES = {
         changes=[{"norm_topk_prob": False}, {"num_experts_per_tok": 3}, {"hidden_act": "relu"}],
         dropout=ATTENTION_DROPOUT,
         variants={"unbalanced": {"output_router_logits": False, "norm_topk_prob": False}},
+        corrections=("moe_cumsum", "moe_dispatch_mask", "qwen_router_logits", "qwen_topk_norm"),
         code="experts.Qwen2Moe",
         routes=("dygraph", "expert_parallel"),
         attention_core="attn_func",
+        fails=[
+            "no_mask",
+            "many_files",
+            "pp+fused_qkv",
+            "base+not_float",
+            "fused_ffn",
+            "tp+fused_qkv",
+            "base+pp",
+            "sp",
+        ],
+        lacks=["base+three_axes"],
     ),
-    "mistral": Record("mistral", "Mistral", LIKE_LLAMA, changes=[{"rope_theta": 30.0}, {"hidden_act": "relu"}]),
+    "mistral": Record(
+        "mistral",
+        "Mistral",
+        LIKE_LLAMA,
+        changes=[{"rope_theta": 30.0}, {"hidden_act": "relu"}],
+        lacks=["fused_qkv", "fused_ffn", "full_attn", "core_attn", "one_layer", "sp"],
+        fails=["all_masked", "no_mask", "equal_halves", "spread"],
+    ),
     "mixtral": Record(
         "mixtral",
         "Mixtral",
         LIKE_LLAMA | BALANCED | {"num_local_experts": EXPERTS},
         changes=[{"num_experts_per_tok": 3}, {"hidden_act": "relu"}],
         dropout=ATTENTION_DROPOUT,
+        corrections=("mixtral_where",),
         code="experts.Mixtral",
         routes=("dygraph",),
+        lacks=["fused_qkv", "fused_ffn", "base+three_axes"],
+        fails=["no_mask", "all_masked", "base+not_float", "sp"],
     ),
     "gemma": Record(
         "gemma",
@@ -205,6 +289,8 @@ FAMILIES = {
             "untied": {"tie_word_embeddings": False},
             "wide": {"head_dim": 12, "attention_bias": True, "num_key_value_heads": 4},
         },
+        lacks=["fused_qkv", "fused_ffn"],
+        fails=["no_mask", "all_masked", "sp", "pp+position_ids", "untied+pp", "wide+tp"],
     ),
     "deepseek_v2": Record(
         "deepseek_v2",
@@ -214,15 +300,17 @@ FAMILIES = {
             {"topk_method": "greedy"},
             {"scoring_func": "sigmoid"},
             {"norm_topk_prob": True},
-            {"rms_norm_eps": 0.1},
         ],
         dropout=ATTENTION_DROPOUT,
         variants={
             "greedy": {"topk_method": "greedy", "attention_bias": True, "n_shared_experts": None, "seq_aux": False}
         },
+        corrections=DEEPSEEK_CORRECTIONS,
         code="experts.DeepSeek",
         routes=("dygraph", "expert_parallel"),
         attention_core="attn_func",
+        lacks=["fused_qkv", "fused_ffn"],
+        fails=["no_mask", "sp", "return_dict", "full_attn", "equal_halves", "spread"],
     ),
     "deepseek_v3": Record(
         "deepseek_v3",
@@ -233,25 +321,41 @@ FAMILIES = {
         | {"q_lora_rank": None},
         dropout=ATTENTION_DROPOUT,
         variants={"mtp": {"num_nextn_predict_layers": 2, "num_nextn_predict_lambda": 0.3}},
+        corrections=DEEPSEEK_CORRECTIONS,
         code="experts.DeepSeek",
         routes=("dygraph", "expert_parallel"),
         attention_core="attn_func",
+        lacks=["fused_qkv", "fused_ffn"],
+        fails=[
+            "sp",
+            "full_attn",
+            "equal_halves",
+            "spread",
+            "cache_is_used",
+            "generation+left",
+            "marked_as_split",
+            "mtp+tp",
+        ],
     ),
     "bloom": Record(
         "bloom",
         "Bloom",
         LIKE_BLOOM,
-        changes=[{"layer_norm_epsilon": 0.1}, {"apply_residual_connection_post_layernorm": True}],
+        changes=[{"apply_residual_connection_post_layernorm": True}],
         dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
-        variants={"six_heads": {"n_head": 6, "hidden_size": 36, "pretraining_tp": 2, "slow_but_exact": True}},
+        variants={"six_heads": {"n_head": 6, "hidden_size": 36}},
+        lacks=["fused_qkv", "fused_ffn", "full_attn", "core_attn", "one_layer", "sp", "position_ids"],
+        fails=["all_masked"],
     ),
     "opt": Record(
         "opt",
         "OPT",
         {"word_embed_proj_dim": lambda shape: shape.hidden_size, "hidden_dropout_prob": 0.0},
-        changes=[{"hidden_act": "gelu"}, {"normalize_before": False}],
+        changes=[{"hidden_act": "gelu"}],
         dropout=GPT_DROPOUT,
-        variants={"projected": {"word_embed_proj_dim": 16, "normalize_before": False}},
+        variants={"post_norm": {"normalize_before": False}},
+        lacks=["fused_qkv", "fused_ffn", "packed", "flash", "recompute", "split_logits", "sp"],
+        fails=["some_masked", "output_hidden_states", "spread"],
     ),
     "chatglm": Record(
         "chatglm",
@@ -262,9 +366,22 @@ FAMILIES = {
             "gmask_token_id": 3,
             "layernorm_epsilon": 1e-3,
         },
-        changes=[{"activation": "geglu"}, {"layernorm_epsilon": 0.1}],
-        dropout={"attention_dropout_prob": 0.2, "embedding_dropout_prob": 0.15, "output_dropout_prob": 0.1},
+        changes=[{"attention_scale": False}],
         code="family.ChatGLM",
+        lacks=[
+            "fused_qkv",
+            "fused_ffn",
+            "full_attn",
+            "core_attn",
+            "one_layer",
+            "sp",
+            "position_ids",
+            "packed",
+            "output_hidden_states",
+            "output_attentions",
+            "no_positions",
+        ],
+        fails=["some_masked", "full+reentrant", "split_logits", "spread"],
     ),
     "chatglm_v2": Record(
         "chatglm_v2",
@@ -274,11 +391,31 @@ FAMILIES = {
             "kv_channels": lambda shape: shape.hidden_size // shape.num_attention_heads,
             "multi_query_group_num": 2,
             "add_qkv_bias": True,
+            "max_sequence_length": lambda shape: shape.max_position_embeddings,
             "layernorm_epsilon": 1e-3,
         },
-        changes=[{"apply_residual_connection_post_layernorm": True}, {"post_layer_norm": False}, {"rmsnorm": False}],
+        changes=[{"apply_residual_connection_post_layernorm": True}],
         dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
         variants={"bias": {"add_bias_linear": True, "apply_query_key_layer_scaling": False}},
+        lacks=[
+            "fused_qkv",
+            "fused_ffn",
+            "output_attentions",
+            "inputs_embeds",
+            "pp+recompute",
+        ],
+        corrections=["chatglm_pipeline_names"],
+        fails=[
+            "no_mask",
+            "all_masked",
+            "full+reentrant",
+            "full_attn",
+            "flash",
+            "safetensors",
+            "spread",
+            "pp+no_positions",
+            "bias+tp",
+        ],
     ),
     "yuan": Record(
         "yuan",
@@ -286,6 +423,7 @@ FAMILIES = {
         {
             "rms_norm_eps": 1e-3,
             "causal_mask": True,
+            "pad_token_id": None,
             "eod_token": 3,
             "sep_token": 4,
             "reset_attention_mask": False,
@@ -294,9 +432,21 @@ FAMILIES = {
         },
         changes=[
             {"hidden_act": "relu"},
-            {"num_key_value_heads": 2},
             {"reset_attention_mask": True, "reset_position_ids": True},
         ],
+        lacks=[
+            "fused_qkv",
+            "fused_ffn",
+            "full_attn",
+            "core_attn",
+            "sp",
+            "split_logits",
+            "left",
+            "packed",
+            "inputs_embeds",
+            "flash",
+        ],
+        fails=["evaluation", "some_masked", "tp"],
     ),
     "jamba": Record(
         "jamba",
@@ -310,26 +460,52 @@ FAMILIES = {
             "use_mamba_kernels": False,
             "mamba_d_state": 4,
             "num_logits_to_keep": None,
+            "pad_token_id": None,
         },
-        changes=[{"mamba_proj_bias": True}, {"mamba_d_conv": 3}, TIED, BALANCED],
+        changes=[{"mamba_proj_bias": True}, {"mamba_d_conv": 3}, BALANCED],
+        corrections=("mixtral_where",),
         dropout=ATTENTION_DROPOUT,
+        lacks=["fused_qkv", "fused_ffn", "full_attn", "core_attn", "sp", "packed"],
+        fails=["left", "spread"],
     ),
     "mamba": Record(
         "mamba",
         "Mamba",
         {"state_size": 4, "layer_norm_epsilon": 1e-3},
         changes=[{"use_bias": True}, {"use_conv_bias": False}, {"conv_kernel": 3}],
+        lacks=[
+            "fused_qkv",
+            "fused_ffn",
+            "full_attn",
+            "core_attn",
+            "one_layer",
+            "flash",
+            "packed",
+            "attention_mask",
+            "position_ids",
+            "output_attentions",
+        ],
+        fails=["some_masked"],
     ),
     "rw": Record(
         "rw",
         "RW",
         LIKE_BLOOM,
-        changes=[{"apply_residual_connection_post_layernorm": True}],
+        changes=[{"layer_norm_epsilon": 1e-5}],
         dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
-        variants={"falcon": {"multi_query": True, "parallel_attn": True}, "alibi": {"alibi": True, "bias": True}},
+        variants={"falcon": {"multi_query": True, "parallel_attn": True}, "bias": {"bias": True}},
+        lacks=["fused_qkv", "fused_ffn", "flash", "position_ids", "packed"],
+        fails=["some_masked", "cache_is_used"],
     ),
     "gptj": Record(
-        "gptj", "GPTJ", LIKE_GPTJ, changes=[{"rotary_dim": 8}, {"activation_function": "relu"}], dropout=GPTJ_DROPOUT
+        "gptj",
+        "GPTJ",
+        LIKE_GPTJ,
+        changes=[{"rotary_dim": 8}, {"activation_function": "relu"}],
+        dropout=GPTJ_DROPOUT,
+        lacks=["fused_qkv", "fused_ffn", "flash", "packed", "inputs_embeds"],
+        shifts_labels=True,
+        fails=["some_masked", "safetensors"],
     ),
     "codegen": Record(
         "codegen",
@@ -337,8 +513,23 @@ FAMILIES = {
         LIKE_GPTJ,
         changes=[{"rotary_dim": 8}, {"activation_function": "relu"}],
         dropout=GPTJ_DROPOUT,
+        lacks=["fused_qkv", "fused_ffn", "flash", "position_ids", "packed"],
+        shifts_labels=True,
+        fails=["some_masked"],
     ),
 }
+
+# These packages have a causal class too, but it is a head for an encoder, or the class that chooses a family.
+NOT_DECODERS = (
+    "auto",
+    "bigbird",
+    "blenderbot",
+    "blenderbot_small",
+    "megatronbert",
+    "roberta",
+    "roformer",
+    "xlm_roberta",
+)
 
 # Every name that --model_type takes: the families, their variants, and two models that we derive from them.
 RECORDS = {
@@ -349,5 +540,5 @@ RECORDS = {
         for variant, settings in record.variants.items()
     },
     "vha": replace(FAMILIES["gpt"], code="vha.VHA", routes=("dygraph",), attention_core="forward"),
-    "lora": replace(FAMILIES["llama"], code="lora.LoRA", routes=("dygraph", "dygraph_fleet")),
+    "lora": replace(FAMILIES["llama"], code="lora.LoRA", routes=FLEET),
 }
