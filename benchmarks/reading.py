@@ -185,7 +185,7 @@ def html(folder: Path) -> bool:
 
 
 def main() -> int:
-    benchmarks = {one.__name__: one for one in (speed, scaling, memory, hostile, truth, html)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (speed, scaling, memory, hostile, truth, html)}
     if unknown := set(sys.argv[1:]) - benchmarks.keys():
         raise SystemExit(f"no benchmark is called {min(unknown)}. Choose from: {', '.join(benchmarks)}")
     met = []

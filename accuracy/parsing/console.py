@@ -19,7 +19,7 @@ TAIL_LINES = 200
 # Paddle prints a tensor's value on a line of its own.
 WRAPPED_TENSOR = re.compile(rb"(?:stop_gradient=(?:True|False),\n {2}[^\n]*?){1,20}(?<!True,)(?<!False,)(?:\n|\Z)")
 # OpenAI's and Stable Baselines' loggers print a step as a box, with a line such as `| loss | 2.5 |` for each metric.
-BOX = re.compile(rb"(?<=---\n)(?:\| [^|\r\n]{1,200}\| [^|\r\n]{0,200}\|\n){2,400}(?=---|\Z)")
+BOX = re.compile(rb"(?<=-{8}\n)(?:\| [^|\r\n]{1,200}\| [^|\r\n]{0,200}\|\n){2,400}(?=---|\Z)")
 # The last line of a text that continues neither a tensor nor a box.
 LAST_OPENING_LINE = re.compile(rb".*\n(?=[^ |])", re.DOTALL)
 # A line under a step's heading is indented, or is one name with its value.
@@ -111,7 +111,7 @@ def _join_tensors_and_boxes(data: bytes) -> bytes:
     # A search for one byte is many times faster than one for a word, and that is faster than a pattern.
     if b"(" in data and b"stop_gradient=" in data:
         data = WRAPPED_TENSOR.sub(unwrap, data)
-    return BOX.sub(unbox, data) if b"-\n| " in data else data
+    return BOX.sub(unbox, data) if b"--------\n" in data else data
 
 
 def _with_joined_records(blocks: Iterable[bytes], cache: ShapeCache) -> Iterator[Block]:

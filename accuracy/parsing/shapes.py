@@ -258,11 +258,12 @@ class Block:
 
     @cached_property
     def _edges(self) -> Integers:
-        """Where each run of digits starts and ends, in turn."""
-        return np.flatnonzero(np.diff(self._is_digit, prepend=False))
+        """A row for each run of digits, with where it starts and where it ends."""
+        return np.flatnonzero(np.diff(self._is_digit, prepend=False)).reshape(-1, 2)
 
     def _run(self, runs: Integers) -> tuple[Integers, Integers]:
-        return self._edges[2 * runs], self._edges[2 * runs + 1]
+        starts, ends = self._edges.take(runs, axis=0).T
+        return starts, ends
 
     def _texts(self, starts: Integers, ends: Integers) -> pa.StringArray:
         # Cut at both ends of every text, and take every second piece.
