@@ -1,7 +1,7 @@
 """Hold a whole run against what is expected of it. A pass is earned by values that were really compared."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -184,6 +184,7 @@ def _coverage(logs: RunLogs, expected: Expected) -> tuple[list[Finding], list[st
             lacking = without(column.steps, wanted.steps)
             findings += no_longer_printed(column, wanted)
         elif wanted:
+            column, wanted = _without_unlogged_ending(column, wanted)
             unlisted = without(without(column.steps, wanted.steps), wanted.gaps)
             left_out = _left_out(logs, expected, wanted, unlisted)
             if len(left_out):
@@ -200,6 +201,13 @@ def _coverage(logs: RunLogs, expected: Expected) -> tuple[list[Finding], list[st
         message = f"{expected.name} lacks {', '.join(unknown)} at {name_steps(steps)}{remedy}"
         findings.append(Finding(kind=Kind.MISSING_TRUTH, message=message, steps=steps))
     return list({finding.message: finding for finding in findings}.values()), notes
+
+
+def _without_unlogged_ending(column: Column, wanted: Column) -> tuple[Column, Column]:
+    """A golden file may list a last step that it has no value for. If both sides do, both ended before it."""
+    shared = np.intersect1d(column.gaps, wanted.gaps)
+    ending = shared[shared > wanted.all_steps.max(initial=0)]
+    return replace(column, gaps=without(column.gaps, ending)), replace(wanted, gaps=without(wanted.gaps, ending))
 
 
 def _needs_shards(logs: RunLogs, expected: Expected, metric: str) -> bool:

@@ -138,14 +138,17 @@ def read_curve(
     logged = [name for name in printed if (printed[name] & chosen).any()]
 
     cut = chosen & ~log.table.index.isin(log.rows.index) if log.damaged else np.zeros(len(steps), bool)
-    for name in set(checked) & set(logged) if declared is not None else ():
+    due = [name for name in checked if name in logged and declared is not None]
+    lacking = [name for name in due if (chosen & ~printed[name]).any()]
+    for name in lacking:
         cut |= chosen & ~printed[name]
+    incomplete = f"has no {', '.join(lacking)}, which the other lines have" if lacking else "is incomplete"
     repeated = chosen & _repeated(log)
     extra = np.zeros(len(steps), bool) if declared is None else chosen & np.isin(steps, without(steps, declared))
 
     findings = list(_damage(rank, log, segments, window))
     for kind, rows, problem in [
-        (Kind.CUT_LINE, cut, "a cut line, without some of the checked fields, at {}"),
+        (Kind.CUT_LINE, cut, f"the line of {{}} {incomplete}"),
         (Kind.REPEATED_STEP, repeated, "{} repeated"),
         (
             Kind.EXTRA_STEP,
@@ -154,7 +157,7 @@ def read_curve(
         ),
     ]:
         if rows.any():
-            message = f"rank {rank}: {problem.format(name_steps(steps[rows]))}"
+            message = f"rank {rank}: {problem.replace('{}', name_steps(steps[rows]), 1)}"
             line = int(log.table["line"].to_numpy()[rows][0])
             findings.append(Finding(kind=kind, message=message, rank=rank, steps=steps[rows], file=log.path, line=line))
     findings += _absences(rank, log, steps[chosen], declared, [name for name in checked if name not in logged])
@@ -205,7 +208,8 @@ def _damage(rank: int, log: Log, segments: Sequence[int], window: Window) -> Ite
     """Report the first line that looks like a row and cannot be read, unless it surely lies outside the window."""
     for damaged in log.damaged:
         if damaged.segment in segments and _may_hold(window, log, damaged.segment, damaged.line, damaged.step):
-            message, excerpt = f"rank {rank}: a cut or garbled line", (damaged.text,) if damaged.text else ()
+            message = f"rank {rank}: a line starts like a training step, but is cut off or garbled"
+            excerpt = (damaged.text,) if damaged.text else ()
             yield Finding(
                 kind=Kind.CUT_LINE, message=message, rank=rank, file=log.path, line=damaged.line, excerpt=excerpt
             )

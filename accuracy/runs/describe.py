@@ -15,7 +15,7 @@ from accuracy.suite.run import Run
 from accuracy.suite.schema import Reading, RecipeSpec, RunSpec
 
 MAX_RANKS = 2**16
-# As the built-in single-card runs have them.
+# As the built-in single-card runs have them. `init` then fits the limit of the loss to its size.
 LIMITS = {"loss": {"atol": 1e-6}, "lr": {"rtol": 1e-5}, "grad_norm": {"rtol": 1e-4}, "param_norm": {"rtol": 1e-4}}
 # The checksum is a sum of terms of about 1, one for each sample. Inputs that are floats round.
 PROBE_LIMITS = LIMITS | {

@@ -92,7 +92,7 @@ def test_ids_are_nvidia_smis_unless_an_allocation_is_inherited(cli, suite, monke
 def test_too_few_gpus_give_a_command_that_works_and_every_report_names_what_it_skips(cli, tmp_path):
     write_suite(tmp_path, {"single": GOOD_SCRIPT, "wide": GOOD_SCRIPT}).rename("accuracy.yaml")
     replace_in(Path("accuracy.yaml"), "script: wide.sh", "script: wide.sh\n    gpus: 4")
-    refused = cli("check", "--gpus", "all", "--reports")
+    refused = cli("check", "--gpus", "all", "--reports", "--platform", "cpu")
     assert refused.code == 2
     assert not Path("logs").exists()
 
@@ -106,7 +106,7 @@ def test_too_few_gpus_give_a_command_that_works_and_every_report_names_what_it_s
 
 def test_a_gpu_night_is_reproduced_on_its_gpus(cli, suite):
     Path("single.sh").write_text(SAYS_ITS_GPUS.replace(GOOD_SCRIPT, printing(0.8, 0.7, 0.5)))
-    assert cli("check", "--gpus", "1").code == 1
+    assert cli("check", "--gpus", "1", "--platform", "cpu").code == 1
     assert "--gpus 1" in cli("check", "--logs", "logs/latest").text.partition("Reproduce")[2]
     assert cli("check", "--failed").code == 1
     assert sorted(path.read_text().split()[0] for path in Path("logs").glob("2*/**/given")) == ["1", "1"]

@@ -81,6 +81,7 @@ def test_a_golden_file_that_stops_early_vouches_for_no_later_step(write):
         return write(json.dumps({"lm loss": {"values": values}}))
 
     assert [api.compare(golden(a), golden(b)).verdict for a, b in ((10, 20), (20, 10))] == ["broken", "broken"]
+    assert [api.compare(golden(last), golden(last)).verdict for last in (10, 19)] == ["pass", "pass"]
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t", " "])
