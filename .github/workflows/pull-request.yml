@@ -25,6 +25,9 @@ jobs:
         with:
           python-version: "3.11"
 
+      # Each side trains in a mount namespace of its own, which Ubuntu allows only after this.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
       # The Markdown report goes to the job summary by itself.
       - name: Train both sides, and compare them
         env:

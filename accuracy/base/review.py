@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from accuracy.base.checkout import Checkout
-from accuracy.base.rules import platforms
+from accuracy.base.rules import Pairs, platforms
+from accuracy.base.training import Sides
 from accuracy.errors import UsageError
 from accuracy.results.findings import name_steps
 from accuracy.suite.calibration import Calibration
@@ -52,35 +52,50 @@ def truth_notices(old_files: Mapping[str, Path], new_files: Mapping[str, Path]) 
                 yield f"The change rewrites the truth {name}, and one of its versions cannot be read: {error}"
 
 
-def suite_notices(suite: Suite, base: Suite, pairs: Mapping[str, Run], unselected: Sequence[str]) -> Iterator[str]:
-    """`pairs` has the base's run for each of the change's. `unselected` are those that only the base would run now."""
-    kept = {run.name for run in pairs.values()}
-    if dropped := [name for name in base.runs if name not in kept]:
-        yield f"The change drops {_runs(dropped)}: removed from the suite, and not judged."
-    if unselected:
-        yield f"The change drops {_runs(unselected)} from this check: still in the suite, but no longer selected."
+def suite_notices(suite: Suite, pairs: Pairs) -> Iterator[str]:
+    if pairs.removed:
+        yield f"The change drops {_runs(pairs.removed)}: removed from the suite, and not judged."
+    if pairs.unselected:
+        yield f"The change drops {_runs(pairs.unselected)} from this check: still in the suite, but no longer selected."
     concerned = defaultdict(list)
     for run in suite.runs.values():
-        for weakening in _weakenings(pairs[run.name], run) if run.name in pairs else []:
+        old = pairs.same_run(run.name)
+        for weakening in _weakenings(old, run) if old else []:
             concerned[weakening].append(run.name)
     for weakening, names in concerned.items():
         yield f"The change {weakening} ({some(names)})."
 
 
-def checkout_notices(checkout: Checkout, changed: Sequence[Path], has_suite: bool) -> Iterator[str]:
+def new_run_notice(run: Run, reference: Run | None) -> str:
+    baseline = f"the base's {reference.name}" if reference else "the change's own truth or reference"
+    limits = ", ".join(f"{name} {limit}" for name, limit in run.limits(run.default_platform).items())
+    return f"The run {run.name} is new. It answers to {baseline}, under its own limits: {limits or 'none'}."
+
+
+def comparison_notices(sides: Sides, has_suite: bool) -> Iterator[str]:
     """Say what was compared, and what was not."""
+    repository = sides.repository
     limits = ", under the base's limits" if has_suite else ""
-    same = "" if changed else " No tracked file differs from it."
-    yield f"The working tree was judged against the base, {checkout.name}{limits}.{same}"
-    if count := checkout.commits_missing_here():
+    same = "" if repository.changed else " No tracked file differs from it."
+    yield f"The working tree was judged against the base, {repository.base_name}{limits}.{same}"
+    if count := repository.commits_missing_here():
         yield (
             f"The base has {count} commit{'s' if count > 1 else ''} that the working tree lacks, and any "
             "difference may come from there. Merge the base, or name the commit that `git merge-base` prints."
         )
-    if built := [path for path in changed if BUILT.fullmatch(path.name)]:
+    if built := [path for path in sorted(repository.changed) if BUILT.fullmatch(path.name)]:
         yield (
-            f"The change edits {some(built)}. Both sides trained with the same installed packages and, unless the "
-            "runs build them, the same compiled files, so what these edits do to those was not compared."
+            f"The change edits {some(built)}. Both sides trained with the same installed packages, and compiled code "
+            "is not traced. Unless the runs build it themselves, these edits were not compared."
+        )
+    if shared := sorted(sides.shared & sides.untracked.new):
+        yield f"Both sides read these untracked files: {some(shared)}. `git add` those that belong to the change."
+    if sides.change and (own := sorted(sides.change.untracked_read() & sides.base.without)):
+        yield f"Only the change had these untracked files: {some(own)}. If they are data, add them to .gitignore."
+    if reason := sides.base.why_no_namespace:
+        yield (
+            f"The sides had no private mount namespace ({reason}). So what a run wrote outside its copy of the working "
+            "tree, such as a cache, may have served the other side."
         )
 
 

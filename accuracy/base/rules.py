@@ -1,24 +1,78 @@
 """Hold a run of the change to the base's rules, so that a change cannot set the bar for itself."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from difflib import SequenceMatcher
 
+from accuracy.errors import UsageError
 from accuracy.suite.limit import Limit
 from accuracy.suite.model import Suite
 from accuracy.suite.run import Run
 from accuracy.suite.schema import FactRule
 
 
-def counterparts(suite: Suite, base: Suite) -> dict[str, Run]:
-    """Return the base's run for each of the change's that has one: by its name, or else by what it launches."""
-    found = {name: base.runs[name] for name in suite.runs if name in base.runs}
-    gone = [run for run in base.runs.values() if run.name not in suite.runs]
-    for run in suite.runs.values():
-        renamed = next((old for old in gone if _launch(old) == _launch(run)), None)
-        if renamed and run.name not in found:
-            found[run.name] = renamed
-            gone.remove(renamed)
-    return found
+class Pairs:
+    """Which run of the base each run of the change is, even under another name."""
+
+    def __init__(self, suite: Suite, base: Suite, tasks: Sequence[str], all_tasks: bool) -> None:
+        self._base = base
+        before, now = (_selected(side, tasks, all_tasks) for side in (base, suite))
+        removed = [run for run in base.runs.values() if not suite.has_run(run.name)]
+        # The same command would train these in the base. A matrix may choose other runs whenever it gains a value.
+        unselected = [
+            run for run in before.values() if run.name not in now and suite.has_run(run.name) and not run.matrix
+        ]
+
+        self._renamed: dict[str, Run] = {}
+        gone = {run.name: run for run in [*removed, *unselected]}
+        new = [run for run in suite.runs.values() if not base.has_run(run.name)] if gone else []
+        for _, name, old_name in sorted(
+            (-_likeness(old, run), run.name, old.name)
+            for run in new
+            for old in gone.values()
+            if _may_be_renamed(old, run)
+        ):
+            if name not in self._renamed and old_name in gone:
+                self._renamed[name] = gone.pop(old_name)
+        self.removed = [run.name for run in removed if run.name in gone]
+        self.unselected = [run.name for run in unselected]
+
+    def same_run(self, name: str) -> Run | None:
+        return self._base.run(name) if self._base.has_run(name) else self._renamed.get(name)
+
+    def answers_to(self, run: Run) -> Run | None:
+        """Return the base's run whose numbers this one must have. A known defect's own numbers are wrong."""
+        same = self.same_run(run.name)
+        if run.spec.has_only_facts and (same is None or same.spec.has_only_facts):
+            return None
+        if same and same.spec.known_defect:
+            return self._base.run((same.as_mode or same).recipe.reference)
+        return same or self.same_run(run.recipe.reference)
+
+
+def _selected(suite: Suite, tasks: Sequence[str], all_tasks: bool) -> dict[str, Run]:
+    runs: dict[str, Run] = {}
+    for name in [*tasks, *(suite.all_tasks if all_tasks else [])] or suite.default_tasks:
+        with suppress(UsageError):  # The change adds this name.
+            runs |= suite.named([name])
+    return runs
+
+
+def _may_be_renamed(old: Run, new: Run) -> bool:
+    """A run with a truth of its own could hide any bug in that truth, so it may succeed any other such run."""
+    have_own_truths = all(run.is_reference and run.recipe.stored_truth for run in (old, new))
+    only_adds_flags = old.is_reference == new.is_reference and set(_launch(old)) <= set(_launch(new))
+    return have_own_truths or only_adds_flags
+
+
+def _likeness(old: Run, new: Run) -> float:
+    return SequenceMatcher(None, _launch(old), _launch(new)).ratio()
+
+
+def _launch(run: Run) -> list[str]:
+    command = run.spec.command or [str(run.spec.script)]
+    return [*command, *run.spec.args, *(f"{name}={value}" for name, value in run.spec.env.items())]
 
 
 def under_rules_of(base: Run, run: Run) -> Run:
@@ -67,10 +121,6 @@ def platforms(*runs: Run) -> list[str]:
     return list(dict.fromkeys(name for source in [*sources, *(run.calibrated for run in runs)] for name in source))
 
 
-def _launch(run: Run) -> object:
-    return run.spec.script, run.spec.command, run.spec.env, run.spec.cwd
-
-
 def _with_limits(run: Run, source: Run, metrics: Collection[str]) -> Run:
     """Calibrations stay what they are, since only a launch shows which of them holds."""
     spec: dict[str, object] = {"limits": {}, "platform_limits": {}, "reference_limits": {}}
@@ -80,7 +130,7 @@ def _with_limits(run: Run, source: Run, metrics: Collection[str]) -> Run:
     if shared and not source.shared_recipe:
         # The source's calibrations held against its reference too.
         calibrated = {
-            platform: [*stored, *(one.model_copy(update={"against": "reference"}) for one in stored)]
+            platform: [*stored, *(own.model_copy(update={"against": "reference"}) for own in stored)]
             for platform, stored in calibrated.items()
         }
     limited = _updated(run, spec, _limits_by_hand(source, metrics))

@@ -41,7 +41,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def parse_leniently(argv: Sequence[str]) -> argparse.Namespace:
     """Of a command line that was refused, keep what says where its reports would have gone."""
     parser = Parser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    for name in *OUTPUT_FORMATS, "against", "base", "suite":
+    for name in *OUTPUT_FORMATS, "against", "base", "touching", "suite":
         parser.add_argument(f"--{name}", type=Path, nargs="?")
     for name in "failed", "bisect", "reports":
         parser.add_argument(f"--{name}", action="store_true")
@@ -69,6 +69,8 @@ def _check(parser: Parser) -> None:
     add("--against", type=Path, metavar="DIR", help="judge against that invocation's logs, not the stored truth")
     add("--base", type=_ref, metavar="REF", help="train this git ref too, and judge against it under its limits")
     add("--accept-new-truth", action="store_true", help="with --base: pass a move that the change's own truth matches")
+    _add_touching_option(parser)
+    add("--coverage", action="store_true", help="also record which code each run executes, for --touching")
     add("--failed", action="store_true", help="only the runs that failed in the last check")
     add("--fail-fast", action="store_true", help="stop each run at its first bad step")
     add("--locate", action="store_true", help="train again what failed, to find its cause and its first wrong tensor")
@@ -93,8 +95,9 @@ def _update(parser: Parser) -> None:
 
 
 def _list(parser: Parser) -> None:
-    """Show the suite's tasks and matrices, or name the runs that --task and --all select."""
+    """Show the suite's tasks and matrices, or name the runs that --task, --all and --touching select."""
     _add_task_options(parser)
+    _add_touching_option(parser)
 
 
 def _parse(parser: Parser) -> None:
@@ -207,6 +210,11 @@ def _add_task_options(parser: Parser) -> None:
     add("--all", dest="all_tasks", action="store_true", help="every task that is not opt-in, not only the default ones")
     add("--skip", action="append", default=[], metavar="NAME", help="leave out a task or run; the reports name it")
     _add_suite_option(parser)
+
+
+def _add_touching_option(parser: Parser) -> None:
+    about = "only a few runs that execute FILE, FILE:LINE or FILE:FIRST-LAST, or with --all every one; may be repeated"
+    parser.add_argument("--touching", action="append", default=[], metavar="PLACE", help=about)
 
 
 def _add_logs_options(parser: Parser) -> None:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from accuracy.base.standard import open_base
+from accuracy.base.commit import open_base
 from accuracy.commands.history import prune
 from accuracy.commands.next_steps import with_next_steps
 from accuracy.commands.options import (
@@ -19,7 +19,10 @@ from accuracy.commands.options import (
     selection_from,
     suite_from,
     task_names,
+    touching_choice,
 )
+from accuracy.coverage.source import changed_places, parse_places
+from accuracy.coverage.tracing import Tracing, github_annotations
 from accuracy.errors import AccuracyError, UsageError, printable
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
@@ -29,6 +32,7 @@ from accuracy.launch.status import read_status
 from accuracy.locate.failures import explain_failures
 from accuracy.redaction import REDACTED
 from accuracy.report.outputs import Output, deliver, outputs_from, write_outputs
+from accuracy.report.terminal import print_lines
 from accuracy.results.findings import first_bad_step
 from accuracy.results.model import Result, RunResult
 from accuracy.results.store import last_check
@@ -42,7 +46,9 @@ from accuracy.suite.selection import Selection
 
 
 def run(args: argparse.Namespace) -> int:
-    code = deliver(*check(args))
+    result, outputs = check(args)
+    print_lines(github_annotations(result))
+    code = deliver(result, outputs)
     if args.keep:
         prune(args.log_root, args.keep)
     return code
@@ -55,11 +61,17 @@ def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
     if args.failed:
         args, options = _repeat_failures(args, options)
     suite = suite_from(args)
-    selection = selection_from(args, suite)
+    places = parse_places(args.touching, args.python)
+    choice = touching_choice(args, suite, places)
+    selection = selection_from(args, suite, [*choice.runs, *choice.nearest])
     outputs: Sequence[Output] = outputs_from(args)
 
     with _open_baseline(args, suite, selection, options) as baseline:
-        result = baseline.describe(empty_result(args, suite, selection).updated(partial=args.failed or args.bisect))
+        tracing = Tracing(suite, places, changed_places(baseline.changed_files()), records_map=args.coverage)
+        is_partial = args.failed or args.bisect or bool(places)
+        result = baseline.describe(
+            empty_result(args, suite, selection).updated(partial=is_partial, notices=choice.notices)
+        )
         if args.logs:
             logs = find_runs(selection.runs, list(map(lasting_name, args.logs)))
             result = as_trained(result, args.logs[0], logs).updated(runs=baseline.judge(logs))
@@ -67,9 +79,11 @@ def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
             launch = planned_launch(args, suite, selection.runs, options)
             with open_workspace(result, selection.runs, outputs, all_reports=args.reports) as workspace:
                 runs = baseline.prepare(selection.runs, workspace.folder)
+                runs = tracing.traced(runs, workspace.folder, options.env)
                 logs, stopped_by = _train(runs, workspace, launch, baseline, args.fail_fast)
             result, outputs = workspace.result(baseline.judge(logs), stopped_by), workspace.outputs
-        result = with_next_steps(baseline.describe(result), logs, suite, args, baseline.acceptable)
+        result = tracing.describe(baseline.describe(result))
+        result = with_next_steps(result, logs, suite, args, baseline.acceptable)
 
         if args.locate and result.finished:
             if result.verdict.is_red:
@@ -86,6 +100,10 @@ def _refuse_wrong_usage(args: argparse.Namespace) -> None:
         raise UsageError("--logs trains nothing, so --keep has nothing to make room for. Use `history --keep N`.")
     if args.base and (args.logs or args.against):
         raise UsageError("--base trains both sides itself. To judge existing logs, use --logs and --against alone.")
+    if args.logs and (args.touching or args.coverage):
+        raise UsageError("--touching and --coverage trace the runs as they train, and --logs trains nothing.")
+    if args.base and args.coverage:
+        raise UsageError("--base trains in copies of the working tree, which a map cannot name. Leave out --coverage.")
     if args.accept_new_truth and not args.base:
         raise UsageError("--accept-new-truth needs --base. Without that, the runs answer to the truth anyway.")
     if args.accept_new_truth and args.fail_fast:
@@ -100,7 +118,7 @@ def _open_baseline(
     args: argparse.Namespace, suite: Suite, selection: Selection, options: LaunchOptions
 ) -> AbstractContextManager[Baseline]:
     if args.base:
-        return open_base(args, suite, selection, options)
+        return open_base(args, suite, selection.runs, options)
     if not args.against:
         return nullcontext(StoredTruth(suite, selection.runs))
     other_check = OtherCheck(suite, selection.runs, args.against, options)

@@ -1,9 +1,12 @@
 """`list`: show the suite's tasks, with their runs or, for a matrix, its options."""
 
 import argparse
+import sys
 from collections.abc import Iterator, Sequence
 
-from accuracy.commands.options import selection_from, suite_from
+from accuracy.commands.options import selection_from, suite_from, touching_choice
+from accuracy.coverage.source import parse_places
+from accuracy.errors import AccuracyError, printable
 from accuracy.report.terminal import print_lines
 from accuracy.report.text import columns, wrap
 from accuracy.suite.matrix import Matrix
@@ -13,6 +16,8 @@ from accuracy.suite.run import Run
 
 def run(args: argparse.Namespace) -> int:
     suite = suite_from(args)
+    if args.touching:
+        return _list_touching(args, suite)
     if args.tasks or args.all_tasks:
         print_lines(_run_lines(selection_from(args, suite).runs))
         return 0
@@ -26,6 +31,16 @@ def run(args: argparse.Namespace) -> int:
     if suite.matrices:
         lines += ["", "The first value of each option is its plain one. `list --task NAME` names the runs of a matrix."]
     print_lines(lines)
+    return 0
+
+
+def _list_touching(args: argparse.Namespace, suite: Suite) -> int:
+    choice = touching_choice(args, suite, parse_places(args.touching, python=None))
+    if not choice.runs:
+        raise AccuracyError("\n".join([*choice.notices, "To see for certain, train with `check --touching`."]))
+    print_lines(_run_lines(suite.in_order(choice.runs)))
+    for notice in choice.notices:
+        print(printable(notice), file=sys.stderr)
     return 0
 
 

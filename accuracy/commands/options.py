@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from accuracy.coverage.choice import Choice, choose_runs
+from accuracy.coverage.source import Place
 from accuracy.errors import UsageError
 from accuracy.launch.folder import machine_name
 from accuracy.launch.process import Launch
@@ -38,18 +40,30 @@ def task_names(args: argparse.Namespace, suite: Suite) -> list[str]:
     return [*(suite.all_tasks if args.all_tasks else []), *args.tasks]
 
 
-def selection_from(args: argparse.Namespace, suite: Suite) -> Selection:
-    """With `--logs` and no task named, take what that invocation planned, whether or not it is there."""
+def selection_from(args: argparse.Namespace, suite: Suite, touching: Sequence[Run] = ()) -> Selection:
+    """With `--logs` and no task named, take what that invocation planned, whether or not it is there.
+
+    The runs that `--touching` chose, if there are any, take the place of the tasks.
+    """
     _refuse_wrong_logs(args)
     names = task_names(args, suite) or [name for folder in args.logs for name in planned_runs(folder)]
     names = names or suite.default_tasks
-    runs = suite.select(names)
+    runs = suite.with_partners(touching) or suite.select(names)
     if args.explore:
         runs = suite.with_partners([*runs, *explored_runs(suite, names, args.explore, seed_of(args))])
     selection = without_skipped(suite, runs, args.skip)
     if args.shard:
         return replace(selection, runs=shard_of(suite, selection.runs, *args.shard))
     return selection
+
+
+def touching_choice(args: argparse.Namespace, suite: Suite, places: Sequence[Place]) -> Choice:
+    """With no task named, `--touching` chooses among all runs and not only the default ones."""
+    if not places:
+        return Choice([], [], [])
+    named = suite.named(task_names(args, suite) or [*suite.all_tasks, *suite.default_tasks])
+    skipped = suite.named(args.skip)
+    return choose_runs(suite, places, [run for name, run in named.items() if name not in skipped], args.all_tasks)
 
 
 def seed_of(args: argparse.Namespace) -> str:

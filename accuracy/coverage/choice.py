@@ -31,6 +31,7 @@ def choose_runs(suite: Suite, places: Sequence[Place], candidates: Sequence[Run]
         return Choice([], [], [no_map])
 
     usable = {run.name: run for run in candidates if not run.spec.known_defect}
+    unmapped = [name for name in usable if name not in coverage_map.seconds]
     reaching: list[Runs] = []
     close: list[Runs] = []
     notices = []
@@ -46,13 +47,13 @@ def choose_runs(suite: Suite, places: Sequence[Place], candidates: Sequence[Run]
         # Any large file has some lines that nothing executes.
         if unreached and (place.lines is not None or unreached == place.statements):
             functions = {place.witness(statement).function for statement in unreached}
-            close += _closest(coverage_map, file, functions, usable)
+            close += _closest(coverage_map, file, functions, usable) + _among(usable, [frozenset(unmapped)])
             notices.append(_not_in_the_map(place, place.lines_of(unreached), file in coverage_map.files))
 
     runs = _some_of(reaching, usable, coverage_map.seconds, takes_all)
     if len(runs) < (count := len(union(reaching))):
         notices.append(f"{count} runs execute this code, and these {len(runs)} were chosen. --all takes them all.")
-    if unmapped := [name for name in usable if name not in coverage_map.seconds]:
+    if unmapped:
         notices.append(
             f"The map lacks {len(unmapped)} of the runs, such as {unmapped[0]}. Add them with `check --coverage`."
         )
@@ -87,13 +88,13 @@ def _some_of(
         return [run for name, run in runs.items() if name in everyone]
 
     waiting = {frozenset(name for name in group if _would_notice(runs[name], group)) or group for group in set(groups)}
-    left = [runs[name] for name in sorted(union(waiting))]
+    noticing, left = union(waiting), [runs[name] for name in sorted(everyone)]
     chosen: list[Run] = []
     seen: set[tuple[str, str]] = set()
 
-    def worth(run: Run) -> tuple[int, float]:
-        new_values = len(_values_of(run) - seen)
-        return sum(run.name in group for group in waiting), (1 + new_values) / (1 + seconds[run.name] * run.spec.ranks)
+    def worth(run: Run) -> tuple[int, bool, float]:
+        variety_for_its_time = (1 + len(_values_of(run) - seen)) / (1 + seconds.get(run.name, 0) * run.spec.ranks)
+        return sum(run.name in group for group in waiting), run.name in noticing, variety_for_its_time
 
     while left and (waiting or len(chosen) < FEW_RUNS):
         best = max(left, key=worth)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -165,8 +165,12 @@ def portable_name(path: Path, home: Path) -> str:
     return path.relative_to(top or path.parent).as_posix()
 
 
-def changed_place(name: str, path: Path, old: Path) -> Place:
-    """Return the lines of a file that its old version does not have. Either may be absent."""
+def changed_places(files: Mapping[str, tuple[Path, Path]]) -> list[Place]:
+    """Return the lines of each Python file that its old version does not have. Either version may be absent."""
+    return [_changed_place(name, new, old) for name, (new, old) in files.items() if name.endswith(".py")]
+
+
+def _changed_place(name: str, path: Path, old: Path) -> Place:
     before, after = (file.read_bytes().splitlines() if file.is_file() else [] for file in (old, path))
     kept = {
         block.b + offset

@@ -91,6 +91,17 @@ def copy_logs(run: Run, starts: Mapping[Path, int], folder: Path) -> None:
                     shutil.copyfileobj(source, copy)
 
 
+def restore_paths(folder: Path, true_paths: Mapping[str, str]) -> None:
+    """Make a run's logs name the working tree, and not the temporary copy in which it trained."""
+    for path in filter(Path.is_file, folder.iterdir() if true_paths else []):
+        text = original = path.read_bytes()
+        for temporary, true in true_paths.items():
+            text = text.replace(os.fsencode(temporary), os.fsencode(true))
+        # A binary log, such as TensorBoard's, holds lengths and checksums that an edit would break.
+        if text != original and b"\0" not in original:
+            path.write_bytes(text)
+
+
 def may_share_files(run: Run, other: Run) -> bool:
     """Whether some file could match a glob of each run. In doubt it could."""
     return any(

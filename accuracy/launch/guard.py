@@ -5,6 +5,7 @@ of that pipe, so the workers end even when the checker is killed outright.
 """
 
 import ctypes
+import os
 import select
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from accuracy.launch.mounts import JOIN_VARIABLE, join_mounts
 from accuracy.launch.network import enter_private_network, reason_for_host_network
 from accuracy.launch.tree import Descendants
 
@@ -30,6 +32,8 @@ def guard_command(command: Sequence[str], folder: Path, private_network: bool) -
 
 
 def main(folder: str, network: str, *command: str) -> None:
+    if holder := os.environ.pop(JOIN_VARIABLE, ""):
+        join_mounts(holder)
     if network == "private" and ((reason := reason_for_host_network()) or not enter_private_network()):
         reason = reason or "This system allows no private network namespace"
         print(f"{reason}; the run uses the host's loopback.", flush=True)

@@ -48,13 +48,18 @@ def enter_private_network() -> bool:
 def _enter() -> None:
     import fcntl  # Windows has none.
 
+    unshare(CLONE_NEWNET)
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+def unshare(kind: int) -> None:
+    """Enter a new namespace. Anyone but root needs a user namespace too, in which the user's own ids stay the same."""
     libc = ctypes.CDLL(None, use_errno=True)
     user, group = os.geteuid(), os.getegid()
-    if libc.unshare(CLONE_NEWNET) != 0:
-        if libc.unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0:
-            raise OSError(ctypes.get_errno(), "unshare")
+    if libc.unshare(kind) != 0:
+        if libc.unshare(CLONE_NEWUSER | kind) != 0:
+            raise OSError(ctypes.get_errno(), "this system allows no new namespace")
         Path("/proc/self/setgroups").write_text("deny")
         Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
         Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from accuracy import probe
 from accuracy.errors import AccuracyError
-from accuracy.launch.collect import Collector
+from accuracy.launch.collect import Collector, restore_paths
 from accuracy.launch.guard import guard_command, remove_environment_dumps
 from accuracy.launch.old_numbers import OldNumbers
 from accuracy.launch.probed import TRAINER_FOLDER, GrowingLogs, has_recorded_all, recorded_size
@@ -95,7 +95,7 @@ class Process:
         with (job.folder / ("workerlog.0" if job.run.logs_to_stdout else OUTPUT_FILE)).open("wb") as output:
             # In a session of its own, so that Ctrl-C reaches us alone and we stop the run in order.
             self._guard = subprocess.Popen(
-                guard_command([*job.run.prefix, *command], job.folder.absolute(), job.run.spec.private_network),
+                guard_command(command, job.folder.absolute(), job.run.spec.private_network),
                 cwd=job.run.cwd,
                 env=variables,
                 stdin=subprocess.PIPE,
@@ -160,6 +160,7 @@ class Process:
             if self._probed and (problem := self._probed.finish()) and status.ended_well:
                 status = status.model_copy(update={"problem": problem})
             write_status(self.job.folder, status)
+            restore_paths(self.job.folder, self.job.run.true_paths)
         except (OSError, AccuracyError) as error:
             return status.model_copy(update={"problem": f"its logs could not be saved: {error}"})
         return status

@@ -45,9 +45,11 @@ def case_of(
     if not run.is_reference:
         # A reference that passed in this check is the better side, since it has every tensor of every step.
         has_passed = any(other.name == reference.name and other.verdict is Verdict.PASS for other in others)
-        rerun = Rerun(reference, file_name(reference.name), options)
+        rerun = Rerun(baseline.placed(reference), file_name(reference.name), options)
         sides.insert(0 if has_passed else len(sides), RightSide(reference.name, rerun))
-    return Case(judged, Rerun(run, file_name(run.name), options), [*baseline.right_sides(run, judged), *sides])
+    return Case(
+        judged, Rerun(baseline.placed(run), file_name(run.name), options), [*baseline.right_sides(run, judged), *sides]
+    )
 
 
 def locate(cases: Sequence[Case], suite: Suite, folder: Path) -> list[RunResult]:

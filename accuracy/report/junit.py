@@ -7,7 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
 from accuracy.report import text
-from accuracy.results.findings import Verdict, worst
+from accuracy.results.findings import Kind, Verdict, worst
 from accuracy.results.model import Result, RunResult
 
 __unittest = True  # Keeps our frames out of the tracebacks that unittest prints.
@@ -69,7 +69,11 @@ def render_junit(result: Result) -> bytes:
         return _XMLTestResult(*args, infoclass=Info)
 
     xml, discarded = io.BytesIO(), io.StringIO()
-    cases = unittest.TestSuite(_Case(run, text.preamble(result)) for run in result.runs)
+    runs = list(result.runs)
+    if result.misses_named_lines:
+        why = "some lines that --touching names were executed by no run"
+        runs.append(RunResult.broken("named_lines", "touching", result.log_dir, Kind.NOT_COMPARED, why))
+    cases = unittest.TestSuite(_Case(run, text.preamble(result)) for run in runs)
     with redirect_stdout(discarded), redirect_stderr(discarded):
         XMLTestRunner(output=xml, outsuffix="", stream=discarded, resultclass=outcomes).run(cases)
     return bytes(transform(xml.getvalue()))  # It drops the attributes that Jenkins's schema does not allow.

@@ -44,6 +44,8 @@ def tally(result: Result) -> str:
     parts = _counts(result.runs)
     if result.skipped:
         parts.append(f"{len(result.skipped)} skipped")
+    if result.misses_named_lines:
+        parts.append("but some named lines were not executed")
     return ", ".join(parts if result.finished else [*parts, "unfinished"])
 
 

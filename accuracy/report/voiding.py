@@ -56,7 +56,9 @@ def report_failure(args: argparse.Namespace, why: str, latest_before: Path, only
     outputs = [output for output in _replaceable(args) if output.path.exists() or not only_old_reports]
     with suppress(AccuracyError):
         write_outputs(_unfinished(args, why, log_root or Path()), outputs)
-    is_rerun = any(getattr(args, option, None) for option in ("logs", "against", "base", "failed", "bisect"))
+    is_rerun = any(
+        getattr(args, option, None) for option in ("logs", "against", "base", "touching", "failed", "bisect")
+    )
     if args.command == "check" and log_root and not is_rerun and (log_root / LATEST).is_symlink():
         with suppress(AccuracyError), new_folder(log_root) as folder:
             forms = FILE_NAMES if args.reports else ["json"]

@@ -72,6 +72,7 @@ class Kind(str, Enum):
     MODE_NOT_PROVEN = "mode_not_proven"
     MISSING_TRUTH = "missing_truth"
     BROKEN_BASE = "broken_base"
+    CHANGE_NOT_TRAINED = "change_not_trained"
     PLACEHOLDER = "placeholder"
     STALE_LOG = "stale_log"
     WRONG_DEVICE = "wrong_device"

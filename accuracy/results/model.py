@@ -154,6 +154,13 @@ class RunResult(Record):
         return cls(name=name, task=task, log_dir=log_dir, findings=(Finding(kind=kind, message=why),))
 
 
+class Unguarded(Record):
+    """Lines that were named or changed, and that no run executed."""
+
+    file: str
+    lines: tuple[int, ...]
+
+
 class Result(Record):
     """The result of one command."""
 
@@ -185,12 +192,15 @@ class Result(Record):
     stopped_by_signal: int | None = Field(default=None, exclude=True)
     # What a reader must know before the verdicts. Every report starts with these.
     notices: tuple[str, ...] = ()
+    # With --touching or --base. Only lines that --touching named keep the check from passing.
+    unguarded: tuple[Unguarded, ...] | None = None
+    misses_named_lines: bool = False
     runs: tuple[RunResult, ...] = ()
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
-        whole = Verdict.PASS if self.runs and self.finished else Verdict.BROKEN
+        whole = Verdict.PASS if self.runs and self.finished and not self.misses_named_lines else Verdict.BROKEN
         return worst([whole, *(run.verdict for run in self.runs)])
 
     @property

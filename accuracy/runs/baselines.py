@@ -1,7 +1,7 @@
 """What the runs of a check answer to: the stored truth, or the runs of another check. base/ adds a git commit."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +54,14 @@ class Baseline(ABC):
         `--locate` calls it again for each batch of further runs.
         """
         return runs
+
+    def placed(self, run: Run) -> Run:
+        """Return a run as it must be launched to train the code that this check judges."""
+        return run
+
+    def changed_files(self) -> Mapping[str, tuple[Path, Path]]:
+        """If the baseline is other code: by name, the new and the old version of each file that differs."""
+        return {}
 
     @abstractmethod
     def expected(self, logs: RunLogs) -> Expected: ...

@@ -97,7 +97,7 @@ class Suite:
         name = self.proper_name(name)
         if name not in self._made:
             run = self._made[name] = self._make_run(name)
-            remember_secrets([*run.prefix, *run.command], run.spec.env)
+            remember_secrets(run.command, run.spec.env)
         return self._made[name]
 
     def named(self, names: Iterable[str]) -> dict[str, Run]:

@@ -44,8 +44,8 @@ class Run:
     # For a run of a matrix: the matrix's name, and the value of each option.
     matrix: str | None = None
     options: Mapping[str, str] | None = None
-    # A command that starts the run's own, as `env` or `nice` would.
-    prefix: Sequence[str] = ()
+    # For a run that trains in a copy of the working tree: the copy's paths, and what its logs say in their place.
+    true_paths: Mapping[str, str] = field(default_factory=dict)
     # If it has a truth of its own, it is its own recipe, and this is the one that it trains, with its name.
     shared_recipe: tuple[str, RecipeSpec] | None = None
     # "reference" in what `as_mode` returns.
