@@ -16,6 +16,8 @@ from pathlib import Path
 from accuracy.base.side import HOOK_FOLDERS, Side
 from accuracy.coverage.source import portable_name
 
+COMPILED = (".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".pyx", ".rs")
+AVOID_THE_ROOT = "Name it by a relative path, and let a script add to PYTHONPATH, as in PYTHONPATH=src:$PYTHONPATH"
 IN_OPEN = 0x20
 # The watch, the kind of event, a cookie, and the length of a name, which is 0 for a watched file.
 INOTIFY_EVENT = struct.Struct("iIII")
@@ -27,7 +29,7 @@ def wrong_version(side: Side, other_tree: Path, changed: Collection[Path], untra
         for name in sorted(changed):
             namesakes = [path for path in loaded if path.name == name.name and path.is_file()]
             if side.is_base and side.root / name in namesakes:
-                return f"it read {side.root / name}, which is the change's version of {name}. {_AVOID_THE_ROOT}"
+                return f"it read {side.root / name}, which is the change's version of {name}. {AVOID_THE_ROOT}"
             own = side.tree / name
             if not own.is_file() or any(filecmp.cmp(path, own, shallow=False) for path in namesakes):
                 continue
@@ -43,7 +45,14 @@ def wrong_version(side: Side, other_tree: Path, changed: Collection[Path], untra
     return None
 
 
-_AVOID_THE_ROOT = "Name it by a relative path, and let a script add to PYTHONPATH, as in PYTHONPATH=src:$PYTHONPATH"
+def shared_build(change: Side, changed: Collection[Path], shared: Collection[Path]) -> str | None:
+    """Say so if the change edits compiled code that no run builds, while both sides used one build of it."""
+    sources = [name for name in sorted(changed) if name.suffix in COMPILED and (change.tree / name).is_file()]
+    unread = [name for name in sources if not (change.tree / name).stat().st_atime]
+    builds = [name for name in sorted(shared) if name.name.startswith("build") or name.suffix in (".so", ".o", ".a")]
+    if not (unread and builds):
+        return None
+    return f"it edits {unread[0]}, but both sides used the same {builds[0]}. Let the run's script build it"
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from accuracy.base.proof import COMPILED
 from accuracy.base.rules import Pairs, platforms
 from accuracy.base.training import Sides
 from accuracy.errors import UsageError
@@ -22,10 +23,9 @@ from accuracy.truth.store import read_truth
 
 SHOWN_NAMES = 8
 SIDE_COLUMN = re.compile(r"_(?:shard\d+of|repeat)\d+$")
-# Files that take effect only through a build or an install.
-BUILT = re.compile(
-    r".*\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|pyx|rs|lock)|(?:requirements|constraints).*\.txt|environment\.ya?ml"
-    r"|CMakeLists\.txt|setup\.py|setup\.cfg|pyproject\.toml"
+# Files that take effect only through an install.
+INSTALLED = re.compile(
+    r".*\.lock|(?:requirements|constraints).*\.txt|environment\.ya?ml|CMakeLists\.txt|setup\.(?:py|cfg)|pyproject\.toml"
 )
 
 
@@ -83,7 +83,9 @@ def comparison_notices(sides: Sides, has_suite: bool) -> Iterator[str]:
             f"The base has {count} commit{'s' if count > 1 else ''} that the working tree lacks, and any "
             "difference may come from there. Merge the base, or name the commit that `git merge-base` prints."
         )
-    if built := [path for path in sorted(repository.changed) if BUILT.fullmatch(path.name)]:
+    if built := [
+        path for path in sorted(repository.changed) if path.suffix in COMPILED or INSTALLED.fullmatch(path.name)
+    ]:
         yield (
             f"The change edits {some(built)}. Both sides trained with the same installed packages, and compiled code "
             "is not traced. Unless the runs build it themselves, these edits were not compared."

@@ -13,12 +13,11 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from accuracy.base.proof import watch_originals, wrong_version
+from accuracy.base.proof import shared_build, watch_originals, wrong_version
 from accuracy.base.repository import HOOK_VARIABLES, Repository
 from accuracy.base.side import Side, Untracked, files_in
 from accuracy.errors import StoppedError
 from accuracy.judge.logs import RunLogs
-from accuracy.launch.folder import MARKER
 from accuracy.runs.execute import LaunchOptions, execute, plan_launch
 from accuracy.runs.workspace import jobs_in
 from accuracy.suite.model import Suite
@@ -39,7 +38,8 @@ class _TrialFailedError(Exception):
 
 @contextmanager
 def open_sides(root: Path, ref: str, suite: Suite, options: LaunchOptions) -> Iterator["Sides"]:
-    scratch = Path(tempfile.mkdtemp(prefix="accuracy-")).resolve()
+    is_inside = Path(tempfile.gettempdir()).resolve().is_relative_to(root)
+    scratch = Path(tempfile.mkdtemp(prefix="accuracy-", dir="/tmp" if is_inside else None)).resolve()
     # In a session of its own, so that it outlives a kill of our whole process group.
     quiet = subprocess.DEVNULL
     command = ["sh", "-c", REMOVER, str(scratch)]
@@ -48,7 +48,6 @@ def open_sides(root: Path, ref: str, suite: Suite, options: LaunchOptions) -> It
     )
     with ExitStack() as stack:
         stack.callback(remover.communicate, b"done\n")
-        (scratch / MARKER).touch()  # It may lie in the working tree, and must not be copied as the user's data.
         yield Sides(Repository(root, ref, scratch), suite, options, scratch, stack)
 
 
@@ -90,7 +89,8 @@ class Sides:
 
     def wrong_version(self, side: Side) -> str | None:
         other_tree = side.root if side.is_base else self.base_files.tree
-        return wrong_version(side, other_tree, self.repository.changed, self.untracked.entries)
+        problem = wrong_version(side, other_tree, self.repository.changed, self.untracked.entries)
+        return problem if problem or side.is_base else shared_build(side, self.repository.changed, self.shared)
 
     def _new_side(self, is_base: bool, without: Collection[Path]) -> Side:
         return self._stack.enter_context(

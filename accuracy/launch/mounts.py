@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from accuracy.launch.network import CUDA_DEVICE_FILE, unshare
@@ -52,7 +52,7 @@ def private_mounts(
         "original": original,
         "layers": layers,
         "covered": _folders_to_cover(root),
-        "real": [*real, *_sockets()],
+        "real": real,
         "kept": [folder for folder in kept if folder.is_relative_to(root)],
     }
     start = f"import sys; sys.path[0] = sys.argv[1]; from {__name__} import _hold; _hold(input())"
@@ -118,10 +118,10 @@ def _folders_to_cover(root: Path) -> list[Path]:
     return covered
 
 
-def _sockets() -> set[Path]:
+def _sockets() -> set[str]:
     """Nothing connects to a socket through an overlay, and ssh-agent and NVIDIA's MPS keep theirs in /tmp."""
     names = (line.split(maxsplit=7)[-1] for line in Path("/proc/net/unix").read_text(errors="replace").splitlines())
-    return {Path(name) for name in names if name.startswith("/") and not name.startswith(KERNEL_FOLDERS)}
+    return {name for name in names if name.startswith("/") and not name.startswith(KERNEL_FOLDERS)}
 
 
 def _hold(plan: str) -> None:
@@ -141,8 +141,11 @@ def _mount_all(
     root: str, stand_in: str, original: str, layers: str, covered: list[str], real: list[str], kept: list[str]
 ) -> None:
     # Each source is opened before any mount can hide it. These names also need no escaping among a mount's options.
-    sources = [path for path in [stand_in, layers, *covered, *real] if os.access(path, os.F_OK)]
-    opened = {path: f"/proc/self/fd/{os.open(path, os.O_PATH)}" for path in sources}
+    opened = {path: _open(path) for path in [stand_in, layers, *covered, *real]}
+    sockets = {}
+    for path in _sockets():
+        with suppress(OSError):
+            sockets[path] = _open(path)
 
     for number, folder in enumerate(covered):
         upper, work = Path(opened[layers], f"upper{number}"), Path(opened[layers], f"work{number}")
@@ -150,20 +153,26 @@ def _mount_all(
         work.mkdir()
         shutil.copymode(folder, upper)
         _mount("overlay", folder, "overlay", f"lowerdir={opened[folder]},upperdir={upper},workdir={work},userxattr")
-    real = [path for path in real if path in opened]
     for path in real:
         _mount(opened[path], path, flags=MS_BIND)
+    for path, socket in sockets.items():
+        with suppress(OSError):  # Its program may have ended.
+            _mount(socket, path, flags=MS_BIND)
 
     # Outside the namespace `original` is a link to the root, and nothing can be mounted on a link.
     _mount("tmpfs", str(Path(original).parent), "tmpfs")
     Path(original).mkdir()
     _mount(root, original, flags=MS_BIND | MS_REC)
-    opened[original] = f"/proc/self/fd/{os.open(original, os.O_PATH)}"
+    opened[original] = _open(original)
     _mount(opened[stand_in], root, flags=MS_BIND)
     for place in map(Path, [*kept, *real]):
         if place.is_relative_to(root) and (source := Path(opened[original], place.relative_to(root))).is_dir():
             place.mkdir(parents=True, exist_ok=True)
             _mount(str(source), str(place), flags=MS_BIND | MS_REC)
+
+
+def _open(path: str) -> str:
+    return f"/proc/self/fd/{os.open(path, os.O_PATH)}"
 
 
 def _mount(source: str, target: str, kind: str = "", options: str = "", flags: int = 0) -> None:

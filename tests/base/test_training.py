@@ -57,6 +57,16 @@ def test_a_cache_from_before_the_check_is_made_again_while_data_is_shared(base, 
     assert snapshot() == before
 
 
+def test_an_edit_of_compiled_code_is_no_pass_while_both_sides_share_one_build(base):
+    write("kernel.c", "0")
+    replace_in(Path("toy/model.py"), "6.1)", "6.1) + float(open('build/kernel').read())")
+    check = base()
+    write("kernel.c", "1")
+    write("build/kernel", "1")
+    outcome = check()
+    assert (outcome.code, "it edits kernel.c, but both sides used the same build" in outcome.text) == (3, True)
+
+
 def test_a_new_file_is_the_changes_unless_the_base_needs_it(base):
     write("conf/10", "0")
     offset = "float(open(sorted(__import__('glob').glob('conf/*'))[-1]).read()) + float(open('data/offset').read())"
