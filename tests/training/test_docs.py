@@ -13,7 +13,7 @@ from accuracy.suite.load import load_suite
 
 COMMAND = re.compile(r"(?:^|git bisect run )(?:python -m )?accuracy[ .](?!test_tasks)(.*)", re.MULTILINE)
 # These need a GPU or a download, or have a test of their own. Only their options and tasks are checked.
-NOT_RUN = re.compile(r"--gpus|gpt2|^faults|node0|--python|--base|--probe")
+NOT_RUN = re.compile(r"--gpus|gpt2|^faults|node0|--python|--base|--touching|--coverage|--probe")
 TRAINER = "for step in range(1, 31): print(f'step={step} loss={9 - step / 10:.7f}')"
 
 
