@@ -1,5 +1,6 @@
 """A toy trainer in a real repository, for the tests of `check --base`."""
 
+import datetime
 import sys
 from pathlib import Path
 
@@ -15,6 +16,8 @@ for step in range(1, 6):
 MODEL = "def loss(step, mode='single'):\n    return 9 / (step + 6.1)\n"
 PYTHON = [sys.executable, "-s"]
 LIMITS = {"loss": {"atol": 1e-6}, "lr": {"rtol": 1e-5}}
+CALIBRATED = {"reason": "Noise", "date": datetime.date(2026, 1, 5), "samples": 9}
+DEFECT = {"reason": "Known", "findings": ["out_of_tolerance"], "metric": "loss", "first_bad_step": 3}
 
 
 def write(name, text):

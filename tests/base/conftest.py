@@ -18,6 +18,8 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch, scratch):
+    # Asking each run's Python for its packages would take a fifth of these tests' time.
+    monkeypatch.setattr("accuracy.launch.trainer.Trainer._ask", lambda *_: "")
     folder = tmp_path / "my project"
     folder.mkdir()
     monkeypatch.chdir(folder)

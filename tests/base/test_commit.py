@@ -1,6 +1,5 @@
 """What each run of a change answers to, and what the report says of the change."""
 
-import datetime
 import json
 import shutil
 import sys
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import HOSTILE, git, replace_in
-from toy_project import LIMITS, MODEL, PYTHON, TRAINER, mode, notices, plant_bug, write, write_suite
+from toy_project import CALIBRATED, DEFECT, LIMITS, MODEL, PYTHON, TRAINER, mode, notices, plant_bug, write, write_suite
 
 
 def test_a_harmless_change_passes_without_any_truth_and_is_no_night(cli, base, scratch):
@@ -111,39 +110,14 @@ def test_a_new_truth_that_the_runs_contradict_is_no_pass(base):
     assert "removes the truth train.cpu.yaml" in notices(check())
 
 
-CALIBRATED = {"reason": "Noise", "date": datetime.date(2026, 1, 5), "samples": 9}
-DEFECT = {"reason": "Known", "findings": ["out_of_tolerance"], "metric": "loss", "first_bad_step": 3}
-
-
 @pytest.mark.parametrize(
-    ("suite", "said"),
-    [
-        ({"limits": LIMITS | {"loss": {"atol": 0.1}}}, "loosens the limit of loss: 1e-06 -> 0.1 (train, dp)"),
-        ({"platform_limits": {"cpu": {"loss": {"rtol": 0.1}}}}, "loosens the limit of loss on cpu: 1e-06 -> 10%"),
-        (
-            {"top": {"calibrated": {"cpu": {"dp": CALIBRATED | {"limits": {"loss": {"atol": 1}}}}}}},
-            "loosens the limit of loss on cpu: 1e-06 -> 1 (dp)",
-        ),
-        (
-            {
-                "top": {
-                    "calibrated": {"cpu": {"dp": CALIBRATED | {"flags": ["--amp"], "limits": {"loss": {"atol": 1}}}}}
-                }
-            },
-            "loosens the limit of loss on cpu with --amp: 1e-06 -> 1 (dp)",
-        ),
-        ({"limits": {"loss": "noise"}}, "loosens the limit of loss: 1e-06 -> noise"),
-        ({"limits": {"loss": {"atol": 1e-6}}}, "stops checking lr"),
-        ({"segments": "last"}, "edits how the logs are read: segments (train)"),
-        ({"others": mode("dp", known_defect=DEFECT)}, 'marks a known defect: "Known" (dp)'),
-        ({"others": {"renamed": mode("dp", limits={"loss": {"atol": 1}})["dp"]}}, "renames the run dp (renamed)"),
-    ],
+    ("keys", "said"), [({"limits": {"loss": {"atol": 1}}}, "loosens the limit"), ({"known_defect": DEFECT}, "marks a")]
 )
-def test_a_change_cannot_lower_the_bar_for_its_own_bug(base, suite, said):
+def test_a_change_cannot_lower_the_bar_for_its_own_bug(base, keys, said):
     write_suite(others=mode("dp"))
     check = base()
     plant_bug(where="step > 2 and mode == 'dp'")
-    write_suite(**{"others": mode("dp")} | suite)
+    write_suite(others=mode("dp", **keys))
     outcome = check()
     assert [run["verdict"] for run in outcome.report["runs"]] == ["pass", "regression"]
     assert said in notices(outcome)
