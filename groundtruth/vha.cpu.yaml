@@ -2,19 +2,20 @@
 schema: 1
 recipe: vha
 platform: cpu
-revision: 1
-reason: First baseline
-date: 2026-12-25
-commit: 945a83a72780
+revision: 2
+reason: Give the core tasks the strong recipe
+date: 2026-12-31
 reference: acc_vha_single
 environment:
   device: cpu
-  processor: AMD EPYC
+  processor: Intel(R) Xeon(R) Processor
   python: 3.11.7
   paddlepaddle: 3.3.1
   paddle_commit: 7688495538f4d6c1893f084dd238a402e8f68ab6
   paddlenlp: 3.0.0b4
   numpy: 1.26.4
+  OMP_NUM_THREADS: '1'
+  MKL_CBWR: COMPATIBLE
 flags:
   vocab_size: '1000'
   hidden_size: '64'
@@ -22,53 +23,61 @@ flags:
   num_attention_heads: '8'
   intermediate_size: '256'
   max_position_embeddings: '64'
+  recipe_edition: '2'
   model_type: vha
   model_name_or_path: ''
+  model_options: ''
+  initializer_range: '0.08'
   input_dir: ''
   eos_token_id: ''
   uneven_masks: 'False'
+  whole_vocabulary: 'True'
+  padded_rows: 'False'
+  loader_samples: '0'
   max_seq_len: '64'
   global_batch_size: '8'
-  max_lr: '0.001'
-  min_lr: '0.0001'
-  warmup_rate: '0.2'
-  decay_steps: '20'
+  max_lr: '0.005'
+  min_lr: '0.0003'
+  warmup_rate: '0.3'
+  decay_steps: '18'
   lr_decay_style: cosine
   weight_decay: '0.0'
   grad_clip: '1.0'
   grad_clip_style: global
-  adam_beta1: '0.9'
-  adam_beta2: '0.999'
-  adam_epsilon: '1e-08'
+  adam_beta1: '0.8'
+  adam_beta2: '0.95'
+  adam_epsilon: '1e-05'
   hidden_dropout_prob: '0.0'
   attention_probs_dropout_prob: '0.0'
+  dropout_seeds: ''
   use_amp: 'False'
   seed: '1234'
 facts:
-  data_digest: sha256:3b1245741c81d1a9
-  weights_digest: sha256:5abb3f68dcc5bb2e
+  data_digest: sha256:90cd966ab142cd68
+  weights_digest: sha256:8f6cba6caf8f5d60
   model_parameters: '149440'
 limits:
   acc_vha_single: {loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, vha_grad_norm: {rtol: 0.0001}}
+  models+recipe=vha+accumulate=twice: {loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, vha_grad_norm: {rtol: 0.0001}}
   acc_vha_dp: {loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 0.0001}, tokens: {atol: 0}, vha_grad_norm: {rtol: 0.0001}, loss_between_ranks: {atol: 0}}
 steps:
-  1: {loss: 6.923810482, lr: 0.00025, grad_norm: 1.244517207, param_norm: 20.313039556, tokens: 512, vha_grad_norm: 0.000125561, loss_shard0of2: 6.921299934, loss_shard1of2: 6.926320553, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  2: {loss: 6.8769207, lr: 0.0005, grad_norm: 1.187600136, param_norm: 20.31437534, tokens: 512, vha_grad_norm: 0.000129065, loss_shard0of2: 6.872345924, loss_shard1of2: 6.881494999, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  3: {loss: 6.796162605, lr: 0.00075, grad_norm: 1.154669166, param_norm: 20.319293217, tokens: 512, vha_grad_norm: 0.00016411, loss_shard0of2: 6.806669235, loss_shard1of2: 6.785655975, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  4: {loss: 6.712764263, lr: 0.001, grad_norm: 0.969808638, param_norm: 20.328904773, tokens: 512, vha_grad_norm: 0.000174457, loss_shard0of2: 6.723276138, loss_shard1of2: 6.702251911, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  5: {loss: 6.6248703, lr: 0.000991353, grad_norm: 0.990324914, param_norm: 20.34124092, tokens: 512, vha_grad_norm: 0.000260253, loss_shard0of2: 6.633579254, loss_shard1of2: 6.616161823, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  6: {loss: 6.532177925, lr: 0.000965746, grad_norm: 1.079934835, param_norm: 20.356124271, tokens: 512, vha_grad_norm: 0.00030476, loss_shard0of2: 6.568205357, loss_shard1of2: 6.496150017, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  7: {loss: 6.504200935, lr: 0.000924161, grad_norm: 0.947018027, param_norm: 20.373015706, tokens: 512, vha_grad_norm: 0.000173421, loss_shard0of2: 6.494688511, loss_shard1of2: 6.513713837, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  8: {loss: 6.385278702, lr: 0.000868198, grad_norm: 0.973519325, param_norm: 20.391076866, tokens: 512, vha_grad_norm: 0.000177591, loss_shard0of2: 6.353066921, loss_shard1of2: 6.417490005, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  9: {loss: 6.357785702, lr: 0.000800007, grad_norm: 0.885556459, param_norm: 20.409401627, tokens: 512, vha_grad_norm: 0.000153922, loss_shard0of2: 6.377307892, loss_shard1of2: 6.338263035, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  10: {loss: 6.270733833, lr: 0.000722208, grad_norm: 0.933684349, param_norm: 20.427143098, tokens: 512, vha_grad_norm: 0.000145689, loss_shard0of2: 6.230272293, loss_shard1of2: 6.31119585, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  11: {loss: 6.241625309, lr: 0.000637791, grad_norm: 0.949238122, param_norm: 20.443400991, tokens: 512, vha_grad_norm: 0.000191478, loss_shard0of2: 6.207082748, loss_shard1of2: 6.27616787, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  12: {loss: 6.167076111, lr: 0.00055, grad_norm: 1.043256879, param_norm: 20.45794919, tokens: 512, vha_grad_norm: 0.000324794, loss_shard0of2: 6.121159554, loss_shard1of2: 6.212992668, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  13: {loss: 6.13659668, lr: 0.000462209, grad_norm: 0.855669916, param_norm: 20.470705469, tokens: 512, vha_grad_norm: 0.000272827, loss_shard0of2: 6.132100105, loss_shard1of2: 6.141093254, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  14: {loss: 6.072598934, lr: 0.000377792, grad_norm: 0.99562782, param_norm: 20.481423505, tokens: 512, vha_grad_norm: 0.000306362, loss_shard0of2: 6.087162018, loss_shard1of2: 6.058035851, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  15: {loss: 6.038083076, lr: 0.000299993, grad_norm: 0.865613222, param_norm: 20.490224193, tokens: 512, vha_grad_norm: 0.000136295, loss_shard0of2: 6.02074194, loss_shard1of2: 6.055422783, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  16: {loss: 5.997003078, lr: 0.000231802, grad_norm: 0.996103823, param_norm: 20.497175267, tokens: 512, vha_grad_norm: 0.000191719, loss_shard0of2: 6.064384937, loss_shard1of2: 5.929620743, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  17: {loss: 5.98645401, lr: 0.000175839, grad_norm: 0.908033133, param_norm: 20.502565039, tokens: 512, vha_grad_norm: 0.000205895, loss_shard0of2: 6.020234108, loss_shard1of2: 5.952673912, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  18: {loss: 6.000897408, lr: 0.000134254, grad_norm: 0.958670974, param_norm: 20.506722682, tokens: 512, vha_grad_norm: 0.000208346, loss_shard0of2: 6.012177944, loss_shard1of2: 5.989616394, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  19: {loss: 6.020323753, lr: 0.000108647, grad_norm: 0.833191812, param_norm: 20.510127161, tokens: 512, vha_grad_norm: 0.000152607, loss_shard0of2: 5.976146221, loss_shard1of2: 6.064500809, tokens_shard0of2: 256, tokens_shard1of2: 256}
-  20: {loss: 5.98026371, lr: 0.0001, grad_norm: 0.849350691, param_norm: 20.513287249, tokens: 512, vha_grad_norm: 0.000271173, loss_shard0of2: 6.063572884, loss_shard1of2: 5.896954536, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  1: {loss: 7.126525879, lr: 0.000925926, grad_norm: 0.950755894, param_norm: 36.189934423, tokens: 512, vha_grad_norm: 0.015341993, loss_shard0of2: 7.09825325, loss_shard1of2: 7.154797554, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  2: {loss: 7.098231792, lr: 0.00185185, grad_norm: 1.020643115, param_norm: 36.181294638, tokens: 512, vha_grad_norm: 0.015654952, loss_shard0of2: 7.010852814, loss_shard1of2: 7.185611725, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  3: {loss: 7.073951244, lr: 0.00277778, grad_norm: 0.973785877, param_norm: 36.176060041, tokens: 512, vha_grad_norm: 0.010036692, loss_shard0of2: 7.065366745, loss_shard1of2: 7.082535267, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  4: {loss: 7.017044067, lr: 0.0037037, grad_norm: 0.848494947, param_norm: 36.179807887, tokens: 512, vha_grad_norm: 0.008627003, loss_shard0of2: 7.036897659, loss_shard1of2: 6.997190475, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  5: {loss: 7.019702911, lr: 0.00462963, grad_norm: 0.718516052, param_norm: 36.194163528, tokens: 512, vha_grad_norm: 0.009025725, loss_shard0of2: 6.982784748, loss_shard1of2: 7.056620598, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  6: {loss: 7.028913975, lr: 0.00497375, grad_norm: 0.774894178, param_norm: 36.217795553, tokens: 512, vha_grad_norm: 0.010235211, loss_shard0of2: 7.080164909, loss_shard1of2: 6.97766304, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  7: {loss: 6.931257248, lr: 0.00481547, grad_norm: 0.847934961, param_norm: 36.245550119, tokens: 512, vha_grad_norm: 0.011682593, loss_shard0of2: 6.914134502, loss_shard1of2: 6.94838047, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  8: {loss: 7.024491787, lr: 0.00452326, grad_norm: 0.94509244, param_norm: 36.270643223, tokens: 512, vha_grad_norm: 0.015092753, loss_shard0of2: 7.046663284, loss_shard1of2: 7.002320766, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  9: {loss: 6.86388731, lr: 0.0041152, grad_norm: 1.076036572, param_norm: 36.295435631, tokens: 512, vha_grad_norm: 0.012739664, loss_shard0of2: 6.936690807, loss_shard1of2: 6.791083813, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  10: {loss: 6.842651367, lr: 0.00361652, grad_norm: 0.950890183, param_norm: 36.317097861, tokens: 512, vha_grad_norm: 0.015113821, loss_shard0of2: 6.904091835, loss_shard1of2: 6.781209946, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  11: {loss: 6.790416718, lr: 0.00305807, grad_norm: 0.997974098, param_norm: 36.334141853, tokens: 512, vha_grad_norm: 0.016648233, loss_shard0of2: 6.756409645, loss_shard1of2: 6.824422359, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  12: {loss: 6.707167625, lr: 0.00247438, grad_norm: 0.954679906, param_norm: 36.346643661, tokens: 512, vha_grad_norm: 0.018290904, loss_shard0of2: 6.671602249, loss_shard1of2: 6.742733479, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  13: {loss: 6.762863159, lr: 0.00190156, grad_norm: 1.032998443, param_norm: 36.355649101, tokens: 512, vha_grad_norm: 0.019617102, loss_shard0of2: 6.731262207, loss_shard1of2: 6.794464111, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  14: {loss: 6.659415245, lr: 0.00137502, grad_norm: 1.13914597, param_norm: 36.361763075, tokens: 512, vha_grad_norm: 0.019845785, loss_shard0of2: 6.611782074, loss_shard1of2: 6.707048416, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  15: {loss: 6.609603405, lr: 0.000927328, grad_norm: 1.047715783, param_norm: 36.365806482, tokens: 512, vha_grad_norm: 0.021576308, loss_shard0of2: 6.643849373, loss_shard1of2: 6.575357437, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  16: {loss: 6.648547173, lr: 0.000586179, grad_norm: 0.96022886, param_norm: 36.367894069, tokens: 512, vha_grad_norm: 0.019487297, loss_shard0of2: 6.684950352, loss_shard1of2: 6.612144947, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  17: {loss: 6.633204937, lr: 0.000372668, grad_norm: 1.030264616, param_norm: 36.36889461, tokens: 512, vha_grad_norm: 0.019050467, loss_shard0of2: 6.643082142, loss_shard1of2: 6.623327732, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  18: {loss: 6.682679653, lr: 0.0003, grad_norm: 0.957874358, param_norm: 36.369502053, tokens: 512, vha_grad_norm: 0.017732785, loss_shard0of2: 6.712483406, loss_shard1of2: 6.6528759, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  19: {loss: 6.676045418, lr: 0.0003, grad_norm: 1.159516811, param_norm: 36.370043817, tokens: 512, vha_grad_norm: 0.018962283, loss_shard0of2: 6.622749329, loss_shard1of2: 6.729342461, tokens_shard0of2: 256, tokens_shard1of2: 256}
+  20: {loss: 6.594129562, lr: 0.0003, grad_norm: 1.007023335, param_norm: 36.370548523, tokens: 512, vha_grad_norm: 0.018744758, loss_shard0of2: 6.566144466, loss_shard1of2: 6.622115135, tokens_shard0of2: 256, tokens_shard1of2: 256}

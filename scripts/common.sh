@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Sourced by every run's script: the shared recipe, `pretrain RANKS [FLAG...]` and its kin.
+# Sourced by every run's script: the core recipe, `pretrain RANKS [FLAG...]`, and the launch behind it.
 #
 #   ACCURACY_PYTHON   the interpreter that trains (default: the checkout's .venv, else python3)
 #   ACCURACY_LOG_DIR  where workerlog.N goes (default: logs/manual/<run>)
@@ -14,12 +14,6 @@
 #   ACCURACY_HOST     this node's address, as the others reach it
 set -euo pipefail
 
-recipe=(
-  --check_accuracy true --seed 1234
-  --max_steps 20 --global_batch_size 8 --max_seq_len 64
-  --max_lr 1e-3 --min_lr 1e-4 --lr_decay_style cosine --decay_steps 20 --warmup_rate 0.2
-  --weight_decay 0.1 --grad_clip 1.0
-)
 # Settings under which a bug matters: every token occurs, the weights are large enough for attention to tell positions
 # apart, no constant of Adam is its default, and only the first replica loads the weights. docs/runs.md says more.
 strong=(
@@ -27,16 +21,9 @@ strong=(
   --whole_vocabulary true --initializer_range 0.08 --broadcast_weights true
   --warmup_rate 0.3 --max_lr 2e-3 --min_lr 3e-4 --adam_beta1 0.8 --adam_beta2 0.95 --adam_epsilon 1e-5
 )
-# The same at half the cost. Training goes on past the end of the decay. Each recipe adds a clip of its own.
-small=("${strong[@]}" --vocab_size 200 --max_seq_len 32 --max_steps 12 --decay_steps 10)
-tp_pp_sp=(--mp_degree 2 --pp_degree 2 --sequence_parallel true)
-gpt2=(--gpt2 openai-community/gpt2 --max_seq_len 128)
-full_size=(
-  --vocab_size 50304 --hidden_size 1024 --num_hidden_layers 4 --num_attention_heads 4 --max_seq_len 1024
-  --max_lr 1.5e-4 --min_lr 1e-5
-)
-# Without decay, only a gradient can move the mixing weights.
-vha=(--model_type vha --weight_decay 0)
+# The recipe of the core tasks. Its clip lies inside the range of the gradient norm, and it trains on past the end of
+# the decay. Raise the edition when you change it: a truth of another edition is then refused, and is no regression.
+recipe=("${strong[@]}" --recipe_edition 2 --max_seq_len 64 --max_steps 20 --decay_steps 18 --max_lr 5e-3 --grad_clip 1.0)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=python3
@@ -58,17 +45,6 @@ trap clean_up EXIT
 
 pretrain() {
   launch "$1" pretrain "${recipe[@]}" "${@:2}"
-}
-
-# Trains 7 steps, which is in mid-epoch, and the rest in a new process: resume GRAPH_BEFORE GRAPH_AFTER [FLAG...]
-resume() {
-  pretrain 1 --graph "$1" "${@:3}" --pause_after 7 --output_dir "$scratch"
-  pretrain 1 --graph "$2" "${@:3}" --resume_from "$scratch/model_7"
-}
-
-# Losses of fixed weights: evaluate RANKS [FLAG...]
-evaluate() {
-  launch "$1" evaluate --check_accuracy true --global_batch_size 2 --micro_batch_size 1 "${@:2}"
 }
 
 # launch RANKS WORKLOAD [FLAG...]. A second launch of one script appends to the logs of the first.
@@ -100,13 +76,6 @@ launch() {
   fi
   wait $!
 }
-
-# A step that comes before a launch, in one process and with no log: prepare WORKLOAD [FLAG...]
-prepare() (
-  require_paddle
-  set_environment "$(device_in "$@")"
-  "$python" "$package/workloads/start.py" "$@"
-)
 
 # The launcher dumps the whole environment, secrets included, into its log folder. It gets a private
 # one, from which only the worker logs lead to the folder that people upload, under their global ranks.
@@ -146,6 +115,8 @@ fail() {
 }
 
 require_paddle() {
+  # The fork server has asked this already.
+  [[ -S ${ACCURACY_SERVER_DIR:-}/socket ]] && return
   "$python" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' \
     paddle paddlenlp && return
   fail "training needs Paddle and PaddleNLP, and $python lacks them. Install accuracy-suite" \

@@ -1,21 +1,24 @@
 # shellcheck shell=bash disable=SC2034
-# Sourced in place of common.sh by the runs whose recipe is here. docs/runs.md says why the settings are as they are.
+# The flags of each recipe but the core one. A run names them as `$llama`, and run.sh looks them up here.
+# suite.yaml has each recipe's limits, and docs/runs.md says why the settings are as they are.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# Settings under which a bug matters: every token occurs, the weights are large enough for attention to
-# tell positions apart, no constant of Adam is its default, and training goes on past the end of the decay.
-# Each recipe then sets a clip inside the range of its gradient norm, and has a schedule of its own.
-searching=(
-  --vocab_size 200 --whole_vocabulary true --initializer_range 0.08 --max_seq_len 32
-  --max_steps 12 --decay_steps 10 --warmup_rate 0.3 --max_lr 2e-3 --min_lr 3e-4
-  --adam_beta1 0.8 --adam_beta2 0.95 --adam_epsilon 1e-5 --broadcast_weights true
-)
+# Without decay, only a gradient can move the mixing weights.
+vha=("${recipe[@]}" --model_type vha --weight_decay 0)
 
-vocabulary=("${searching[@]}" --grad_clip 1.6)
+# The base of the other recipes, at half the cost of the core one. Each adds a clip of its own.
+small=("${strong[@]}" --vocab_size 200 --max_seq_len 32 --max_steps 12 --decay_steps 10)
+
+# An epoch has four batches, and two thirds of the last are rows in which no label counts.
+irregular=(
+  "${strong[@]}" --model_type irregular --vocab_size 50 --hidden_size 22 --intermediate_size 34 --num_hidden_layers 4
+  --num_attention_heads 2 --initializer_range 0.15 --global_batch_size 24 --max_seq_len 8 --loader_samples 79
+  --padded_rows true --max_steps 7 --decay_steps 6 --max_lr 5e-3 --grad_clip 2.3 --report_whole_batch true
+)
 
 # 57 samples make one sampler repeat a sample, and end each epoch of five batches on a short one.
 llama=(
-  "${searching[@]}" --model_type llama --num_hidden_layers 6 --intermediate_size 96 --global_batch_size 12
+  "${small[@]}" --model_type llama --num_hidden_layers 6 --intermediate_size 96 --global_batch_size 12
   --loader_samples 57 --padded_rows true --lr_decay_style paddle_cosine --grad_clip 1.8
 )
 
@@ -41,19 +44,46 @@ lora=(
 )
 
 dropout=(
-  "${searching[@]}" --check_accuracy false --eval_freq 0 --save_steps 0 --lr_decay_style paddle_polynomial --grad_clip 1.4
+  "${small[@]}" --check_accuracy false --eval_freq 0 --save_steps 0 --lr_decay_style paddle_polynomial --grad_clip 1.4
   --hidden_dropout_prob 0.1 --attention_probs_dropout_prob 0.2 --dropout_seeds paddle
   --model_options '{"fuse_attention_qkv": true, "scale_qk_coeff": 2.0}'
 )
 
-tensor_parallel=(--mp_degree 2)
-sharding_v1=(--sharding_degree 2 --use_sharding true)
-sharding_v2=("${sharding_v1[@]}" --split_param true --main_grad true)
+amp_llama=("${small[@]}" --model_type llama --intermediate_size 96 --use_amp true --grad_clip 2.2)
 
-# Trains Llama on two ranks for 7 steps, and the rest in a new launch: reshard FLAGS_BEFORE FLAGS_AFTER [FLAG...]
-# The first two arguments are the names of arrays.
-reshard() {
-  local before="$1[@]" after="$2[@]"
-  pretrain 2 "${llama[@]}" --report_whole_batch true "${!before}" "${@:3}" --pause_after 7 --output_dir "$scratch"
-  pretrain 2 "${llama[@]}" --report_whole_batch true "${!after}" "${@:3}" --resume_from "$scratch/model_7"
-}
+# In float32, so that the usual limits hold. The scale doubles after step 3. The overflow of step 5 alone does not
+# lower it, and starts the count of good steps again. Steps 8 and 9 halve it, 10 and 11 again, and 14 doubles it.
+scaler=(
+  "${amp_llama[@]}" --amp_level O0 --max_steps 18 --decay_steps 18
+  --incr_every_n_steps 3 --decr_every_n_nan_or_inf 2 --overflow_steps "5,8,9,10,11"
+)
+
+# At this rate no single update can move a norm's weight in bfloat16. Only its master weight adds them up.
+bfloat16=("${amp_llama[@]}" --amp_level O2 --amp_dtype bfloat16 --emulate_amp true --max_lr 1.5e-3)
+
+float16=("${amp_llama[@]}" --amp_level O2 --emulate_amp true --incr_every_n_steps 4 --scale_loss 1024 --overflow_steps 6)
+
+# The load-balancing loss of Mixtral and Qwen2-MoE depends on which rows meet in a micro-batch, so it is 4 in all runs.
+# Under these corrections, each family meets its mathematics. docs/defects.md explains them.
+moe=("${small[@]}" --padded_rows true --intermediate_size 128)
+mixtral=(
+  "${moe[@]}" --model_type mixtral --micro_batch_size 4 --intermediate_size 32 --grad_clip 2.0
+  --corrections mixtral_where
+)
+qwen=(
+  "${moe[@]}" --model_type qwen2_moe --micro_batch_size 4 --grad_clip 1.9
+  --corrections "moe_cumsum,moe_dispatch_mask,qwen_router_logits,qwen_topk_norm"
+)
+deepseek=(
+  "${moe[@]}" --model_type deepseek_v2 --num_hidden_layers 3 --grad_clip 2.8
+  --corrections "moe_cumsum,moe_dispatch_mask,moe_routed_scaling,moe_sequence_loss"
+)
+
+# The model of the 2021 suite.
+full_size=(
+  --check_accuracy true --vocab_size 50304 --hidden_size 1024 --num_hidden_layers 4 --num_attention_heads 4
+  --max_seq_len 1024 --max_lr 1.5e-4 --min_lr 1e-5
+)
+
+# Losses of fixed weights, for the workload `evaluate`.
+fixed_weights=(--check_accuracy true --global_batch_size 2 --micro_batch_size 1)

@@ -71,6 +71,11 @@ def test_the_flags_of_2021_are_taken_and_idle_ones_named(monkeypatch, argv, rank
     assert (mode.ranks, mode.route, list(dict(mode.idle_flags()))) == (ranks, route, idle)
 
 
+def test_corrections_add_up_and_can_be_taken_out_again():
+    flags = parse_flags(["--corrections", "a,b", "--uncorrected", "b", "--corrections", "c,a"])
+    assert flags.mode.corrections == ("a", "c")
+
+
 def test_uneven_masks_give_every_split_unequal_shares():
     batches = [corpus("--uneven_masks").training_batch(step) for step in range(1, 21)]
     counts = np.array([[micro.tokens for micro in batch.split(4)] for batch in batches])
@@ -109,10 +114,12 @@ def test_bad_token_files_are_errors(tmp_path, ids, lens, said):
         (["--sequence_parallel", "true"], "needs --mp_degree"),
         (["--graph", "static", "--pp_degree", 2], "needs --graph dygraph"),
         (["--graph", "static", "--use_recompute", "true"], "needs --graph dygraph"),
-        (["--graph", "static", "--dp_degree", 2, "--mp_degree", 2], "degrees combine only"),
+        (["--graph", "static", "--parallel_api", "fleet", "--dp_degree", 2, "--mp_degree", 2], "degrees combine only"),
         (["--mp_degree", 2, "--grad_clip_style", "per_tensor"], "global norm or not at all"),
         (["--sep_degree", 2, "--padded_rows"], "takes no attention mask"),
-        (["--dp_degree", 2, "--pause_after", 3], "single-card"),
+        (["--graph", "static", "--dp_degree", 2, "--pause_after", 3], "single-card"),
+        (["--pp_degree", 2, "--sharding_degree", 2, "--use_sharding", "--sharding_stage", 2], "takes no pipeline"),
+        (["--overlap_parameters"], "needs sharding stage 1 or 2"),
         (["--graph", "static", "--micro_batch_size", 4], "does not accumulate"),
         (["--max_position_embeddings", 32], "32 positions"),
         (["--pp_degree", 2, "--virtual_pp_degree", 2], "needs --pp_degree above 2"),

@@ -73,7 +73,7 @@ class Job:
 
 
 class Process:
-    def __init__(self, job: Job, launch: Launch, gpus: Sequence[str]) -> None:
+    def __init__(self, job: Job, launch: Launch, gpus: Sequence[str], server: Mapping[str, str]) -> None:
         """Raises OSError or AccuracyError if the run cannot start."""
         self.job, self.gpus, self._launch = job, gpus, launch
         self._status = _first_status(job, launch)
@@ -87,7 +87,7 @@ class Process:
         self._began = None if job.run.spec.queue_timeout else self._launched
         # The size of the logs, which tells a watcher when there is more to read.
         self.written = 0
-        command, variables = self._command(), self._environment()
+        command, variables = self._command(), {**environment_of(job, launch, gpus), **server}
         # The built-in workers and the probe say themselves what they train with.
         says_itself = job.run.home == BUILT_IN.parent or job.run.spec.probe
         self.trainer = None if says_itself else Trainer(command, job.run.cwd, variables, self._status.device)
@@ -199,37 +199,36 @@ class Process:
             command = [self._launch.python, *command[1:]]
         return [*command, *self.job.flags, *self._launch.trainer_flags]
 
-    def _environment(self) -> dict[str, str]:
-        ours = {
-            "ACCURACY_PYTHON": self._launch.python or sys.executable,
-            "ACCURACY_LOG_DIR": str(self.job.folder.absolute()),
-            "ACCURACY_PACKAGE": str(PACKAGE),
-            "ACCURACY_RANKS": str(self.job.run.spec.ranks),
-            "PWD": str(self.job.run.cwd),
-            "PYTHONUNBUFFERED": "1",  # Or a log in a file would grow only every few kilobytes.
-        }
-        if self._status.device:
-            ours["ACCURACY_DEVICE"] = self._status.device
-        if self.gpus:
-            ours["CUDA_VISIBLE_DEVICES"] = ",".join(self.gpus)
-            # Our ids are nvidia-smi's, which counts by bus. Inherited ones must keep the order that they came with.
-            if "CUDA_VISIBLE_DEVICES" not in os.environ:
-                ours["CUDA_DEVICE_ORDER"] = os.environ.get("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
-        if self.job.run.spec.probe:
-            # The worker logs in the run's own folder are the probe's.
-            own_logs = self.job.folder.absolute() / TRAINER_FOLDER
-            ours["ACCURACY_LOG_DIR"] = str(own_logs)
-            if self.job.run.spec.logs == [LOG_DIR]:
-                own_logs.mkdir(exist_ok=True)
-        merged = {**os.environ, **self._launch.env, **ours, **self.job.run.spec.env, **self.job.env}
-        variables = {name: value for name, value in merged.items() if value is not None}
-        if self.job.run.spec.cpu_stand_ins:
-            variables = probe.with_stand_ins(variables)
-        if self.job.run.spec.probe or self.job.fingerprint_steps:
-            variables |= probe.environment(
-                self.job.folder / PROBE_FOLDER, variables, self.job.fingerprint_steps, self.job.last_step
-            )
-        return variables
+
+def environment_of(job: Job, launch: Launch, gpus: Sequence[str]) -> dict[str, str]:
+    ours = {
+        "ACCURACY_PYTHON": launch.python or sys.executable,
+        "ACCURACY_LOG_DIR": str(job.folder.absolute()),
+        "ACCURACY_PACKAGE": str(PACKAGE),
+        "ACCURACY_RANKS": str(job.run.spec.ranks),
+        "PWD": str(job.run.cwd),
+        "PYTHONUNBUFFERED": "1",  # Or a log in a file would grow only every few kilobytes.
+    }
+    if device := job.run.spec.device or launch.device:
+        ours["ACCURACY_DEVICE"] = device
+    if gpus:
+        ours["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
+        # Our ids are nvidia-smi's, which counts by bus. Inherited ones must keep the order that they came with.
+        if "CUDA_VISIBLE_DEVICES" not in os.environ:
+            ours["CUDA_DEVICE_ORDER"] = os.environ.get("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
+    if job.run.spec.probe:
+        # The worker logs in the run's own folder are the probe's.
+        own_logs = job.folder.absolute() / TRAINER_FOLDER
+        ours["ACCURACY_LOG_DIR"] = str(own_logs)
+        if job.run.spec.logs == [LOG_DIR]:
+            own_logs.mkdir(exist_ok=True)
+    merged = {**os.environ, **launch.env, **ours, **job.run.spec.env, **job.env}
+    variables = {name: value for name, value in merged.items() if value is not None}
+    if job.run.spec.cpu_stand_ins:
+        variables = probe.with_stand_ins(variables)
+    if job.run.spec.probe or job.fingerprint_steps:
+        variables |= probe.environment(job.folder / PROBE_FOLDER, variables, job.fingerprint_steps, job.last_step)
+    return variables
 
 
 def _first_status(job: Job, launch: Launch) -> Status:

@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from threading import current_thread, main_thread
 
@@ -11,6 +11,7 @@ from accuracy.errors import AccuracyError
 from accuracy.launch.collect import may_share_files
 from accuracy.launch.machine import gpus_needed
 from accuracy.launch.process import Job, Launch, Process
+from accuracy.launch.server import fork_servers
 from accuracy.launch.status import Status, write_status
 
 POLL_SECONDS = 0.05
@@ -28,13 +29,15 @@ def run_jobs(jobs: Sequence[Job], launch: Launch, signals: Sequence[int]) -> Gen
     Once `signals` holds one, the runs are stopped. They are also stopped when the caller closes the iterator.
     """
     waiting, running = list(jobs), list[Process]()
+    servers = ExitStack()
     try:
+        server_variables = servers.enter_context(fork_servers(jobs, launch))
         while running or (waiting and not signals):
             while not signals and (chosen := _next(waiting, running, launch)):
                 job, gpus = chosen
                 waiting.remove(job)
                 try:
-                    running.append(Process(job, launch, gpus))
+                    running.append(Process(job, launch, gpus, server_variables.get(job, {})))
                 except (OSError, AccuracyError) as error:
                     yield _never_ran(job, Status(state="not_started", commit=launch.commit, problem=str(error)))
             time.sleep(POLL_SECONDS)
@@ -49,6 +52,7 @@ def run_jobs(jobs: Sequence[Job], launch: Launch, signals: Sequence[int]) -> Gen
     finally:
         for process in running:
             process.finish()
+        servers.close()
     for job in waiting:
         yield _never_ran(job, Status(state="interrupted"))
 

@@ -206,6 +206,10 @@ class Settings(Model):
     private_network: bool = Field(
         default=False, description="With `true`, the run gets a network namespace that has only a loopback device."
     )
+    fork_server: Text | None = Field(
+        default=None,
+        description="For the built-in `run.sh`: if several CPU runs start it, it is also started with `--serve`.",
+    )
     segments: Segments | None = Field(
         default=None, description="Which launch to judge in a log that holds several: `last`, its number, or `stitch`."
     )

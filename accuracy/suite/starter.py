@@ -54,18 +54,21 @@ def starter_suite(name: str, keys: Mapping[str, Any]) -> str:
 def built_in_files() -> dict[Path, bytes]:
     """The built-in suite as it lies in a user's folder, with the suite file last."""
     scripts, truths = BUILT_IN.parent, BUILT_IN.parents[1] / "groundtruth"
-    sources = [
-        scripts / "common.sh",
-        scripts / "run.sh",
-        *sorted([*scripts.glob("recipes*.sh"), *scripts.glob("acc_*.sh")]),
-    ]
+    sources = [scripts / "common.sh", scripts / "recipes.sh", scripts / "run.sh", *sorted(scripts.glob("acc_*.sh"))]
     sources += sorted([*truths.glob("*.yaml"), *truths.glob("*.json.gz")])
-    suite = (
-        BUILT_IN.read_text(encoding="utf-8")
-        .replace("\nscripts: .\n", "\nscripts: scripts\n")
-        .replace(": ../groundtruth", ": groundtruth")
-    )
-    return {Path(path.parent.name, path.name): path.read_bytes() for path in sources} | {OWN_SUITE: suite.encode()}
+    files = {Path(path.parent.name, path.name): path.read_bytes() for path in sources}
+    files |= {
+        Path("scripts", "matrix", path.name): _one_folder_up(path) for path in sorted(scripts.glob("matrix/*.yaml"))
+    }
+    return files | {OWN_SUITE: _one_folder_up(BUILT_IN)}
+
+
+def _one_folder_up(path: Path) -> bytes:
+    """Paths start at the suite's folder, and a user's suite file lies beside scripts/, not in it."""
+    text = path.read_text(encoding="utf-8")
+    for old, new in (": run.sh", ": scripts/run.sh"), (": matrix/", ": scripts/matrix/"), (": ../", ": "):
+        text = text.replace(old, new)
+    return text.replace("\nscripts: .\n", "\nscripts: scripts\n").encode()
 
 
 def json_schema() -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import paddle
+from paddle.distributed.fleet.utils.hybrid_parallel_util import obtain_optimizer_parameters_list
 
 from accuracy.workloads import log
 from accuracy.workloads.errors import require
@@ -81,10 +82,14 @@ class Overflows:
     def __init__(self, recipe: Recipe, parameters: Mapping[str, Any]) -> None:
         self._steps = recipe.overflow_steps
         self.step = 0
-        if self._steps and paddle.distributed.get_rank() == paddle.distributed.get_world_size() - 1:
-            # The last of these matrices is in a decoder layer, and so is tied to no other rank's.
-            matrices = [name for name in parameters if "layers" in name and parameters[name].ndim == 2]
-            parameters[matrices[-1]].register_hook(self._spoil)
+        if not self._steps:
+            return
+        # The last of these matrices is in a decoder layer, and so is tied to no other rank's.
+        matrices = [value for name, value in parameters.items() if "layers" in name and value.ndim == 2]
+        is_last_rank = paddle.distributed.get_rank() == paddle.distributed.get_world_size() - 1
+        # Whatever is done to a distributed tensor, all ranks must do.
+        if is_last_rank or (matrices and matrices[-1].is_dist()):
+            matrices[-1].register_hook(self._spoil)
 
     def _spoil(self, gradient: Any) -> None:
         """In place, because fleet's `main_grad` hook must free the very tensor that the parameter would get."""
@@ -105,7 +110,8 @@ def with_scale(step: Step, scaler: Any) -> Step:
 def master_facts(adamw: Any) -> dict[str, object]:
     """After an update at level O2, each parameter must be its master weight, rounded."""
     masters = adamw._master_weights
-    pairs = [(weight, masters[weight.name]) for weight in adamw._parameter_list if weight.name in masters]
+    weights = obtain_optimizer_parameters_list(adamw)
+    pairs = [(weight, masters[weight.name]) for weight in weights if weight.name in masters]
     if not pairs:
         return {}
     held = stale = finer = 0

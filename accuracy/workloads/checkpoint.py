@@ -16,7 +16,9 @@ from accuracy.workloads.weights import Array, Shapes, Weights
 
 DYGRAPH_FILE = "model_state.pdparams"
 OPTIMIZER_FILE = "model_state.pdopt"
-GENERATOR_FILE = "generator.pdstate"
+# What one rank holds of the model; and its random generators and loss scale.
+OWN_WEIGHTS_FILE = "own_weights.pdparams"
+PROGRESS_FILE = "progress.pdstate"
 # A static program and a sharded state do not hold the schedule.
 SCHEDULE_FILE = "schedule.pdstate"
 SHARDED_FOLDER = "shards"
@@ -56,6 +58,12 @@ def save_checkpoint(folder: Path, weights: Weights, shape: Shape) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     paddle.save(dict(weights), str(folder / DYGRAPH_FILE))
     (folder / "config.json").write_text(json.dumps(asdict(shape), indent=2))
+
+
+def own_file(folder: Path, name: str) -> Path:
+    """Return the path of this rank's file. Rank 0 has the plain name, as a single card does."""
+    rank = paddle.distributed.get_rank()
+    return folder / (f"rank{rank}.{name}" if rank else name)
 
 
 def save_paused_step(folder: Path, step: int) -> None:

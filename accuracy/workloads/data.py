@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accuracy.workloads.errors import InputError
-from accuracy.workloads.flags import Flags, Recipe
+from accuracy.workloads.flags import Recipe
 from accuracy.workloads.token_files import read_token_files
 
 Tokens = NDArray[np.int64]
@@ -36,6 +36,15 @@ class Batch:
 
     def split(self, parts: int) -> list["Batch"]:
         return [self.rows(indices) for indices in np.array_split(np.arange(len(self.inputs)), parts)]
+
+    def padded_by(self, columns: int) -> "Batch":
+        """Return the batch with more padding on the right, which changes no causal model's loss."""
+        widths = [(0, 0), (0, columns)]
+        return Batch(
+            np.pad(self.inputs, widths, constant_values=PADDING_TOKEN),
+            np.pad(self.labels, widths, constant_values=IGNORED_LABEL),
+            None if self.mask is None else np.pad(self.mask, widths),
+        )
 
     def rows(self, indices: NDArray[np.int_]) -> "Batch":
         return Batch(self.inputs[indices], self.labels[indices], None if self.mask is None else self.mask[indices])
@@ -141,14 +150,6 @@ def _seeded_stream(recipe: Recipe, vocab_size: int) -> Tokens:
     for position in np.flatnonzero(random.randint(0, 5, length - 1)):
         stream[position + 1] = (stream[position] * 7 + 3) % used
     return stream
-
-
-def corpus_of(flags: Flags) -> Corpus:
-    if flags.recipe.loader_samples:
-        from accuracy.workloads.loader import LoadedCorpus  # Only this one needs Paddle.
-
-        return LoadedCorpus(flags.recipe, flags.shape.vocab_size)
-    return Corpus(flags.recipe, flags.shape.vocab_size)
 
 
 def _end_of_text(stream: Tokens, lengths: Tokens) -> int:

@@ -25,9 +25,9 @@ NORM_FROM_CLIP_ONLY = ("dygraph_fleet", "group_sharded", "pipeline", "context", 
 FLEET_DYGRAPH = ("dygraph_fleet", "pipeline", "context")
 
 
-def flag(default: Any, about: str = "", *, least: int = 0, choices: Sequence[Any] = (), quiet: bool = False) -> Any:
-    """Declare a flag. A default of None is worked out from other flags. A quiet flag is logged only when it is set."""
-    return field(default=default, metadata={"about": about, "least": least, "choices": choices, "quiet": quiet})
+def flag(default: Any, about: str = "", *, least: int = 0, choices: Sequence[Any] = ()) -> Any:
+    """Declare a flag. A default of None is worked out from other flags."""
+    return field(default=default, metadata={"about": about, "least": least, "choices": choices})
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,17 @@ class Shape(Record):
 class Recipe(Record):
     """What decides the curve. Every mode of one recipe must give the same numbers."""
 
+    recipe_edition: int = flag(1, "raise it when a recipe is changed, so that an earlier truth is refused", least=1)
     model_type: str = flag("gpt", choices=MODEL_TYPES)
     model_name_or_path: str = flag("", "checkpoint folder (default: seeded weights)")
-    model_options: str = flag("", "a JSON object of further keys of PaddleNLP's configuration", quiet=True)
-    initializer_range: float = flag(0.02, "the deviation of the seeded weights", quiet=True)
+    model_options: str = flag("", "a JSON object of further keys of PaddleNLP's configuration")
+    initializer_range: float = flag(0.02, "the deviation of the seeded weights")
     input_dir: str = flag("", "folder of token files (default: a seeded corpus)")
     eos_token_id: int | None = flag(None, "default: the token that ends every document, else 50256")
     uneven_masks: bool = flag(False, "leave a prompt out of each row's loss")
-    whole_vocabulary: bool = flag(False, "the seeded corpus uses every token, not only the first 199", quiet=True)
-    padded_rows: bool = flag(False, "pad the rows on both sides, and give the model an attention mask", quiet=True)
-    loader_samples: int = flag(0, "draw batches from this many samples with Paddle's DataLoader", quiet=True)
+    whole_vocabulary: bool = flag(False, "the seeded corpus uses every token, not only the first 199")
+    padded_rows: bool = flag(False, "pad the rows on both sides, and give the model an attention mask")
+    loader_samples: int = flag(0, "draw batches from this many samples with Paddle's DataLoader")
     max_seq_len: int = flag(64, least=1)
     global_batch_size: int = flag(8, least=1)
     max_lr: float = flag(1e-3)
@@ -93,14 +94,14 @@ class Recipe(Record):
     adam_epsilon: float = flag(1e-8)
     hidden_dropout_prob: float = flag(0.1)
     attention_probs_dropout_prob: float = flag(0.1)
-    dropout_seeds: str = flag("", "whose function seeds dropout", choices=("", "paddle", "paddlenlp"), quiet=True)
+    dropout_seeds: str = flag("", "whose function seeds dropout", choices=("", "paddle", "paddlenlp"))
     use_amp: bool = flag(False)
-    amp_level: str = flag("O1", "O0 only scales the loss; O2 keeps 16-bit weights", choices=AMP_LEVELS, quiet=True)
-    amp_dtype: str = flag("float16", "bfloat16 needs no loss scale", choices=("float16", "bfloat16"), quiet=True)
-    scale_loss: float = flag(32768.0, "the first loss scale", least=1, quiet=True)
-    incr_every_n_steps: int = flag(1000, "good steps in a row that double the scale", least=1, quiet=True)
-    decr_every_n_nan_or_inf: int = flag(1, "overflows in a row that halve the scale", least=1, quiet=True)
-    overflow_steps: tuple[str, ...] = flag((), "steps in which a gradient of the last rank overflows", quiet=True)
+    amp_level: str = flag("O1", "O0 only scales the loss; O2 keeps 16-bit weights", choices=AMP_LEVELS)
+    amp_dtype: str = flag("float16", "bfloat16 needs no loss scale", choices=("float16", "bfloat16"))
+    scale_loss: float = flag(32768.0, "the first loss scale", least=1)
+    incr_every_n_steps: int = flag(1000, "good steps in a row that double the scale", least=1)
+    decr_every_n_nan_or_inf: int = flag(1, "overflows in a row that halve the scale", least=1)
+    overflow_steps: tuple[str, ...] = flag((), "steps in which a gradient of the last rank overflows")
     seed: int = flag(1234)
 
     def check(self) -> None:
@@ -137,14 +138,24 @@ class Mode(Record):
     emulate_amp: bool = flag(False, "on a CPU, stand in for the 16-bit kernels that it lacks")
     sequence_parallel: bool = flag(False)
     tensor_parallel_output: bool = flag(False, "take the loss over split logits")
-    fleet_options: tuple[str, ...] = flag((), "switches of fleet's hybrid_configs, as pp_configs.delay_scale_loss")
+    fleet_options: tuple[str, ...] = flag((), "settings of fleet's strategy, as in pp_configs.delay_scale_loss=true")
+    buffer_max_size: int = flag(2**23, "for stage 2: how many numbers of the gradients a rank reduces as one")
+    sync_comm: bool = flag(False, "for stage 3: gather each layer's parameters only when it needs them")
+    exclude_layer: tuple[str, ...] = flag((), "for stage 3: the classes of the layers that stay whole")
+    overlap_parameters: bool = flag(False, "sharding spreads the new weights during the next forward pass")
+    parameter_groups: bool = flag(False, "AdamW gets its settings in a group of parameters, and not as arguments")
+    varying_length: bool = flag(False, "a pipeline gets rows with another amount of padding in each step")
+    pipeline_dicts: bool = flag(False, "the stages of the irregular model pass dicts to each other")
     broadcast_weights: bool = flag(False, "only the first replica loads the weights, and Paddle must spread them")
     mp_optimizer: str = flag("sharding", "for static fleet mp", choices=("sharding", "tensor_parallel"))
     mp_plan: str = flag("", "the tuner's plan, which says how to split each parameter")
     use_recompute: bool = flag(False)
     recompute_granularity: str = flag("full_attn", choices=("core_attn", "full_attn", "full"))
-    micro_batch_size: int = flag(None, "default: a rank's whole share of the batch", least=1)
-    corrections: tuple[str, ...] = flag((), "fixes of Paddle's arithmetic, separated by commas")
+    recompute_function: str = flag("reentrant", "for the irregular model", choices=("reentrant", "hooks", "hybrid"))
+    accumulate_steps: int = flag(1, "the micro-batches of a rank, unless --micro_batch_size is given", least=1)
+    micro_batch_size: int = flag(None, least=1)
+    corrections: tuple[str, ...] = flag((), "fixes of Paddle's arithmetic, separated by commas; may be repeated")
+    uncorrected: tuple[str, ...] = flag((), "those of --corrections to leave out after all")
 
     @property
     def data_shards(self) -> int:
@@ -157,6 +168,12 @@ class Mode(Record):
     @property
     def shards_state(self) -> bool:
         return self.use_sharding and self.sharding_degree > 1
+
+    @property
+    def fuses_parameters(self) -> bool:
+        """Whether fleet's sharding optimizer puts the parameters into flat buffers."""
+        fusing = {"sharding_configs.tensor_fusion", "sharding_configs.comm_overlap"}
+        return self.split_param or not fusing.isdisjoint(self.fleet_options)
 
     @property
     def route(self) -> str:
@@ -180,9 +197,11 @@ class Mode(Record):
         by_fleet = self.route in FLEET_DYGRAPH
         degrees = self.dp_degree, self.mp_degree, self.pp_degree, self.sharding_degree, self.sep_degree
         if sum(degree > 1 for degree in degrees) > 1:
-            require(by_fleet, "degrees combine only in dygraph through fleet, and with sharding stage 1")
+            require(self.route != "static_fleet", "degrees combine only in dygraph, or with --parallel_api auto")
             require(self.sharding_degree == 1 or self.use_sharding, "--sharding_degree needs --use_sharding here")
-            require(not self.shards_state or self.sharding_stage == 1, "degrees combine only with sharding stage 1")
+        if self.shards_state and self.sharding_stage > 1:
+            possible = self.route in ("group_sharded", "dygraph_auto", "static_auto")
+            require(possible, "--sharding_stage above 1 takes no pipeline, no --sep_degree and no static fleet")
         require(self.pp_degree == 1 or by_fleet, "--pp_degree needs --graph dygraph and --parallel_api fleet")
         require(self.sep_degree == 1 or self.route == "context", "--sep_degree needs dygraph, fleet and no pipeline")
         require(self.virtual_pp_degree == 1 or self.pp_degree > 2, "--virtual_pp_degree needs --pp_degree above 2")
@@ -191,11 +210,13 @@ class Mode(Record):
             require(
                 possible or not getattr(self, name), f"--{name} needs --mp_degree above 1, in dygraph through fleet"
             )
-        for name in "split_param", "main_grad", "fleet_options":
+        for name in "split_param", "fleet_options":
             require(by_fleet or not getattr(self, name), f"--{name} needs a parallel run in dygraph through fleet")
-        if self.shards_state:
-            require(self.route != "dygraph_auto", "--use_sharding in dygraph needs --parallel_api fleet")
-            require(self.sharding_stage == 1 or self.graph == "dygraph", "--sharding_stage needs --graph dygraph")
+        possible = by_fleet or self.route == "group_sharded"
+        require(possible or not self.main_grad, "--main_grad needs a parallel run in dygraph through fleet")
+        possible = possible and self.shards_state and self.sharding_stage < 3
+        require(possible or not self.overlap_parameters, "--overlap_parameters needs sharding stage 1 or 2, in fleet")
+        require(self.pp_degree > 1 or not self.varying_length, "--varying_length needs --pp_degree above 1")
         if self.use_expert_parallel:
             possible = self.route == "expert_parallel" and self.ranks == self.dp_degree > 1
             require(possible, "--use_expert_parallel needs --dp_degree above 1 and no other, in dygraph through fleet")
@@ -214,6 +235,12 @@ class Mode(Record):
             yield "sharding_stage", "it needs --use_sharding and a --sharding_degree above 1"
         if self.split_param and not self.shards_state:
             yield "split_param", "it needs --use_sharding and a --sharding_degree above 1"
+        for name, stage in ("buffer_max_size", 2), ("sync_comm", 3), ("exclude_layer", 3):
+            if getattr(self, name) != getattr(Mode, name) and (self.route, self.sharding_stage) != (
+                "group_sharded",
+                stage,
+            ):
+                yield name, f"it is for --sharding_stage {stage} in dygraph through fleet"
         if self.ring_attention and self.sep_degree == 1:
             yield "ring_attention", "it needs a --sep_degree above 1"
         if self.recompute_granularity != Mode.recompute_granularity and not self.use_recompute:
@@ -234,8 +261,11 @@ class Loop(Record):
     output_dir: str = flag("output")
     report_shards: int = flag(0, "also log the loss and tokens of N data shards")
     report_whole_batch: bool = flag(False, "every rank logs the loss and tokens of the whole batch")
+    report_held_out: bool = flag(False, "after each step, the trained model evaluates a held-out batch")
     pause_after: int = flag(0, "save the whole state after this step, and stop")
+    checkpoint_format: str = flag(None, "a file for each rank, or Paddle's sharded state", choices=("own", "sharded"))
     resume_from: str = flag("", "the folder that --pause_after wrote")
+    save_again: bool = flag(False, "with --resume_from: save the state as soon as it is loaded, and load that")
     check_accuracy: bool = flag(False, "no dropout, evaluation or saving")
 
 
@@ -254,11 +284,15 @@ class Flags:
         )
         if mode.graph == "static" or mode.route == "dygraph_auto":
             run = "a static or auto-parallel run"
-            require(self.micro_batches == 1, f"{run} does not accumulate gradients; leave --micro_batch_size out")
-            require(not recipe.padded_rows, f"{run} takes no attention mask; leave --padded_rows out")
+            needs_mask = recipe.padded_rows and recipe.model_type != "irregular"
+            require(not needs_mask, f"{run} takes no attention mask; leave --padded_rows out")
             require(not recipe.dropout_seeds, f"{run} seeds dropout itself; leave --dropout_seeds out")
+            require(not mode.emulate_amp, f"{run} cannot emulate 16 bits; leave --emulate_amp out")
+            require(not loop.report_held_out, f"{run} does not evaluate; leave --report_held_out out")
+        if mode.graph == "static":
+            require(self.micro_batches == 1, "a static run does not accumulate gradients; leave --micro_batch_size out")
             plain_amp = (recipe.amp_level, recipe.amp_dtype, recipe.overflow_steps) == ("O1", "float16", ())
-            require(plain_amp and not mode.emulate_amp, f"{run} takes --use_amp only as real float16 at level O1")
+            require(plain_amp, "a static run takes --use_amp only as float16 at level O1")
         if mode.sep_degree > 1:
             require(not recipe.padded_rows, "--sep_degree takes no attention mask; leave --padded_rows out")
             require(recipe.max_seq_len % (2 * mode.sep_degree) == 0, "--max_seq_len must divide by twice --sep_degree")
@@ -267,17 +301,18 @@ class Flags:
             f"--max_seq_len must be at most the model's {shape.max_position_embeddings} positions",
         )
         require(
-            shape.num_hidden_layers % (mode.pp_degree * mode.virtual_pp_degree) == 0,
+            shape.num_hidden_layers % (mode.pp_degree * mode.virtual_pp_degree) == 0
+            or recipe.model_type == "irregular",
             "--num_hidden_layers must be a multiple of --pp_degree times --virtual_pp_degree",
         )
         require(
             recipe.grad_clip_style == "global" or mode.route not in NORM_FROM_CLIP_ONLY,
             "this mode clips by the global norm or not at all; leave --grad_clip_style out",
         )
-        if loop.pause_after or loop.resume_from:
+        if mode.graph == "static" and (loop.pause_after or loop.resume_from):
             require(
-                (mode.ranks == 1 or mode.route == "dygraph_fleet") and not recipe.use_amp,
-                "--pause_after and --resume_from need a single-card run, or fleet's mp or sharding stage 1, and no AMP",
+                mode.ranks == 1 and not recipe.use_amp,
+                "in a static graph, --pause_after and --resume_from need a single-card run and no AMP",
             )
         if loop.report_shards:
             require(
@@ -292,10 +327,7 @@ class Flags:
     def logged(self) -> dict[str, Any]:
         """The flags that decide the curve, as the log states them and the truth records them."""
         values = asdict(self.shape) | asdict(self.recipe)
-        for declared in fields(Recipe):
-            if declared.metadata["quiet"] and values[declared.name] == declared.default:
-                del values[declared.name]
-        return values
+        return {name: value for name, value in values.items() if self.recipe.use_amp or name not in AMP_FLAGS}
 
 
 def parse_flags(argv: Sequence[str]) -> Flags:
@@ -311,8 +343,9 @@ def parser() -> argparse.ArgumentParser:
         for declared in fields(record):
             group.add_argument(
                 f"--{declared.name}",
+                action="extend" if declared.name == "corrections" else "store",
                 type=readers.get(declared.type, declared.type),
-                default=declared.default,
+                default=[] if declared.name == "corrections" else declared.default,
                 choices=declared.metadata["choices"] or None,
                 help=declared.metadata["about"],
                 nargs="?" if declared.type is bool else None,
@@ -326,15 +359,18 @@ def flags_from(args: argparse.Namespace) -> Flags:
     given = {name: value for name, value in vars(args).items() if value is not None}
     if args.check_accuracy:
         given |= {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0, "eval_freq": 0, "save_steps": 0}
-    loop = Loop(**_values_for(Loop, given))
-    recipe = Recipe(**{"decay_steps": loop.max_steps, **_values_for(Recipe, given)})
+    given["corrections"] = tuple(name for name in dict.fromkeys(args.corrections) if name not in args.uncorrected)
+    recipe = Recipe(**{"decay_steps": max(1, args.max_steps), **_values_for(Recipe, given)})
 
     launched = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
     other_degrees = args.mp_degree * args.pp_degree * args.sharding_degree * args.sep_degree
     given.setdefault("dp_degree", _share(launched, other_degrees))
-    given.setdefault("micro_batch_size", _share(recipe.global_batch_size, given["dp_degree"] * args.sharding_degree))
+    micro_batches = given["dp_degree"] * args.sharding_degree * args.accumulate_steps
+    given.setdefault("micro_batch_size", _share(recipe.global_batch_size, micro_batches))
     given.setdefault("parallel_api", "auto" if args.graph == "static" else "fleet")
     mode = Mode(**_values_for(Mode, given))
+    given.setdefault("checkpoint_format", "sharded" if mode.route in ("dygraph_fleet", "dygraph_auto") else "own")
+    loop = Loop(**_values_for(Loop, given))
 
     sizes = {**TINY_SHAPE, "max_position_embeddings": recipe.max_seq_len}
     sizes |= _values_for(Shape, _checkpoint_config(recipe.model_name_or_path)) | _values_for(Shape, given)

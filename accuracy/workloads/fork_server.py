@@ -18,6 +18,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,10 @@ def ask_to_run(launch: Launch) -> Ending | None:
     return Ending(**json.loads(reply)) if reply else Ending(1, "error: the fork server ended during this run")
 
 
+@cache
 def _socket_path() -> Path:
-    return Path(os.environ[FOLDER_VARIABLE], "socket")
+    """By way of a descriptor, since the path of a socket may have only about a hundred bytes."""
+    return Path(f"/proc/self/fd/{os.open(os.environ[FOLDER_VARIABLE], os.O_RDONLY)}/socket")
 
 
 def _connect(server: socket.socket) -> None:
@@ -114,6 +117,7 @@ def _import_workloads() -> None:
 def _serve(client: socket.socket, request: dict[str, Any]) -> None:
     """In a fork of the server, which ends with the run. If this fails before it accepts, the run starts by itself."""
     try:
+        os.setsid()  # As any run has a session of its own.
         _join_network_of(request["pid"])
         for name, value in request["variables"].items():
             os.environ.pop(name, None)

@@ -47,6 +47,12 @@ class LoadedCorpus(Corpus):
             self._batches += epoch
         return self._batches[step - 1]
 
+    def held_out_batch(self, index: int) -> Batch:
+        """The last third of the rows has no label that counts, as if the batch were short."""
+        batch = super().held_out_batch(index)
+        batch.labels[len(batch.labels) * 2 // 3 :] = IGNORED_LABEL
+        return batch
+
     def _joined(self, halves: tuple[dict[str, Any], ...]) -> Batch:
         """Fill a short half with rows that are all padding, since a pipeline needs batches of one size."""
         blanks = {"inputs": PADDING_TOKEN, "labels": IGNORED_LABEL, "mask": False}

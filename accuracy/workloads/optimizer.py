@@ -22,15 +22,22 @@ def build_optimizer(parameters: dict[str, Any], flags: Flags) -> tuple[Any, Any]
     decayed = {parameter.name for name, parameter in parameters.items() if "bias" not in name and "norm" not in name}
     clip = paddle.nn.ClipGradByGlobalNorm if recipe.grad_clip_style == "global" else paddle.nn.ClipGradByNorm
     threshold = recipe.grad_clip or (NEVER_CLIPS if flags.mode.route in NORM_FROM_CLIP_ONLY else None)
+    settings = {
+        "beta1": recipe.adam_beta1,
+        "beta2": recipe.adam_beta2,
+        "epsilon": recipe.adam_epsilon,
+        "weight_decay": recipe.weight_decay,
+    }
+    # Most programs hand over the frozen parameters too. Fleet's flat buffers refuse them.
+    handed = [value for value in parameters.values() if not value.stop_gradient or not flags.mode.fuses_parameters]
+    if flags.mode.parameter_groups:
+        handed, settings = [{"params": handed, **settings}], {}
     optimizer = paddle.optimizer.AdamW(
         learning_rate=schedule,
-        beta1=recipe.adam_beta1,
-        beta2=recipe.adam_beta2,
-        epsilon=recipe.adam_epsilon,
-        parameters=[parameter for parameter in parameters.values() if not parameter.stop_gradient],
-        weight_decay=recipe.weight_decay,
+        parameters=handed,
         apply_decay_param_fun=decayed.__contains__,
         grad_clip=clip(threshold) if threshold else None,
+        **settings,
     )
     return optimizer, schedule
 

@@ -12,11 +12,14 @@ import numpy as np
 import paddle
 
 from accuracy.workloads import amp, corrections, device, dropout, log
-from accuracy.workloads.checkpoint import paused_step, save_checkpoint, save_paused_step
-from accuracy.workloads.data import Batch, Corpus, corpus_of
+from accuracy.workloads.checkpoint import SHARDED_FOLDER, paused_step, save_checkpoint, save_paused_step
+from accuracy.workloads.data import Batch, Corpus
 from accuracy.workloads.flags import Flags, parse_flags
+from accuracy.workloads.loader import LoadedCorpus
 from accuracy.workloads.models import family_of
-from accuracy.workloads.modes.trainer import Facts, Resumable, Step, Trainer
+from accuracy.workloads.models.family import Family
+from accuracy.workloads.modes.gathering import mean_over_ranks
+from accuracy.workloads.modes.trainer import Evaluating, Facts, Resumable, Step, Trainer
 from accuracy.workloads.weights import Weights, weights_digest
 from accuracy.workloads.whole_model import WholeModel
 
@@ -24,21 +27,15 @@ from accuracy.workloads.whole_model import WholeModel
 def main(argv: Sequence[str]) -> None:
     flags = parse_flags(argv)
     recipe, resume_from = flags.recipe, flags.loop.resume_from
-    family = family_of(flags)
-    device.join(flags.mode.device, flags.mode.ranks)
-    log.values("flag", flags.logged())
-    for name, reason in flags.mode.idle_flags():
-        log.values("fact", {f"note.{name}": f"--{name} has no effect: {reason}"})
-    amp.prepare(flags)
-    corrections.apply(flags.mode.corrections)
+    family = start_up(flags)
     paddle.seed(recipe.seed)
 
-    corpus = corpus_of(flags)
+    corpus = (LoadedCorpus if recipe.loader_samples else Corpus)(recipe, flags.shape.vocab_size)
     log.note(f"Data: {recipe.input_dir or 'the seeded corpus'}; end-of-text token: {corpus.end_of_text}")
     log.values("fact", corpus.facts())
     done = paused_step(Path(resume_from)) if resume_from else 0
     whole_model = WholeModel(family)
-    # One card resumes from whole weights. Several get theirs from the sharded state, and from nowhere else.
+    # One card resumes from whole weights. Several get theirs from what they saved, and from nowhere else.
     resumes_whole = resume_from and flags.mode.ranks == 1
     weights = whole_model.initial_weights(resume_from if resumes_whole else recipe.model_name_or_path)
 
@@ -48,9 +45,21 @@ def main(argv: Sequence[str]) -> None:
     if recipe.dropout_seeds:
         dropout.seed(flags)
     if resume_from:
-        source = cast(Resumable, trainer).load_state(Path(resume_from))
+        source = _resume(cast(Resumable, trainer), corpus, flags, done)
         log.values("fact", {"resumed_after_step": done, "resumed_from": source})
     train(trainer, corpus, whole_model, flags, done + 1)
+
+
+def start_up(flags: Flags) -> Family:
+    """Meet the other ranks, say in the log what will be trained, and put the stand-ins and corrections in place."""
+    family = family_of(flags)
+    device.join(flags.mode.device, flags.mode.ranks)
+    log.values("flag", flags.logged())
+    for name, reason in flags.mode.idle_flags():
+        log.values("fact", {f"note.{name}": f"--{name} has no effect: {reason}"})
+    amp.prepare(flags)
+    corrections.apply(flags.mode.corrections)
+    return family
 
 
 def train(trainer: Trainer, corpus: Corpus, whole_model: WholeModel, flags: Flags, first: int) -> None:
@@ -58,21 +67,23 @@ def train(trainer: Trainer, corpus: Corpus, whole_model: WholeModel, flags: Flag
     weights = initial = trainer.weights()
     for number in range(first, loop.max_steps + 1):
         batch = corpus.training_batch(number)
-        shard_columns = _shard_columns(whole_model, weights, batch, loop.report_shards)
+        columns = _shard_columns(whole_model, weights, batch, loop.report_shards)
         started = time.perf_counter()
         masks: Facts = {}
         with dropout.watch_masks(masks) if number == first and flags.recipe.dropout_seeds else nullcontext():
             step = trainer.step(batch)
         seconds = time.perf_counter() - started
-        weights = trainer.weights()
 
         if number == first:
             facts = _first_facts(initial, step, batch) | trainer.facts() | masks
             log.values("fact", {("resumed_" if first > 1 else "") + name: facts[name] for name in facts})
+        if loop.report_held_out:
+            columns["held_out_loss"] = cast(Evaluating, trainer).evaluate(corpus.held_out_batch(0))
+        weights = trainer.weights()
         if loop.report_whole_batch:
-            step = _for_whole_batch(step, batch)
+            step = replace(step, loss=mean_over_ranks(step.loss, step.fed.tokens), fed=batch)
         if _due(number, loop.logging_freq):
-            log.training_row(number, corpus.batches_per_epoch, step, seconds, weights, shard_columns)
+            log.training_row(number, corpus.batches_per_epoch, step, seconds, weights, columns)
         if _due(number, loop.eval_freq):
             batches = [corpus.held_out_batch(index) for index in range(loop.eval_iters)]
             mean = np.average(whole_model.losses(weights, batches), weights=[held.tokens for held in batches])
@@ -88,12 +99,18 @@ def train(trainer: Trainer, corpus: Corpus, whole_model: WholeModel, flags: Flag
     log.values("fact", whole_model.family.final_facts(initial, weights))
 
 
-def _for_whole_batch(step: Step, batch: Batch) -> Step:
-    """Average the ranks' losses by their tokens, for a run whose data shards change from one launch to the next."""
-    sums = paddle.to_tensor([step.loss * step.fed.tokens, step.fed.tokens], "float64")
-    if paddle.distributed.get_world_size() > 1:
-        paddle.distributed.all_reduce(sums)
-    return replace(step, loss=float(sums[0] / sums[1]), fed=batch)
+def _resume(trainer: Resumable, corpus: Corpus, flags: Flags, done: int) -> str:
+    folder = Path(flags.loop.resume_from)
+    if (folder / SHARDED_FOLDER).is_dir():
+        # Paddle loads such a state into tensors that exist, and Adam makes its own in the first step.
+        trainer.step(corpus.training_batch(1))
+    if not flags.loop.save_again:
+        return trainer.load_state(folder)
+    again = Path(flags.loop.output_dir, f"model_{done}_again")
+    with paddle.utils.unique_name.guard():  # The second load must find the same names free as a new process would.
+        trainer.load_state(folder)
+        trainer.save_state(again)
+    return f"{trainer.load_state(again)}, saved again"
 
 
 def _due(number: int, frequency: int) -> bool:

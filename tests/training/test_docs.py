@@ -25,8 +25,9 @@ def commands(page):
 def workplace(cli, matrix):
     """The built-in suite, a night, and the files that the docs name."""
     cli("init", "--builtin")
-    for script in Path("scripts").glob("acc_*.sh"):
-        script.write_text(f'cp {shlex.quote(str(matrix.logs / script.stem))}/workerlog.* "$ACCURACY_LOG_DIR"')
+    replay = f'cp {shlex.quote(str(matrix.logs))}/"${{ACCURACY_LOG_DIR##*/}}"/workerlog.* "$ACCURACY_LOG_DIR"'
+    for script in Path("scripts/run.sh"), *Path("scripts").glob("acc_*.sh"):
+        script.write_text(f"[[ $1 == --serve ]] || {replay}")
     for name in "logs/2026-01-05T020000", "downloads/night":
         shutil.copytree(matrix.logs, name)
     for name in "before.log", "after.log", "run.log", "workerlog.0", "golden.json":

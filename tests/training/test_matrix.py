@@ -5,62 +5,28 @@ import re
 import shutil
 
 import pytest
-from support import CORE_RUNS, read_report
+from support import CORE_RUNS, ROOT, read_report
 
 from accuracy.parsing.log import read_log
 from accuracy.suite.load import load_suite
 
 SUITE = load_suite()
-QWEN = {"moe_cumsum", "moe_dispatch_mask", "qwen_router_logits", "qwen_topk_norm"}
-DEEPSEEK = {"moe_cumsum", "moe_dispatch_mask", "moe_routed_scaling", "moe_sequence_loss"}
-CORRECTED = {
-    "acc_components": {"warm_restart_state"},
-    "acc_context_segment": {"segment_exchange"},
-    "acc_defect_llama_kv_gradients": {"llama_kv_repeat"},
-    "acc_llama_tied_pp": {"pipeline_tied_norm"},
-    "acc_llama_tied_tp": {"llama_kv_repeat", "llama_kv_gradients"},
-    "acc_qwen2_sharding3": {"stage3_weight_decay"},
-    "acc_reshard_sharding_to_tp": {"llama_head_shards"},
-    "acc_reshard_tp_to_sharding": {"llama_head_shards"},
-    "acc_vocabulary_mp_fleet_static": {"static_mp_norm"},
-    "acc_pp_dygraph": {"pipeline_tied_norm"},
-    "acc_hybrid_tp_pp_sp": {"pipeline_tied_norm"},
-    "acc_sharding3_dygraph": {"stage3_weight_decay"},
-    "acc_fleet_mp_static": {"static_mp_norm"},
-    "acc_gradients": QWEN | DEEPSEEK | {"mixtral_where"},
-    "acc_mixtral_single": {"mixtral_where"},
-    "acc_mixtral_dp": {"mixtral_where"},
-    "acc_qwen_single": QWEN,
-    "acc_qwen_ep": QWEN | {"expert_gradients"},
-    "acc_deepseek_single": DEEPSEEK,
-    "acc_deepseek_v3_single": DEEPSEEK,
-    "acc_float16_sharding3": {"stage3_weight_decay"},
-    "acc_deepseek_ep": DEEPSEEK | {"expert_gradients"},
-    "acc_trainer_qwen_single": QWEN,
-    "acc_trainer_qwen_ep": QWEN | {"expert_gradients"},
-    "acc_defect_dispatch_mask": DEEPSEEK - {"moe_dispatch_mask"},
-    "acc_defect_routed_scaling": DEEPSEEK - {"moe_routed_scaling"},
-    "acc_defect_sequence_loss": DEEPSEEK - {"moe_sequence_loss"},
-    "acc_defect_moe_cumsum": DEEPSEEK - {"moe_cumsum"},
-    "acc_defect_aux_loss_accumulation": DEEPSEEK,
-    "acc_defect_deepseek_rope": DEEPSEEK,
-    "acc_defect_topk_norm": QWEN - {"qwen_topk_norm"},
-    "acc_defect_router_logits": QWEN - {"qwen_router_logits"},
-    "acc_defect_expert_gradients": QWEN,
-}
+RUNS = SUITE.select(SUITE.all_tasks)
 
 
-@pytest.mark.parametrize("name", [run.name for run in SUITE.select(SUITE.all_tasks)])
-def test_run(matrix, name):
-    run = matrix.outcome.run(name)
-    assert run["verdict"] == ("known_defect" if name.startswith("acc_defect_") else "pass"), run["findings"]
-    assert set(run["corrections"]) == CORRECTED.get(name, set())
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
+def test_run(matrix, run):
+    result = matrix.outcome.run(run.name)
+    assert result["verdict"] == ("known_defect" if run.spec.known_defect else "pass"), result["findings"]
 
 
 def test_the_night_passes_and_prints_its_corrections(matrix):
     assert matrix.outcome.code == 0, matrix.outcome.out
     assert "Not run: gpt2" in matrix.outcome.out
-    assert all(correction in matrix.outcome.out for correction in set().union(*CORRECTED.values()))
+    applied = {name for run in matrix.outcome.report["runs"] for name in run["corrections"]}
+    assert applied == {path.stem for path in ROOT.glob("accuracy/workloads/corrections/[a-z]*.py")}
+    assert all(correction in matrix.outcome.out for correction in applied)
+    assert not [name for name in CORE_RUNS if matrix.outcome.run(name)["corrections"]]
 
 
 def test_the_environment_is_left_nowhere_and_nothing_litters(matrix):
@@ -73,9 +39,11 @@ def test_the_environment_is_left_nowhere_and_nothing_litters(matrix):
 def test_the_recipe_can_show_bugs(matrix):
     table = read_log(matrix.logs / "acc_single_dygraph" / "workerlog.0").table
     assert table["loss"].iloc[0] - table["loss"].iloc[-1] >= 0.5
-    assert 0 < (table["grad_norm"] > 1.0).sum() < 20
-    cosine = [1e-4 + 9e-4 * (1 + math.cos(math.pi * (step - 4) / 16)) / 2 for step in range(5, 21)]
-    assert table["lr"].tolist() == pytest.approx([2.5e-4, 5e-4, 7.5e-4, 1e-3, *cosine], rel=1e-5)
+    assert 5 <= (table["grad_norm"] > 1.0).sum() <= 15
+    assert "fact unused_tokens=0" in (matrix.logs / "acc_single_dygraph" / "workerlog.0").read_text()
+    warm_up = [5e-3 * step / 5.4 for step in range(1, 6)]
+    cosine = [3e-4 + 4.7e-3 * (1 + math.cos(math.pi * (step - 5.4) / 12.6)) / 2 for step in range(6, 19)]
+    assert table["lr"].tolist() == pytest.approx([*warm_up, *cosine, 3e-4, 3e-4], rel=1e-5)
 
 
 @pytest.mark.parametrize("name", [name for name, run in SUITE.runs.items() if "experts_held" in run.spec.facts])
@@ -85,7 +53,7 @@ def test_rounding_decides_no_choice_of_an_expert(matrix, name):
     assert min(gaps) > 1e-5
 
 
-@pytest.mark.parametrize("recipe", ["vocabulary", "llama", "llama_tied", "qwen2", "context", "lora", "dropout"])
+@pytest.mark.parametrize("recipe", ["llama", "llama_tied", "qwen2", "context", "lora", "dropout"])
 def test_the_clip_of_a_dense_recipe_both_acts_and_rests(matrix, recipe):
     path = matrix.logs / f"acc_{recipe}_single" / "workerlog.0"
     clip = float(re.search(r"flag grad_clip=([\d.]+)", path.read_text())[1])

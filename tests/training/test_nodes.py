@@ -39,7 +39,7 @@ def test_dp_across_two_nodes(cli):
 def test_two_steps_of_the_full_size_model_on_cpu(cli):
     flags = ["--max_steps", "2", "--global_batch_size", "1", "--report_shards", "0"]
     quick = {"MKL_CBWR": "AUTO", "OMP_NUM_THREADS": "2"}
-    subprocess.run([ROOT / "scripts" / "acc_full_single.sh", *flags], env=os.environ | quick, check=True)
+    subprocess.run([ROOT / "scripts" / "run.sh", "acc_full_single", *flags], env=os.environ | quick, check=True)
     path = Path("logs/manual/acc_full_single/workerlog.0")
     table = read_log(path).table
     assert table["tokens"].tolist() == [1024] * 2

@@ -102,14 +102,14 @@ def test_a_flag_with_no_effect_is_named_in_the_report(cli):
 def test_no_clipping_and_a_constant_rate(cli):
     flags = ["--grad_clip", "0", "--lr_decay_style", "none"]
     assert cli("update", "--task", "sharding", "--groundtruth", "truth", "--reason", "Plain", "--", *flags).code == 0
-    assert set(read_log(Path("logs/latest/acc_sharding_static/workerlog.1")).table["lr"]) == {1e-3}
+    assert set(read_log(Path("logs/latest/acc_sharding_static/workerlog.1")).table["lr"]) == {5e-3}
 
 
 def test_checkpoints():
     saving = ["--check_accuracy", "no", "--save_steps", "1", "--eval_freq", "2", "--output_dir", "saved"]
     code, log = by_hand("acc_mp_static", *saving, "--max_steps", "2", "--hidden_size", "32")
     assert code == 0, log.read_text()
-    assert "valid step 2, loss: 6." in log.read_text()
+    assert "valid step 2, loss: 7." in log.read_text()
     assert read_log(log).table["step"].tolist() == [1, 2]
 
     def start_from(run, folder):

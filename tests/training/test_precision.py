@@ -17,7 +17,7 @@ TINY = "--vocab_size 200 --hidden_size 32 --num_hidden_layers 1 --max_seq_len 16
 
 
 def train(run, flags, **env):
-    command = ["bash", ROOT / "scripts" / f"{run}.sh", *flags.split()]
+    command = ["bash", ROOT / "scripts" / "run.sh", run, *flags.split()]
     done = subprocess.run(command, env=os.environ | env, capture_output=True)
     return done.returncode, Path("logs/manual", run, "workerlog.0")
 

@@ -99,7 +99,7 @@ def test_the_trainer_of_paddlenlp_through_init(cli):
 
 @pytest.mark.parametrize(("name", "ranks"), [("hybrid_tp_pp_sp", 4), ("sharding3_dygraph", 2)])
 def test_paddles_layouts_give_the_whole_models_metrics(cli, name, ranks):
-    folder = probed(cli, ["bash", ROOT / "scripts" / f"acc_{name}.sh", "--max_steps", "4"], 4, ranks)
+    folder = probed(cli, ["bash", ROOT / "scripts" / "run.sh", f"acc_{name}", "--max_steps", "4"], 4, ranks)
     truth = yaml.safe_load((ROOT / "groundtruth" / "gpt.cpu.yaml").read_text())["steps"]
     for metric in "loss", "lr", "grad_norm", "param_norm":
         assert column(folder, metric, ranks - 1) == pytest.approx(
@@ -111,7 +111,7 @@ def test_paddles_layouts_give_the_whole_models_metrics(cli, name, ranks):
 def test_no_bit_of_paddles_training_changes(cli):
     assert cli("check", "--task", "acc_dropout_single").code == 0
     plain = read_log(Path("logs/latest/acc_dropout_single/workerlog.0")).rows
-    folder = probed(cli, ["bash", ROOT / "scripts" / "acc_dropout_single.sh"], len(plain))
+    folder = probed(cli, ["bash", ROOT / "scripts" / "run.sh", "acc_dropout_single"], len(plain))
     metrics = ["loss", "grad_norm", "weights_crc"]
     assert read_log(folder / "trainer" / "workerlog.0").rows[metrics].to_dict("list") == plain[metrics].to_dict("list")
 

@@ -39,9 +39,9 @@ sys.meta_path.insert(0, Finder())
 """
 
 
-def train(script, folder, **variables):
+def train(script, folder, *words, **variables):
     variables |= {"ACCURACY_PYTHON": sys.executable, "ACCURACY_LOG_DIR": folder}
-    command = ["bash", ROOT / "scripts" / script, "--max_steps", "3"]
+    command = ["bash", ROOT / "scripts" / script, *words, "--max_steps", "3"]
     printed = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=True).stdout
     logs = "".join(path.read_text() for path in sorted(Path(folder).glob("workerlog.*")))
     return printed, re.findall(r"(loss: \S+) .*(grad_norm: .*weights_crc: \d+)", logs)
@@ -51,6 +51,8 @@ def test_a_stock_start_gives_the_same_bits():
     _, rows = train("acc_mp_static.sh", "ours")
     assert len(rows) == 6
     assert train("acc_mp_static.sh", "stock", ACCURACY_STOCK_START="1")[1] == rows
+    forked = train("run.sh", "forked", "pretrain", "$recipe", "--graph=static", "--mp_degree=2", ACCURACY_RANKS="2")
+    assert forked[1] == rows
 
 
 def test_deferred_modules_load_when_used_and_an_error_still_shows_the_models_line():

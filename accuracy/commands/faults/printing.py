@@ -18,15 +18,20 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     yield from [*text.columns(rows), ""] if proof.faults else []
     searched = [trial for trial in proof.faults if trial.result.location or trial.result.not_located]
     yield from [*text.columns([("fault", "first wrong"), *map(_location_row, searched)]), ""] if searched else []
-    controls = [(one.name, one.result.name, text.word(one.result.verdict), _size(one)) for one in proof.controls]
+    controls = [
+        (trial.name, trial.result.name, text.word(trial.result.verdict), _size(trial)) for trial in proof.controls
+    ]
     yield from [*text.columns([("control", "run", "verdict", "max diff"), *controls]), ""]
-    for trial in [*(one for one in proof.faults if not one.caught), *proof.controls]:
+    for trial in [*(fault for fault in proof.faults if not fault.caught), *proof.controls]:
         if trial.result.verdict.is_red:
             yield from [
                 f"{trial.name}, {trial.result.name}:",
                 *(f"  {line}" for line in text.details(trial.result)),
                 "",
             ]
+    for trial in proof.faults:
+        if not trial.ran:
+            yield f"{trial.name}: {trial.result.name} never called the planted code. Adapt it in workloads/faults/."
     yield from text.wrap(" ".join(_summary(proof, with_2021)), indent="")
     yield f"Logs: {proof.folder}"
 
@@ -34,7 +39,7 @@ def proof_lines(proof: Proof) -> Iterator[str]:
 def proof_json(proof: Proof) -> bytes:
     faults = [
         _entry(trial)
-        | {"caught": trial.caught, "caught_in_2021": trial.caught_in_2021}
+        | {"ran": trial.ran, "caught": trial.caught, "caught_in_2021": trial.caught_in_2021}
         | {"location": trial.result.location and trial.result.location.model_dump(mode="json", exclude={"profile"})}
         | {"expected_stage": trial.shows_as.value if isinstance(trial.shows_as, Stage) else None}
         for trial in proof.faults

@@ -14,6 +14,8 @@ from accuracy.results.trace import Floats
 # The suite of 2021 barely left the start of its warm-up, and looked at the ranks' mean loss at two steps.
 FLAGS_2021 = ("--max_lr", "1.5e-4", "--min_lr", "1e-5", "--warmup_rate", "0.01", "--decay_steps", "320000")
 STEPS_2021 = np.array([1, 20])
+# The planted code creates this file when it is first called. workloads/faults/planting.py has the name too.
+RAN_FILE = "fault_ran"
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,18 @@ class Trial:
     caught_in_2021: bool | None = None
 
     @property
+    def ran(self) -> bool:
+        """Whether the planted code was ever called. If not, the trial says nothing about the gate."""
+        return (self.folder / self.result.name / RAN_FILE).exists()
+
+    @property
     def caught(self) -> bool:
         """A bug that only crashed its own planting was not caught."""
+        if not (self.ran and self.passes_unplanted):
+            return False
         if isinstance(self.shows_as, Kind):
-            return self.passes_unplanted and any(finding.kind is self.shows_as for finding in self.result.findings)
-        return self.passes_unplanted and self.result.verdict is Verdict.REGRESSION
+            return any(finding.kind is self.shows_as for finding in self.result.findings)
+        return self.result.verdict is Verdict.REGRESSION
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,9 @@ class Proof:
         """`regression` if the gate passed a bug or failed a control; `broken` if a trial gave no answer."""
         missed = [trial for trial in self.faults if not trial.caught]
         verdicts = {trial.result.verdict for trial in self.controls}
-        if Verdict.REGRESSION in verdicts or any(trial.result.verdict is Verdict.PASS for trial in missed):
+        if Verdict.REGRESSION in verdicts or any(
+            trial.ran and trial.result.verdict is Verdict.PASS for trial in missed
+        ):
             return Verdict.REGRESSION
         return Verdict.BROKEN if missed or Verdict.BROKEN in verdicts else Verdict.PASS
 

@@ -42,8 +42,10 @@ def facts() -> dict[str, object]:
         "adam_l2": _error(_adam, [Adam(weight_decay=0, l2=0.3)] * 3),
         "groups": _error(_grouped, [Adam(), Adam(0.05, 0.6, 0.9, 0.02, 0.1), Adam(weight_decay=0)]),
         "rate_ratio": _error(_with_rate_ratios, [Adam(), Adam(0.025), Adam(0.3)]),
-        "clip_value": _clip_error(nn.ClipGradByValue(0.9, -0.4), lambda every: [one.clip(-0.4, 0.9) for one in every]),
-        "clip_tensor": _clip_error(nn.ClipGradByNorm(1.3), lambda every: [_by_norm([one])[0] for one in every]),
+        "clip_value": _clip_error(
+            nn.ClipGradByValue(0.9, -0.4), lambda every: [each.clip(-0.4, 0.9) for each in every]
+        ),
+        "clip_tensor": _clip_error(nn.ClipGradByNorm(1.3), lambda every: [_by_norm([each])[0] for each in every]),
         "clip_global": _clip_error(nn.ClipGradByGlobalNorm(1.3), _by_norm),
         "clip_global_skipping": _clip_error(nn.ClipGradByGlobalNorm(1.3, auto_skip_clip=True), _by_norm),
         "clip_in_place": _in_place_clip_error(),

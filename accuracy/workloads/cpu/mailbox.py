@@ -40,6 +40,9 @@ def install() -> None:
     gloo = core.ProcessGroupGloo
     gloo.send = gloo.send_on_calc_stream = _send
     gloo.recv = gloo.recv_on_calc_stream = _receive
+    gloo.send_partial_on_calc_stream = _send_part
+    gloo.recv_partial_on_calc_stream = _receive_part
+    gloo.all_gather_partial = gloo.all_gather_partial_on_calc_stream = _gather_parts
     # Batching decides only when transfers start.
     gloo._start_coalescing = gloo._end_coalescing = lambda *_: None
 
@@ -93,6 +96,28 @@ def _receive(process_group: Any, tensor: Any, peer: int, sync: bool = True) -> _
     task = _Task(fill)
     if sync:
         task.wait()
+    return task
+
+
+def _send_part(process_group: Any, tensor: Any, peer: int, parts: int, index: int) -> _Task:
+    """Tensor-parallel ranks hold the same activations, so each sends only its part of them to the next stage."""
+    return _send(process_group, paddle.to_tensor(tensor.numpy().reshape(parts, -1)[index]), peer)
+
+
+def _receive_part(process_group: Any, tensor: Any, peer: int, parts: int, index: int) -> _Task:
+    values = np.zeros_like(tensor.numpy()).reshape(parts, -1)
+    part = paddle.to_tensor(values[index])
+    task = _receive(process_group, part, peer)
+    values[index] = part.numpy()
+    tensor.get_tensor().set(values.reshape(tensor.shape), paddle.CPUPlace())
+    return task
+
+
+def _gather_parts(process_group: Any, result: Any, tensor: Any, parts: int, index: int) -> Any:
+    everyones = paddle.empty(tensor.shape, tensor.dtype)
+    task = process_group.all_gather(paddle.to_tensor(tensor.numpy().reshape(parts, -1)[index]), everyones)
+    task.wait()
+    result.get_tensor().set(everyones.numpy().reshape(result.shape), paddle.CPUPlace())
     return task
 
 

@@ -21,6 +21,8 @@ def install() -> None:
         expect_in_source(stage, "core.is_compiled_with_cuda()", "paddle.get_device()")
         stage.core = Overlay(core, is_compiled_with_cuda=lambda: True)
         stage.paddle = Overlay(paddle, get_device=lambda: "cpu:0")
+        # A GPU's alignment, so that the slices have the same padding.
+        stage.alignment["cpu"] = stage.alignment["gpu"]
     keep_storage_in_place()
 
 

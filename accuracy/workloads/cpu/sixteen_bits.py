@@ -41,10 +41,19 @@ OPERATORS = [
 class _Autocast:
     """Takes the place of the tracer in `auto_cast`, and keeps the settings that the real one would act on."""
 
-    def __init__(self, place: Any) -> None:
-        self._expected_place = Overlay(place, is_custom_place=lambda: True)
+    def __init__(self, tracer: Any) -> None:
+        self._tracer = tracer
+        self._expected_place = Overlay(tracer._expected_place, is_custom_place=lambda: True)
         self._amp_level, self._amp_dtype, self._use_promote = core.AmpLevel.O0, "float32", True
         self._lists: tuple[set[str], set[str]] = set(), set()
+
+    @property
+    def _has_grad(self) -> bool:
+        return bool(self._tracer._has_grad)
+
+    @_has_grad.setter
+    def _has_grad(self, value: bool) -> None:
+        self._tracer._has_grad = value
 
     def _get_amp_op_list(self) -> tuple[set[str], set[str]]:
         return self._lists
@@ -64,9 +73,13 @@ class _Autocast:
 def install() -> None:
     auto_cast: Any = importlib.import_module("paddle.amp.auto_cast")  # A function of that name hides the module.
     expect_in_source(auto_cast, "_expected_place.is_custom_place()", "tracer._set_amp_op_list(", "tracer._amp_level")
-    autocast = _Autocast(auto_cast._dygraph_tracer()._expected_place)
+    autocast = _Autocast(auto_cast._dygraph_tracer())
     auto_cast._dygraph_tracer = lambda: autocast
     auto_cast._is_custom_device_bfloat16_supported = lambda: True
+    # Recompute notes the settings of the forward pass, and restores them in the backward pass.
+    for name in "recompute", "recompute_hybrid":
+        module: Any = importlib.import_module(f"paddle.distributed.fleet.recompute.{name}")
+        module.framework = Overlay(module.framework, _dygraph_tracer=lambda: autocast)
 
     for owner, name, operator in OPERATORS:
         setattr(owner, name, _widened(getattr(owner, name), operator, autocast))
@@ -75,8 +88,8 @@ def install() -> None:
     _C_ops.adamw_ = _adamw(_C_ops.adamw_)
     _legacy_C_ops.check_finite_and_unscale = _unscale(_legacy_C_ops.check_finite_and_unscale)
     # Gloo's own reduction of 16-bit values is wrong, and says nothing.
-    core.ProcessGroupGloo.all_reduce = _reduction(core.ProcessGroupGloo.all_reduce)
-    core.ProcessGroupGloo.reduce = _reduction(core.ProcessGroupGloo.reduce)
+    for name in "all_reduce", "allreduce", "reduce":
+        setattr(core.ProcessGroupGloo, name, _reduction(getattr(core.ProcessGroupGloo, name)))
 
 
 def _is_float(value: Any) -> bool:

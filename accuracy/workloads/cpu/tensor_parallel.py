@@ -18,6 +18,7 @@ def install() -> None:
         c_concat=lambda tensor, _rank, _size, ring, *_: _Concat.apply(tensor, paddle.distributed.get_group(ring)),
         c_softmax_with_cross_entropy=_split_cross_entropy,
     )
+    paddle._legacy_C_ops.c_identity = lambda tensor, *_: tensor.clone()
 
 
 def _split_cross_entropy(logits: Any, labels: Any, ignore_index: int, ring: int, rank: int, size: int) -> Any:

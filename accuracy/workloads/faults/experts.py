@@ -9,10 +9,7 @@ from accuracy.workloads.faults.planting import fault, force, replace
 def expert_gradients_stay_home() -> None:
     from paddlenlp.transformers import moe_layer
 
-    def without_exchange(_context: Any, gradient: Any) -> Any:
-        return gradient.clone()
-
-    moe_layer._AllToAll.backward = staticmethod(without_exchange)
+    replace(moe_layer._AllToAll, "backward", lambda _, _context, gradient: gradient.clone())
 
 
 @fault

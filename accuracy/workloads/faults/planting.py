@@ -1,8 +1,14 @@
 """The register of faults, and the ways in which they change a function."""
 
+import os
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+# The `faults` command looks for this file in the folder of the run.
+RAN_FILE = "fault_ran"
 FAULTS: dict[str, Callable[[], None]] = {}
 
 
@@ -14,7 +20,22 @@ def fault(plant: Callable[[], None]) -> Callable[[], None]:
 def replace(owner: Any, name: str, bug: Callable[..., Any]) -> None:
     """`bug` gets the stock function, and then the arguments. A name that is gone is an error."""
     stock = getattr(owner, name)
-    setattr(owner, name, lambda *args, **kwargs: bug(stock, *args, **kwargs))
+
+    def planted(*args: Any, **kwargs: Any) -> Any:
+        note_that_it_ran()
+        return bug(stock, *args, **kwargs)
+
+    # A workload that has imported the function by its name would go on calling the stock one.
+    workloads = [module for path, module in sys.modules.items() if path.startswith("accuracy.workloads.")]
+    for holder in owner, *(module for module in workloads if vars(module).get(name) is stock):
+        setattr(holder, name, planted)
+
+
+@cache
+def note_that_it_ran() -> None:
+    """Beside the log and not in it, since the judge must not be told."""
+    if folder := os.environ.get("ACCURACY_LOG_DIR"):
+        Path(folder, RAN_FILE).touch()
 
 
 def force(owner: Any, name: str, **forced: Any) -> None:

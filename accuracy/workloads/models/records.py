@@ -541,4 +541,5 @@ RECORDS = {
     },
     "vha": replace(FAMILIES["gpt"], code="vha.VHA", routes=("dygraph",), attention_core="forward"),
     "lora": replace(FAMILIES["llama"], code="lora.LoRA", routes=FLEET),
+    "irregular": Record("", "", {}, code="irregular.Irregular", routes=(*FLEET, "dygraph_auto", "static_auto")),
 }

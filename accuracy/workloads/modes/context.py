@@ -1,5 +1,6 @@
 """Each sequence split over ranks. Segment parallel exchanges heads for positions; a ring passes keys round."""
 
+import importlib.util
 from typing import Any
 
 import paddle
@@ -7,7 +8,7 @@ from paddlenlp.transformers import segment_parallel_utils
 from paddlenlp.transformers.context_parallel_utils import split_inputs_sequence_dim_load_balance
 from paddlenlp.transformers.segment_parallel_utils import split_inputs_sequence_dim
 
-from accuracy.workloads import device
+from accuracy.workloads import device, log
 from accuracy.workloads.cpu import all_to_all, mailbox, ring_attention
 from accuracy.workloads.data import Batch
 from accuracy.workloads.flags import Flags
@@ -21,9 +22,7 @@ def build(flags: Flags, family: Family, weights: Weights) -> "ContextTrainer":
     parallel = init_fleet(flags)
     if flags.mode.ring_attention:
         parallel |= {"context_parallel_degree": flags.mode.sep_degree, "use_flash_attention": True}
-        if device.on_cpu():
-            mailbox.install()
-            ring_attention.install()
+        _prepare_ring(flags)
     else:
         parallel |= {"sep_parallel_degree": flags.mode.sep_degree}
         # A buffer that the exchange fails to fill then holds zeros, so that such a run repeats on any device.
@@ -31,6 +30,18 @@ def build(flags: Flags, family: Family, weights: Weights) -> "ContextTrainer":
         if device.on_cpu():
             all_to_all.install()
     return ContextTrainer(family, family.build(**parallel), weights)
+
+
+def _prepare_ring(flags: Flags) -> None:
+    """Flash attention has kernels only for 16 bits on a GPU, and its backward pass is in a package built by hand."""
+    recipe = flags.recipe
+    if device.on_cpu():
+        mailbox.install()
+    if device.on_cpu() or not recipe.use_amp or recipe.amp_level == "O0":
+        ring_attention.install()
+    elif importlib.util.find_spec("paddlenlp_ops") is None:
+        ring_attention.install_backward()
+        log.values("fact", {"emulated": "the backward pass of flash attention, because paddlenlp_ops is missing"})
 
 
 class ContextTrainer(FleetTrainer):

@@ -1,24 +1,21 @@
 """Dynamic graph through `fleet`: tensor and sequence parallel and sharding stage 1, with or without dp."""
 
+import json
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
-import paddle
 from paddle.distributed import fleet
-from paddle.distributed.fleet.utils.mix_precision_utils import MixPrecisionLayer, MixPrecisionOptimizer
 from paddle.distributed.fleet.utils.sequence_parallel_utils import register_sequence_parallel_allreduce_hooks
 
 from accuracy.workloads import device
-from accuracy.workloads.checkpoint import SCHEDULE_FILE, SHARDED_FOLDER
-from accuracy.workloads.cpu import collectives, fused_buffers, sharded_checkpoint, sharding_devices, tensor_parallel
-from accuracy.workloads.errors import InputError, require
+from accuracy.workloads.cpu import collectives, fused_buffers, sharding_devices, tensor_parallel
+from accuracy.workloads.errors import InputError
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.models.family import Family
-from accuracy.workloads.modes.dygraph import DygraphTrainer
-from accuracy.workloads.modes.gathering import join_split
+from accuracy.workloads.modes.dygraph import DygraphTrainer, Position
 from accuracy.workloads.modes.trainer import Facts
-from accuracy.workloads.weights import Weights, as_array, set_weights
+from accuracy.workloads.weights import Weights
 
 
 def build(flags: Flags, family: Family, weights: Weights) -> "FleetTrainer":
@@ -32,7 +29,7 @@ def init_fleet(flags: Flags) -> dict[str, Any]:
         collectives.install()
         tensor_parallel.install()
         fused_buffers.install()
-        if "sharding_configs.tensor_fusion" in flags.mode.fleet_options:
+        if flags.mode.fuses_parameters and not flags.mode.split_param:
             sharding_devices.keep_storage_in_place()
     fleet.init(is_collective=True, strategy=_strategy(flags))
     return {
@@ -41,6 +38,17 @@ def init_fleet(flags: Flags) -> dict[str, Any]:
         "tensor_parallel_output": flags.mode.tensor_parallel_output,
         "sequence_parallel": flags.mode.sequence_parallel,
     }
+
+
+def position_in_fleet(flags: Flags) -> Position:
+    groups = fleet.get_hybrid_communicate_group()
+    sharding_rank = max(0, groups.get_sharding_parallel_rank())
+    return Position(
+        data_shard=groups.get_data_parallel_rank() * flags.mode.sharding_degree + sharding_rank,
+        mp_rank=groups.get_model_parallel_rank(),
+        sep_rank=groups.get_sep_parallel_rank() if flags.mode.sep_degree > 1 else 0,
+        mp_group=groups.get_model_parallel_group(),
+    )
 
 
 def _strategy(flags: Flags) -> Any:
@@ -52,10 +60,12 @@ def _strategy(flags: Flags) -> Any:
     strategy.pipeline_configs = {
         "accumulate_steps": flags.micro_batches,
         "micro_batch_size": mode.micro_batch_size,
-        "enable_partial_send_recv": False,  # Sequence parallel has split the activations already.
+        "p2p_cache_shape": not mode.varying_length,
+        "enable_partial_send_recv": not mode.sequence_parallel,  # That has split the activations already.
     }
     configs = strategy.hybrid_configs
     configs["sharding_configs"].split_param = mode.split_param
+    configs["sharding_configs"].accumulate_steps = flags.micro_batches
     if device.on_cpu():
         # These need a GPU. Every rank makes the same batches, single sends do the work of batched ones,
         # and a sum and a scale do that of an average.
@@ -63,56 +73,51 @@ def _strategy(flags: Flags) -> Any:
         configs["pp_configs"].use_batch_p2p_comm = False
         configs["sharding_configs"].use_reduce_avg = False
     for option in mode.fleet_options:
-        section, _, name = option.partition(".")
         try:
-            setattr(configs[section], name, True)
-        except (AttributeError, KeyError, TypeError) as error:
+            _apply(option, strategy)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(
-                f"--fleet_options names {option}, which is no switch of fleet's hybrid_configs. "
-                "Write it as in pp_configs.delay_scale_loss."
+                f"--fleet_options names {option}, which is no setting of fleet's hybrid_configs. "
+                "Write it as in pp_configs.delay_scale_loss, or mp_configs.sync_mode=average."
             ) from error
     return strategy
 
 
+def _apply(option: str, strategy: Any) -> None:
+    path, _, text = option.partition("=")
+    value = text or True
+    with suppress(ValueError):
+        value = json.loads(text)
+    section, _, name = path.rpartition(".")
+    if section:
+        setattr(strategy.hybrid_configs[section], name, value)
+    else:
+        setattr(strategy.strategy.hybrid_configs, name, value)
+
+
 class FleetTrainer(DygraphTrainer):
     def __init__(self, family: Family, model: Any, weights: Weights) -> None:
-        self.groups = fleet.get_hybrid_communicate_group()
-        self.unwrapped = model
-        super().__init__(family, model, weights)
-        if self.flags.mode.main_grad:
-            MixPrecisionLayer(model, "bfloat16")  # It only hooks each parameter, and the weights keep their type.
-            self.optimizer = MixPrecisionOptimizer(self.optimizer)
-        if self.flags.mode.sequence_parallel:
+        super().__init__(family, model, weights, position_in_fleet(family.flags))
+        mode = self.flags.mode
+        if mode.sequence_parallel:
             register_sequence_parallel_allreduce_hooks(model, self.flags.micro_batches, False)
         self.model = fleet.distributed_model(model)
         self.optimizer = fleet.distributed_optimizer(self.optimizer)
         self.scaler = self.scaler and fleet.distributed_scaler(self.scaler)
+        if mode.overlap_parameters and mode.split_param:
+            self.optimizer._set_all_gather_overlap_forward(True, model)
+        elif mode.overlap_parameters:
+            self.optimizer._set_broadcast_overlap(True, model)
 
-    def load(self, weights: Weights) -> dict[str, Any]:
-        parameters = self.held_parameters()
-        set_weights(parameters, weights, self.groups.get_model_parallel_rank())
-        return parameters
-
-    def held_parameters(self) -> dict[str, Any]:
-        return self.family.parameters(self.unwrapped)
-
-    def is_copy(self, parameter: Any) -> bool:
-        if self.groups.get_model_parallel_rank() > 0 and not parameter.is_distributed:
-            return True
-        return self.shard_index() > 0 or (self.flags.mode.sep_degree > 1 and self.groups.get_sep_parallel_rank() > 0)
-
-    def shard_index(self) -> int:
-        sharding_rank = max(0, self.groups.get_sharding_parallel_rank())
-        return int(self.groups.get_data_parallel_rank() * self.flags.mode.sharding_degree + sharding_rank)
-
-    def weights(self) -> Weights:
-        pieces = {name: as_array(parameter) for name, parameter in self.parameters.items()}
-        return join_split(pieces, self.shapes, self.groups.get_model_parallel_group())
+    def clear_gradients(self) -> None:
+        self.optimizer.clear_grad(set_to_zero="sharding_configs.release_gradients" not in self.flags.mode.fleet_options)
 
     def facts(self) -> Facts:
         facts = super().facts() | {"optimizer_class": type(self.optimizer._inner_opt).__name__}
         if self.flags.mode.fleet_options:
             facts["switches"] = "+".join(self._switches_taken_up())
+        if self.flags.mode.overlap_parameters:
+            facts["waiting_layers"] = sum(bool(layer._forward_pre_hooks) for layer in self.unwrapped.sublayers())
         return facts
 
     def _switches_taken_up(self) -> Iterator[str]:
@@ -122,34 +127,3 @@ class FleetTrainer(DygraphTrainer):
             name = option.partition(".")[2]
             if any(held.get(name) or held.get(f"_{name}") for held in holders):
                 yield name
-
-    def save_state(self, folder: Path) -> None:
-        """Each rank saves its own pieces of the weights and of Adam's state, and says where in the whole they lie."""
-        paddle.distributed.save_state_dict(self._sharded_state(), str(folder / SHARDED_FOLDER), unique_id=0)
-        if paddle.distributed.get_rank() == 0:
-            paddle.save(self.schedule.state_dict(), str(folder / SCHEDULE_FILE))
-        paddle.distributed.barrier()
-
-    def load_state(self, folder: Path) -> str:
-        require(
-            (folder / SHARDED_FOLDER).is_dir(),
-            f"{folder} has no {SHARDED_FOLDER}/, so one card saved it. Resume it on one card.",
-        )
-        self._allocate_moments()
-        paddle.distributed.load_state_dict(self._sharded_state(), str(folder / SHARDED_FOLDER))
-        self.schedule.set_state_dict(paddle.load(str(folder / SCHEDULE_FILE)))
-        return "shards"
-
-    def _sharded_state(self) -> dict[str, Any]:
-        if device.on_cpu():
-            sharded_checkpoint.install()
-        weights = self.unwrapped.sharded_state_dict()
-        return {**weights, **self.optimizer.sharded_state_dict(weights)}
-
-    def _allocate_moments(self) -> None:
-        """Paddle loads into tensors that exist, and Adam makes its own in the first step. This one spoils them all."""
-        for parameter in self.parameters.values():
-            if not parameter.stop_gradient:
-                parameter.sum().backward()
-        self.optimizer.step()
-        self.optimizer.clear_grad()

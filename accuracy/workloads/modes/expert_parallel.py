@@ -30,8 +30,8 @@ def form_expert_groups(flags: Flags) -> None:
 
 
 class ExpertParallelTrainer(DygraphTrainer):
-    def is_copy(self, parameter: Any) -> bool:
-        return super().is_copy(parameter) and not getattr(parameter, "expert", False)
+    def is_copy(self, tensor: Any) -> bool:
+        return super().is_copy(tensor) and not getattr(tensor, "expert", False)
 
     def weights(self) -> Weights:
         return add_others(super().weights())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from accuracy.workloads.weights import Array, Shapes, Weights, split_axis
+from accuracy.workloads.weights import Array, Shapes, Weights, as_array, split_axis
 
 
 def join_split(pieces: Mapping[str, Any], shapes: Shapes, group: Any = None) -> Weights:
@@ -23,6 +23,22 @@ def add_others(own: Weights, group: Any = None) -> Weights:
     everyones: list[Weights] = []
     paddle.distributed.all_gather_object(everyones, dict(own), group)
     return {name: array for weights in [*everyones, own] for name, array in weights.items()}
+
+
+def whole_array(tensor: Any) -> Array:
+    """Return all of a distributed tensor."""
+    mesh = tensor.process_mesh
+    with paddle.no_grad():
+        whole = paddle.distributed.reshard(tensor, mesh, [paddle.distributed.Replicate()] * mesh.ndim)
+    return as_array(whole._local_value())
+
+
+def mean_over_ranks(loss: float, tokens: int) -> float:
+    """Return the loss of a whole batch, from that of each rank's rows."""
+    sums = paddle.to_tensor([loss * tokens, tokens], "float64")
+    if paddle.distributed.get_world_size() > 1:
+        paddle.distributed.all_reduce(sums)
+    return float(sums[0] / sums[1])
 
 
 def all_gather(pieces: Weights, group: Any = None) -> dict[str, list[Array]]:

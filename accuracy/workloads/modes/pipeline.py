@@ -10,7 +10,7 @@ from accuracy.workloads.data import IGNORED_LABEL, Batch
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.dygraph_fleet import FleetTrainer, init_fleet
-from accuracy.workloads.modes.gathering import add_others
+from accuracy.workloads.modes.gathering import add_others, mean_over_ranks
 from accuracy.workloads.modes.trainer import Facts, Step
 from accuracy.workloads.modes.watching import clip_norms
 from accuracy.workloads.weights import Weights
@@ -55,24 +55,29 @@ class PipelineTrainer(FleetTrainer):
         with clip_norms(self.adamw) as norms, amp.autocast(self.flags.recipe):
             feed = self._feed(shard, mean_shard_tokens)
             weighted = float(self.model.train_batch(feed, self.optimizer, self.schedule, self.scaler))
-        loss = weighted * (mean_shard_tokens / shard.tokens)
+        loss = weighted * (mean_shard_tokens / max(1, shard.tokens))
         return amp.with_scale(Step(loss, learning_rate, norms[-1] if norms else None, bool(norms), shard), self.scaler)
 
     def evaluate(self, batch: Batch) -> float:
-        with paddle.no_grad():
-            return float(self.model.eval_batch(self._feed(batch, batch.tokens), compute_loss=True))
+        shard = self.shard_of(batch)
+        with paddle.no_grad(), amp.autocast(self.flags.recipe):
+            loss = float(self.model.eval_batch(self._feed(shard, max(1, shard.tokens)), compute_loss=True))
+        return mean_over_ranks(loss, shard.tokens)
 
     def weights(self) -> Weights:
-        return add_others(super().weights(), self.groups.get_pipe_parallel_group())
+        return add_others(super().weights(), self.model.pp_group)
 
     def facts(self) -> Facts:
         # Paddle clears the gradients before it returns, and goes round the model's hooks.
-        facts = {name: value for name, value in super().facts().items() if name not in ("gradients", "micro_batches")}
+        facts = super().facts() | {"micro_batches": self.model.accumulate_steps}
+        del facts["gradients"]
         numbers = {int(part) for name in self.parameters for part in name.split(".") if part.isdigit()}
         return facts | {"stage_layers": "+".join(map(str, sorted(numbers)))}
 
     def _feed(self, shard: Batch, mean_shard_tokens: float) -> list[Any]:
         self._mean_tokens = mean_shard_tokens / self.flags.micro_batches
+        if self.flags.mode.varying_length:
+            shard = shard.padded_by(2 * (self.overflows.step % 3))
         return [self.family.pipeline_inputs(shard), paddle.to_tensor(shard.labels)]
 
     def _loss(self, logits: Any, labels: Any) -> Any:

@@ -33,7 +33,7 @@ class StaticAutoTrainer:
         parameters = self._placement.load(model, weights)
         optimizer, self._schedule = build_optimizer(parameters, flags)
         if flags.mode.shards_state:
-            optimizer = dist.shard_optimizer(optimizer, dist.ShardingStage1("dp", self._placement.mesh))
+            optimizer = self._placement.shard(optimizer)
 
         zeros = np.zeros([flags.recipe.global_batch_size, flags.recipe.max_seq_len], np.int64)
         example, _, _ = self._placement.feed(Batch(zeros, zeros))

@@ -35,9 +35,14 @@ class Trainer(Protocol):
         """After the first step, prove the mode: measured from this rank's tensors, never derived from flags."""
 
 
-class Resumable(Protocol):
+class Evaluating(Trainer, Protocol):
+    def evaluate(self, batch: Batch) -> float:
+        """Return the loss of a global batch, in evaluation mode. All ranks must call this together."""
+
+
+class Resumable(Trainer, Protocol):
     def save_state(self, folder: Path) -> None:
-        """Save the optimizer and its schedule."""
+        """Save all that the training needs in order to go on."""
 
     def load_state(self, folder: Path) -> str:
-        """Restore them, and say whether a `dygraph` or a `static` run had saved them."""
+        """Restore it, and say whether it came from a `dygraph` or a `static` run, or from `shards`."""

@@ -33,7 +33,10 @@ def clip_norms(optimizer: Any) -> Iterator[list[float]]:
 
     No clip keeps its norm. It is the last square root that the clip itself takes, so roots elsewhere do not matter.
     """
-    clip = optimizer._grad_clip
+    first = optimizer._param_groups[0]
+    # A group of parameters has a clip of its own. With `main_grad`, Paddle does not look at the groups.
+    has_own = isinstance(first, dict) and not hasattr(first["params"][0], "main_grad")
+    clip = first["grad_clip"] if has_own else optimizer._grad_clip
     norms: list[float] = []
     if clip is None:
         yield norms
@@ -56,17 +59,20 @@ def clip_norms(optimizer: Any) -> Iterator[list[float]]:
 
 
 class LayerWatch:
-    """What passes through the first decoder layer that this rank holds, and what reaches the criterion."""
+    """What passes through the decoder layers that this rank holds, and what reaches the criterion."""
 
     def __init__(self, family: Family, model: Any) -> None:
         self._flags = family.flags
         self._layers = [layer for layer in model.sublayers() if hasattr(layer, "self_attn")]
         self._elements = self._passes = self._model_calls = self._positions = self._logits = 0
         model.register_forward_pre_hook(self._see_call)
+        if not self._layers:
+            return  # A model without attention reports on itself.
         getattr(self._layers[0], family.first_norm).register_forward_pre_hook(self._see_input)
         if hasattr(model, "criterion"):
             model.criterion.register_forward_pre_hook(self._see_logits)
-        attention = self._layers[0].self_attn
+        # Behind a frozen embedding, PaddleNLP does not recompute the first layer.
+        attention = self._layers[-1].self_attn
         stock = getattr(attention, family.attention_core)
 
         def counted(*args: Any, **kwargs: Any) -> Any:
@@ -77,6 +83,8 @@ class LayerWatch:
         setattr(attention, family.attention_core, counted)
 
     def facts(self) -> Facts:
+        if not self._layers:
+            return {"micro_batches": self._model_calls}
         shape, length = self._flags.shape, self._flags.recipe.max_seq_len
         micro_batch_elements = self._flags.mode.micro_batch_size * length * shape.hidden_size
         return {

@@ -1,0 +1,74 @@
+# Recorded by `accuracy update`. The limits that apply live in the suite; those here are a record.
+schema: 1
+recipe: fleet+precision=float16+weights=unused
+platform: cpu
+revision: 1
+reason: First baseline
+date: 2026-12-31
+reference: fleet+precision=float16+weights=unused
+environment:
+  device: cpu
+  processor: Intel(R) Xeon(R) Processor
+  python: 3.11.7
+  paddlepaddle: 3.3.1
+  paddle_commit: 7688495538f4d6c1893f084dd238a402e8f68ab6
+  paddlenlp: 3.0.0b4
+  numpy: 1.26.4
+  OMP_NUM_THREADS: '1'
+  MKL_CBWR: COMPATIBLE
+flags:
+  vocab_size: '50'
+  hidden_size: '22'
+  num_hidden_layers: '4'
+  num_attention_heads: '2'
+  intermediate_size: '34'
+  max_position_embeddings: '8'
+  recipe_edition: '1'
+  model_type: irregular
+  model_name_or_path: ''
+  model_options: '{"unused": true}'
+  initializer_range: '0.15'
+  input_dir: ''
+  eos_token_id: ''
+  uneven_masks: 'False'
+  whole_vocabulary: 'True'
+  padded_rows: 'True'
+  loader_samples: '79'
+  max_seq_len: '8'
+  global_batch_size: '24'
+  max_lr: '0.005'
+  min_lr: '0.0003'
+  warmup_rate: '0.3'
+  decay_steps: '6'
+  lr_decay_style: cosine
+  weight_decay: '0.1'
+  grad_clip: '2.3'
+  grad_clip_style: global
+  adam_beta1: '0.8'
+  adam_beta2: '0.95'
+  adam_epsilon: '1e-05'
+  hidden_dropout_prob: '0.0'
+  attention_probs_dropout_prob: '0.0'
+  dropout_seeds: ''
+  use_amp: 'True'
+  amp_level: O2
+  amp_dtype: float16
+  scale_loss: '512.0'
+  incr_every_n_steps: '2'
+  decr_every_n_nan_or_inf: '2'
+  overflow_steps: ('3', '4')
+  seed: '1234'
+facts:
+  data_digest: sha256:992209e01cc6eb3f
+  weights_digest: sha256:bfeeb3f39179db8f
+  model_parameters: '9623'
+limits:
+  fleet+precision=float16+weights=unused: {loss: {atol: 0.003}, held_out_loss: {atol: 0.003}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.007}, param_norm: {rtol: 5.0e-05}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}}
+steps:
+  1: {loss: 4.065656185, held_out_loss: 3.933775663, lr: 0.00277778, grad_norm: 2.387715578, param_norm: 17.474446186, tokens: 152, loss_scale: 512, skipped: 0}
+  2: {loss: 3.768424511, held_out_loss: 3.742599487, lr: 0.00497375, grad_norm: 2.189507008, param_norm: 17.46900286, tokens: 143, loss_scale: 1024, skipped: 0}
+  3: {loss: 3.54668498, held_out_loss: 3.742599487, lr: 0.0041152, grad_norm: overflow, param_norm: 17.46900286, tokens: 139, loss_scale: 1024, skipped: 1}
+  4: {loss: 3.503076077, held_out_loss: 3.742599487, lr: 0.00247438, grad_norm: overflow, param_norm: 17.46900286, tokens: 50, loss_scale: 512, skipped: 1}
+  5: {loss: 3.393923998, held_out_loss: 3.689465761, lr: 0.000927328, grad_norm: 2.744776726, param_norm: 17.469995964, tokens: 143, loss_scale: 512, skipped: 0}
+  6: {loss: 3.501348972, held_out_loss: 3.666368723, lr: 0.0003, grad_norm: 1.891338229, param_norm: 17.470592326, tokens: 156, loss_scale: 1024, skipped: 0}
+  7: {loss: 3.426662683, held_out_loss: 3.646137476, lr: 0.0003, grad_norm: 1.905632138, param_norm: 17.47147022, tokens: 141, loss_scale: 1024, skipped: 0}

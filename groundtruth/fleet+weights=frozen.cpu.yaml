@@ -1,0 +1,72 @@
+# Recorded by `accuracy update`. The limits that apply live in the suite; those here are a record.
+schema: 1
+recipe: fleet+weights=frozen
+platform: cpu
+revision: 1
+reason: First baseline
+date: 2026-12-31
+reference: fleet+weights=frozen
+environment:
+  device: cpu
+  processor: Intel(R) Xeon(R) Processor
+  python: 3.11.7
+  paddlepaddle: 3.3.1
+  paddle_commit: 7688495538f4d6c1893f084dd238a402e8f68ab6
+  paddlenlp: 3.0.0b4
+  numpy: 1.26.4
+  OMP_NUM_THREADS: '1'
+  MKL_CBWR: COMPATIBLE
+flags:
+  vocab_size: '50'
+  hidden_size: '22'
+  num_hidden_layers: '4'
+  num_attention_heads: '2'
+  intermediate_size: '34'
+  max_position_embeddings: '8'
+  recipe_edition: '1'
+  model_type: irregular
+  model_name_or_path: ''
+  model_options: '{"shared": true, "frozen": true}'
+  initializer_range: '0.15'
+  input_dir: ''
+  eos_token_id: ''
+  uneven_masks: 'False'
+  whole_vocabulary: 'True'
+  padded_rows: 'True'
+  loader_samples: '79'
+  max_seq_len: '8'
+  global_batch_size: '24'
+  max_lr: '0.005'
+  min_lr: '0.0003'
+  warmup_rate: '0.3'
+  decay_steps: '6'
+  lr_decay_style: cosine
+  weight_decay: '0.1'
+  grad_clip: '2.3'
+  grad_clip_style: global
+  adam_beta1: '0.8'
+  adam_beta2: '0.95'
+  adam_epsilon: '1e-05'
+  hidden_dropout_prob: '0.0'
+  attention_probs_dropout_prob: '0.0'
+  dropout_seeds: ''
+  use_amp: 'False'
+  seed: '1234'
+facts:
+  data_digest: sha256:992209e01cc6eb3f
+  weights_digest: sha256:f3a184275a754f3b
+  model_parameters: '7990'
+limits:
+  fleet+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
+  fleet+layout=tp+weights=frozen+recompute=hybrid+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_synced+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1_fused+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2_overlap+weights=frozen+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+steps:
+  1: {loss: 4.384976387, held_out_loss: 3.924674034, lr: 0.00277778, grad_norm: 3.003792048, param_norm: 16.421554152, tokens: 152}
+  2: {loss: 4.234230042, held_out_loss: 3.627418756, lr: 0.00497375, grad_norm: 2.263016462, param_norm: 16.407801213, tokens: 143}
+  3: {loss: 3.853732109, held_out_loss: 3.542352438, lr: 0.0041152, grad_norm: 2.061594725, param_norm: 16.40399266, tokens: 139}
+  4: {loss: 3.658634663, held_out_loss: 3.528669357, lr: 0.00247438, grad_norm: 2.558839083, param_norm: 16.403923221, tokens: 50}
+  5: {loss: 3.521470785, held_out_loss: 3.526344299, lr: 0.000927328, grad_norm: 1.551169991, param_norm: 16.404777752, tokens: 143}
+  6: {loss: 3.675056696, held_out_loss: 3.516448259, lr: 0.0003, grad_norm: 2.427274942, param_norm: 16.405100134, tokens: 156}
+  7: {loss: 3.559707642, held_out_loss: 3.506154776, lr: 0.0003, grad_norm: 1.592563391, param_norm: 16.405503408, tokens: 141}

@@ -1,0 +1,30 @@
+# Recorded by `accuracy update`. The limits that apply live in the suite; those here are a record.
+schema: 1
+recipe: initialisation+layout=tp
+platform: cpu
+revision: 1
+reason: First baseline
+date: 2026-12-31
+reference: initialisation+layout=tp
+environment:
+  device: cpu
+  processor: Intel(R) Xeon(R) Processor
+  python: 3.11.7
+  paddlepaddle: 3.3.1
+  paddle_commit: 7688495538f4d6c1893f084dd238a402e8f68ab6
+  paddlenlp: 3.0.0b4
+  numpy: 1.26.4
+  OMP_NUM_THREADS: '1'
+  MKL_CBWR: COMPATIBLE
+facts:
+  sum.irregular: '24.815'
+  sum.gpt: '6.510'
+  sum.llama: '8.909'
+  sum.qwen2: '8.909'
+  sum.qwen2_moe: '-0.105'
+  sum.mixtral: '8.264'
+  sum.gemma: '5.718'
+  sum.bloom: '-41.896'
+  sum.chatglm: '-45.101'
+  sum.chatglm_v2: '-19.654'
+  sum.jamba: '-21.221'

@@ -1,5 +1,0 @@
-#!/usr/bin/env bash
-# Recompute by hooks must draw the same masks again.
-source "$(dirname "$0")/recipes.sh"
-
-pretrain 1 "${dropout[@]}" --use_recompute true --recompute_granularity core_attn "$@"

@@ -1,5 +1,0 @@
-#!/usr/bin/env bash
-# Three stages of two chunks each. With three micro-batches Paddle runs every forward pass first.
-source "$(dirname "$0")/recipes.sh"
-
-pretrain 3 "${llama[@]}" --pp_degree 3 --virtual_pp_degree 2 --micro_batch_size 4 "$@"

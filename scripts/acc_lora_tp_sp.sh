@@ -1,5 +1,0 @@
-#!/usr/bin/env bash
-# Low-rank adapters with tensor and sequence parallel.
-source "$(dirname "$0")/recipes.sh"
-
-pretrain 2 "${lora[@]}" --mp_degree 2 --sequence_parallel true "$@"
