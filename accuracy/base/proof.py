@@ -23,10 +23,10 @@ IN_OPEN = 0x20
 INOTIFY_EVENT = struct.Struct("iIII")
 
 
-def wrong_version(side: Side, other_tree: Path, changed: Collection[Path], untracked: Collection[Path]) -> str | None:
+def wrong_version(side: Side, other_tree: Path) -> str | None:
     """Say which file a side's runs loaded in the wrong version, if any. `other_tree` has the other side's files."""
     for loaded in _loaded_by_each_process(side):
-        for name in sorted(changed):
+        for name in sorted(side.repository.changed):
             namesakes = [path for path in loaded if path.name == name.name and path.is_file()]
             if side.is_base and side.root / name in namesakes:
                 return f"it read {side.root / name}, which is the change's version of {name}. {AVOID_THE_ROOT}"
@@ -34,20 +34,18 @@ def wrong_version(side: Side, other_tree: Path, changed: Collection[Path], untra
             if not own.is_file() or any(filecmp.cmp(path, own, shallow=False) for path in namesakes):
                 continue
             for path in namesakes:
-                shown = _as_the_user_knows_it(path, side)
-                is_tracked = shown.is_relative_to(side.root) and not any(
-                    shown.is_relative_to(side.root / entry) for entry in untracked
-                )
-                if not is_tracked and (remedy := _remedy_if_a_version(path, name, side.root, other_tree)):
-                    is_the_others = _is_same_code(path, other_tree / name)
+                shown, is_the_others = _as_the_user_knows_it(path, side), _is_same_code(path, other_tree / name)
+                if remedy := _remedy_if_a_version(shown, name, side, is_the_others):
                     whose = ("the change's" if side.is_base else "the base's") if is_the_others else "another"
                     return f"it loaded {shown}, which is {whose} version of {name}. {remedy}"
     return None
 
 
-def shared_build(change: Side, changed: Collection[Path], shared: Collection[Path]) -> str | None:
+def shared_build(change: Side, shared: Collection[Path]) -> str | None:
     """Say so if the change edits compiled code that no run builds, while both sides used one build of it."""
-    sources = [name for name in sorted(changed) if name.suffix in COMPILED and (change.tree / name).is_file()]
+    sources = [
+        name for name in sorted(change.repository.changed) if name.suffix in COMPILED and (change.tree / name).is_file()
+    ]
     unread = [name for name in sources if not (change.tree / name).stat().st_atime]
     builds = [name for name in sorted(shared) if name.name.startswith("build") or name.suffix in (".so", ".o", ".a")]
     if not (unread and builds):
@@ -56,7 +54,7 @@ def shared_build(change: Side, changed: Collection[Path], shared: Collection[Pat
 
 
 @contextmanager
-def watch_originals(side: Side, changed: Collection[Path]) -> Iterator[None]:
+def watch_originals(side: Side) -> Iterator[None]:
     """With no namespace, any program of the base can reach the change's files. Note those that it opens meanwhile."""
     if side.view or sys.platform != "linux":
         yield
@@ -64,7 +62,7 @@ def watch_originals(side: Side, changed: Collection[Path]) -> Iterator[None]:
     libc = ctypes.CDLL(None)
     watcher = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
     # Python's files are noted by the hook, which an editor that has them open cannot mislead.
-    paths = [side.root / name for name in changed if name.suffix != ".py"]
+    paths = [side.root / name for name in side.repository.changed if name.suffix != ".py"]
     watched = {libc.inotify_add_watch(watcher, bytes(path), IN_OPEN): path for path in paths if path.is_file()}
     try:
         yield
@@ -95,16 +93,17 @@ def _as_the_user_knows_it(path: Path, side: Side) -> Path:
     return Path(str(path).removeprefix(side.view).replace(str(side.tree), str(side.root)))
 
 
-def _remedy_if_a_version(path: Path, name: Path, root: Path, other_tree: Path) -> str | None:
-    """Return None if the loaded file only shares its name with the changed one."""
-    checkout = path.parents[len(name.parts) - 1] if path.parts[-len(name.parts) :] == name.parts else None
-    if checkout and (checkout / ".git").exists():
+def _remedy_if_a_version(path: Path, name: Path, side: Side, has_the_other_sides_text: bool) -> str | None:
+    """Return None if a loaded file only shares its name with a changed one."""
+    root, depth = side.root, len(name.parts)
+    if path.is_relative_to(root) and side.untracked.entries.isdisjoint(
+        [path.relative_to(root), *path.relative_to(root).parents]
+    ):
+        return None  # It is another file of the project.
+    if path.parts[-depth:] == name.parts and side.repository.is_cloned_at(path.parents[depth - 1]):
         return f"That is another checkout. Point PYTHONPATH at this one, or run `pip install -e` in {root}"
-    module = portable_name(root / name, root)
-    is_same_module = (
-        "/" in module and (root / name).with_name("__init__.py").exists() and portable_name(path, root) == module
-    )
-    if is_same_module or _is_same_code(path, other_tree / name):
+    is_in_a_package = depth > 1 and (root / name).with_name("__init__.py").exists()
+    if has_the_other_sides_text or (is_in_a_package and portable_name(path, root) == portable_name(root / name, root)):
         return "Both sides would train that copy. Install your package with `pip install -e`"
     return None
 

@@ -79,6 +79,11 @@ class Repository:
                 return int(git(self.root, "rev-list", "--count", f"HEAD..{self.commit}"))
         return 0
 
+    def is_cloned_at(self, folder: Path) -> bool:
+        """Whether a folder is the top of another checkout of this repository."""
+        head = _resolve(folder, "HEAD") if (folder / ".git").exists() else None
+        return bool(head and (_resolve(self.root, head) or _resolve(folder, self.commit)))
+
     def clone_into(self, tree: Path, at_base: bool) -> None:
         """Many trainers ask git for their commit or version. So each side gets a clone, which borrows our objects."""
         for module in self._modules:

@@ -59,7 +59,7 @@ class Side:
     ) -> None:
         """`without` are the untracked entries that this side does not get."""
         self.root, self.is_base, self.without = repository.root, is_base, frozenset(without)
-        self._repository, self._untracked = repository, untracked
+        self.repository, self.untracked = repository, untracked
         self.folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
         self.tree = self._mirrored(self.root)
         # The path under which the checker sees the files as this side's runs do, and why there is none.
@@ -81,7 +81,7 @@ class Side:
         """Make the namespace, in which only the side's own folder and the logs are really written."""
         for name in "layers", "notes":
             (self.folder / name).mkdir()
-        real, kept = [self.folder, log_folder.resolve()], [*HOOK_FOLDERS, *self._repository.object_folders]
+        real, kept = [self.folder, log_folder.resolve()], [*HOOK_FOLDERS, *self.repository.object_folders]
         try:
             mounts = private_mounts(self.root, self.tree, self._original, self.folder / "layers", real, kept)
             self._holder = str(self._namespace.enter_context(mounts))
@@ -93,7 +93,7 @@ class Side:
             "tree": str(self.tree),
             "view": self.view,
             "notes": str(self.folder / "notes"),
-            "changed_names": sorted({name.name for name in self._repository.changed}),
+            "changed_names": sorted({name.name for name in self.repository.changed}),
             "pycache_prefix": os.environ.get("PYTHONPYCACHEPREFIX") or None,
             "dont_write_bytecode": bool(os.environ.get("PYTHONDONTWRITEBYTECODE")),
         }
@@ -122,6 +122,7 @@ class Side:
         update = {
             "cwd": str(cwd),
             "script": run.spec.script and str(self.moved(run.home / run.spec.script)),
+            "fork_server": run.spec.fork_server and str(self.moved(run.home / run.spec.fork_server)),
             "command": run.spec.command and list(map(self.moved_text, run.spec.command)),
             "args": list(map(self.moved_text, run.spec.args)),
             "logs": [self._as_seen_by_us(cwd, pattern) for pattern in run.globs] or run.spec.logs,
@@ -135,7 +136,7 @@ class Side:
         keeps_no_times = os.statvfs(self.tree).f_flag & getattr(os, "ST_NOATIME", 0)
         return {
             name
-            for name in self._untracked.copied - self.without
+            for name in self.untracked.copied - self.without
             # A trainer that asks git for its status reads every .gitignore.
             if any(
                 keeps_no_times or path.stat().st_atime
@@ -165,7 +166,7 @@ class Side:
 
     def _copy(self, name: Path, left_out: Collection[Path]) -> None:
         source, target = self.root / name, self.tree / name
-        is_gits = name.name == ".git" and self._untracked.entries.isdisjoint(name.parents)
+        is_gits = name.name == ".git" and self.untracked.entries.isdisjoint(name.parents)
         if name in left_out or is_gits or _is_disposable(source):
             return
         with suppress(FileNotFoundError):  # A log may vanish while we copy.
@@ -185,10 +186,10 @@ class Side:
                 os.utime(target, ns=(0, source.stat().st_mtime_ns))
 
     def _is_too_large(self, name: Path) -> bool:
-        if name in self._untracked.entries:
-            return name not in self._untracked.copied
+        if name in self.untracked.entries:
+            return name not in self.untracked.copied
         path = self.root / name
-        return path.is_file() and path.stat().st_size > COPIED_BYTES / 8 and name not in self._repository.changed
+        return path.is_file() and path.stat().st_size > COPIED_BYTES / 8 and name not in self.repository.changed
 
     def _variables(self, run: Run, inherited: Mapping[str, str | None]) -> dict[str, str]:
         """Return the variables that differ from those which the run would get anyway."""

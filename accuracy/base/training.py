@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -75,7 +75,7 @@ class Sides:
             logs = self._train_again(runs, folder, without=())
 
         self.shared = self.base.untracked_read()
-        needless = self._needless([run for run, found in zip(runs, logs, strict=True) if not found.findings])
+        needless = self._needless(runs, sound={found.run.name for found in logs if not found.findings})
         if needless & self.shared:
             logs = self._train_again(runs, folder, without=self.base.without | needless)
             self.shared = self.base.untracked_read()
@@ -89,8 +89,8 @@ class Sides:
 
     def wrong_version(self, side: Side) -> str | None:
         other_tree = side.root if side.is_base else self.base_files.tree
-        problem = wrong_version(side, other_tree, self.repository.changed, self.untracked.entries)
-        return problem if problem or side.is_base else shared_build(side, self.repository.changed, self.shared)
+        problem = wrong_version(side, other_tree)
+        return problem if problem or side.is_base else shared_build(side, self.shared)
 
     def _new_side(self, is_base: bool, without: Collection[Path]) -> Side:
         return self._stack.enter_context(
@@ -104,24 +104,26 @@ class Sides:
         self.base.start(folder)
         return self._train(self.base, runs, folder)
 
-    def _train(self, side: Side, runs: Sequence[Run], folder: Path, is_trial: bool = False) -> list[RunLogs]:
+    def _train(self, side: Side, runs: Sequence[Run], folder: Path, sound: set[str] | None = None) -> list[RunLogs]:
+        """A trial gives the runs that were `sound` before it, and ends as soon as one of those fails."""
+
         def stop_a_failed_trial(logs: RunLogs) -> None:
-            if is_trial and logs.findings:
+            if sound and logs.run.name in sound and logs.findings:
                 raise _TrialFailedError
 
         if not runs:
             return []
         placed = [side.placed(run, self.options.env) for run in runs]
         launch = replace(plan_launch(self._suite, placed, self.base_options(side)), commit=self.repository.commit[:12])
-        label = "base, without some untracked files" if is_trial else "base"
+        label = "base" if sound is None else "base, without some untracked files"
         jobs = [replace(job, label=f"{label}: {job.label}") for job in jobs_in(folder / self.base_folder, placed)]
-        with watch_originals(side, self.repository.changed):
+        with watch_originals(side):
             logs, stopped_by = execute(jobs, launch, stop_a_failed_trial)
         if stopped_by:
             raise StoppedError(stopped_by)
         return logs
 
-    def _needless(self, runs: Sequence[Run]) -> set[Path]:
+    def _needless(self, runs: Sequence[Run], sound: set[str]) -> set[Path]:
         """Of the entries that the base read, return those that it makes itself, and the new ones that it can spare."""
         ignored = self.untracked.copied - self.untracked.new
         # A product may have several parts, of which only one was read. So the first trial goes without all of them.
@@ -129,17 +131,18 @@ class Sides:
         trials += [{name} for name in sorted(self.shared) if {name} not in trials]
         needless: set[Path] = set()
         settled: set[Path] = set()
-        for missing in trials if runs else []:
+        for missing in trials:
             if missing <= settled:
                 continue
             with closing(self._new_side(is_base=True, without=self.base.without | needless | missing)) as trial:
                 trial.start(trial.folder)
-                try:
-                    self._train(trial, runs, trial.folder, is_trial=True)
-                except _TrialFailedError:
-                    continue
-                settled |= missing
-                needless |= {name for name in missing if name in self.untracked.new or (trial.tree / name).exists()}
+                with suppress(_TrialFailedError):
+                    # The base may also have failed because of a file, such as a cache in the change's new format.
+                    if any(not logs.findings for logs in self._train(trial, runs, trial.folder, sound)):
+                        settled |= missing
+                        needless |= {
+                            name for name in missing if name in self.untracked.new or (trial.tree / name).exists()
+                        }
         return needless
 
     def _is_product(self, name: Path) -> bool:

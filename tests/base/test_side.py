@@ -123,6 +123,18 @@ def test_a_change_in_a_worktree_is_no_pass_if_the_main_clone_is_trained(
     assert "another checkout" in outcome.text
 
 
+def test_a_file_of_another_repository_with_a_changed_files_name_is_no_leak(base, monkeypatch, project):
+    write("../model/config.json", "{}")
+    monkeypatch.chdir("../model")
+    commit_all("A model")
+    monkeypatch.chdir(project)
+    write("config.json", "[1]")
+    write("train.py", f"open('../model/config.json').read()\n{TRAINER}")
+    check = base()
+    write("config.json", "[2]")
+    assert check().code == 0
+
+
 def test_a_module_that_the_change_copies_from_an_installed_package_is_no_leak(base, site_packages):
     shutil.move("src/toy", site_packages)
     check = base()

@@ -57,6 +57,13 @@ def test_a_cache_from_before_the_check_is_made_again_while_data_is_shared(base, 
     assert snapshot() == before
 
 
+def test_a_cache_that_the_base_cannot_read_is_no_false_alarm(base):
+    write("train.py", CACHING.format(folder="logs-cache"))
+    check = base()
+    write("logs-cache/losses", "in a new format")
+    assert check().code == 0
+
+
 def test_an_edit_of_compiled_code_is_no_pass_while_both_sides_share_one_build(base):
     write("kernel.c", "0")
     replace_in(Path("toy/model.py"), "6.1)", "6.1) + float(open('build/kernel').read())")
