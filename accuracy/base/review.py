@@ -13,8 +13,7 @@ from accuracy.base.rules import Pairs, platforms
 from accuracy.base.training import Sides
 from accuracy.errors import UsageError
 from accuracy.results.findings import name_steps
-from accuracy.suite.calibration import Calibration
-from accuracy.suite.limit import Limit
+from accuracy.suite.limit import Calibration, Limit
 from accuracy.suite.model import Suite
 from accuracy.suite.run import Run
 from accuracy.truth.changes import Origin, movements

@@ -67,13 +67,13 @@ def _find_log_root(args: argparse.Namespace) -> None:
 
 def _refuse_foreign_reports(args: argparse.Namespace) -> None:
     if any(getattr(args, form, None) for form in OUTPUT_FORMATS):
-        from accuracy.report.voiding import refuse_foreign_files
+        from accuracy.report.outputs import refuse_foreign_files
 
         refuse_foreign_files(args)
 
 
 def _run_judging(args: argparse.Namespace) -> int:
-    from accuracy.report.voiding import latest_of, report_failure, void_old_reports
+    from accuracy.report.outputs import latest_of, report_failure, void_old_reports
 
     latest = latest_of(args)
     void_old_reports(args)
@@ -103,7 +103,7 @@ def _run_command(args: argparse.Namespace) -> int:
 
 
 def _report_wrong_usage(args: argparse.Namespace) -> None:
-    from accuracy.report.voiding import latest_of, report_failure
+    from accuracy.report.outputs import latest_of, report_failure
 
     _find_log_root(args)
     report_failure(args, "its command line was refused", latest_of(args), only_old_reports=True)

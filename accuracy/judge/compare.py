@@ -9,7 +9,6 @@ from accuracy.judge.curve import NO_STEPS, Column, Window, without
 from accuracy.judge.expected import Expected, left_out_steps
 from accuracy.judge.facts import changed_facts
 from accuracy.judge.logs import RunLogs
-from accuracy.judge.noise import compare_by_noise, noise_notes
 from accuracy.judge.overflow import judge_gradient
 from accuracy.judge.probed import (
     changed_tensors,
@@ -18,7 +17,7 @@ from accuracy.judge.probed import (
     no_longer_printed,
     old_truth_notes,
 )
-from accuracy.judge.values import ComparedValues, compare_values
+from accuracy.judge.values import ComparedValues, compare_by_noise, compare_values, noise_notes
 from accuracy.parsing.notices import is_placeholder
 from accuracy.results.findings import Finding, Kind, name_steps
 from accuracy.results.model import NoiseReport

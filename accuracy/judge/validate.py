@@ -16,7 +16,7 @@ from accuracy.judge.ranks import agreement_findings, weight_findings
 from accuracy.launch.machine import is_gpu
 from accuracy.launch.trainer import NO_GPU
 from accuracy.results.findings import ENDED_BADLY, Finding, Kind
-from accuracy.suite.calibration import Launched
+from accuracy.suite.limit import Launched
 from accuracy.suite.run import Run, slug
 
 # These are read from every log that has them, checked or not.

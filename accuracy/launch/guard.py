@@ -11,17 +11,22 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from time import monotonic, sleep
+
+import psutil
 
 from accuracy.launch.mounts import JOIN_VARIABLE, join_mounts
 from accuracy.launch.network import enter_private_network, reason_for_host_network
-from accuracy.launch.tree import Descendants
 
 PR_SET_CHILD_SUBREAPER = 36
 POLL_SECONDS = 0.05
 NOT_FOUND = 127  # As in a shell.
 # Where Paddle's launcher dumps the environment, when a script points it at the log folder.
 ENVIRONMENT_DUMPS = ("envlog.*", "backup_env.*.json", "*.log")
+
+GRACE_SECONDS = 3.0
 
 
 def guard_command(command: Sequence[str], folder: Path, private_network: bool) -> list[str]:
@@ -68,3 +73,41 @@ def _starts_with_environment(path: Path) -> bool:
     """The launcher's `<job>.<pod>.log` can have any name, so it is known by its first line."""
     with path.open("rb") as file:
         return file.read(9) == b"environ({"
+
+
+class Descendants:
+    """Everything that one process started. Paddle's workers each have their own session and group.
+
+    It remembers processes as it sees them, since an orphan can no longer be found from its parent.
+    """
+
+    def __init__(self, pid: int | None = None) -> None:
+        self._root = psutil.Process(pid)
+        self._seen: set[psutil.Process] = set()
+
+    def look(self) -> set[psutil.Process]:
+        with suppress(psutil.Error):
+            self._seen.update(self._root.children(recursive=True))
+        self._seen = set(filter(_alive, self._seen))
+        return set(self._seen)
+
+    def end(self) -> None:
+        """Ask each to stop, and kill those that have not after the grace period."""
+        started = monotonic()
+        asked: set[psutil.Process] = set()
+        while (alive := self.look()) and (waited := monotonic() - started) < 3 * GRACE_SECONDS:
+            for process in alive:
+                with suppress(psutil.Error):
+                    if waited > GRACE_SECONDS:
+                        process.kill()
+                    elif process not in asked:
+                        process.terminate()
+            asked |= alive
+            sleep(0.05)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

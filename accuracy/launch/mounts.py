@@ -87,7 +87,7 @@ def _folders_to_cover(root: Path) -> list[Path]:
     # Every guard imports this file, and should start quickly.
     import psutil
 
-    from accuracy.launch.freshness import LOCAL_FILE_SYSTEMS
+    from accuracy.launch.collect import LOCAL_FILE_SYSTEMS
 
     kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
 

@@ -11,13 +11,12 @@ from pathlib import Path
 from accuracy import probe
 from accuracy.errors import AccuracyError
 from accuracy.launch.collect import Collector, restore_paths
-from accuracy.launch.guard import guard_command, remove_environment_dumps
+from accuracy.launch.guard import Descendants, guard_command, remove_environment_dumps
 from accuracy.launch.old_numbers import OldNumbers
 from accuracy.launch.probed import TRAINER_FOLDER, GrowingLogs, has_recorded_all, recorded_size
 from accuracy.launch.recording import PROBE_FOLDER
 from accuracy.launch.status import OUTPUT_FILE, Layout, State, Status, write_status
 from accuracy.launch.trainer import Trainer
-from accuracy.launch.tree import Descendants
 from accuracy.parsing.log import Options
 from accuracy.redaction import redact_arguments, redact_value
 from accuracy.suite.load import BUILT_IN, PACKAGE

@@ -197,7 +197,7 @@ def notes(runs: Sequence[RunResult]) -> list[str]:
 
 
 def short_notes(runs: Sequence[RunResult]) -> list[str]:
-    """For a terminal. Of many runs, it gives the warnings and the notes on failures, and counts the rest."""
+    """For a terminal. Of many runs, it gives the warnings and the notes on failures, and sums up the rest."""
     if len(runs) <= LISTED_RUNS:
         return notes(runs)
     of_failures = {note for run in runs if run.verdict.is_red for note in run.notes}
@@ -206,13 +206,13 @@ def short_notes(runs: Sequence[RunResult]) -> list[str]:
         for remark in remarks(runs)
         if remark.startswith(("Warning: ", "Note: changed since")) or any(note in remark for note in of_failures)
     ]
-    counts = {
-        "train a corrected framework": sum(bool(run.corrections) for run in runs),
-        "fail as their known defects say": sum(bool(run.known_defect) for run in runs),
-        "have notes": sum(bool(run.notes) for run in runs),
-    }
-    if parts := [f"{count} {what}" for what, count in counts.items() if count]:
-        said.append(f"Of the {len(runs)} runs, {', '.join(parts)}. The reports and result.json have the details.")
+    if corrected := [run for run in runs if run.corrections]:
+        names = ", ".join(sorted({name for run in corrected for name in run.corrections}))
+        said.append(f"{len(corrected)} runs train a framework with corrections of ours: {names}.")
+    if emulated := [run for run in runs if any(note.startswith("emulated") for note in run.notes)]:
+        said.append(f"{len(emulated)} runs train with something emulated, such as 16-bit arithmetic on a CPU.")
+    if any(run.notes or run.known_defect for run in runs):
+        said.append("The notes on each run, and the known defects, are in result.json and the other reports.")
     return [line for remark in said for line in wrap(remark)]
 
 

@@ -19,7 +19,7 @@ from accuracy.launch.schedule import Ended, run_jobs, stop_signals
 from accuracy.launch.status import Status
 from accuracy.parsing.log import last_step
 from accuracy.redaction import REDACTED
-from accuracy.report.progress import Display, progress
+from accuracy.report.progress import FEW_JOBS, Display, progress
 from accuracy.runs.read import read_growing_run, read_run
 from accuracy.suite.load import is_in_installed_package
 from accuracy.suite.model import Suite
@@ -146,7 +146,7 @@ class _Watcher:
             return
         self._bytes_seen[job] = process.written
         paths = [path for path, _ in process.logs().values()] if process.written else []
-        self._show(job, last_step(paths[-1], options_of(job.run)) if paths else None)
+        self._show(job, last_step(paths[-1], options_of(job.run)) if paths and len(self._labels) <= FEW_JOBS else None)
         if paths and self._has_failed and self._has_failed(read_growing_run(process)):
             process.stop("failed_fast")
         # Reading takes its time from the training, so it gets a third at most.

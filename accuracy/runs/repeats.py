@@ -11,7 +11,7 @@ from accuracy.errors import RefusedError, UsageError
 from accuracy.files import file_name
 from accuracy.judge.logs import RunLogs
 from accuracy.launch.process import Job
-from accuracy.suite.calibration import joined_flags, names_precision
+from accuracy.suite.limit import joined_flags, names_precision
 from accuracy.suite.run import Run
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")

@@ -16,10 +16,11 @@ from accuracy.launch.collect import (
     LOG_NAME,
     RANK_IN_NAME,
     WATCHED_FILES,
+    FileState,
+    OldFile,
     log_like_files,
     matching_files,
 )
-from accuracy.launch.freshness import FileState, OldFile
 from accuracy.parsing.log import Log, Options, read_log
 from accuracy.parsing.notices import is_placeholder
 

@@ -13,7 +13,7 @@ from ruamel.yaml.util import load_yaml_guess_indent
 
 from accuracy.errors import UsageError
 from accuracy.files import locked, write_atomically
-from accuracy.suite.calibration import Calibration
+from accuracy.suite.limit import Calibration
 from accuracy.suite.load import suite_of
 from accuracy.suite.run import slug
 from accuracy.suite.schema import SCHEMA, SuiteSpec

@@ -11,8 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from accuracy.suite.calibration import Calibration, Launched
-from accuracy.suite.limit import Limit
+from accuracy.suite.limit import Calibration, Launched, Limit
 from accuracy.suite.schema import LOG_DIR, STDOUT, RecipeSpec, RunSpec, step_numbers
 
 BETWEEN_RANKS = "loss_between_ranks"

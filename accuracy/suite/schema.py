@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, WithJsonSchema, model_validator
 
-from accuracy.suite.calibration import Calibration
-from accuracy.suite.limit import Limit, WrittenLimit
+from accuracy.suite.limit import Calibration, Limit, WrittenLimit
 from accuracy.yamlfile import Model, as_typed
 
 SCHEMA = 1

@@ -11,7 +11,7 @@ from support import replace_in
 from toy_logs import files, rows
 
 from accuracy.base.rules import under_rules_of
-from accuracy.suite.calibration import Launched
+from accuracy.suite.limit import Launched
 from accuracy.suite.load import load_suite
 
 STEPS = range(1, 41)

@@ -30,8 +30,8 @@ from accuracy.runs.read import find_runs, read_files, read_run, worker_logs
 from accuracy.runs.repeats import Variant, further_launches, refuse_unusable, repeat_jobs
 from accuracy.runs.sources import read_source, reading_options
 from accuracy.runs.workspace import jobs_in, open_workspace
-from accuracy.suite.calibration import Calibration
 from accuracy.suite.edit import store_calibrations
+from accuracy.suite.limit import Calibration
 from accuracy.suite.load import is_in_installed_package, may_write_truth
 from accuracy.suite.model import Suite
 from accuracy.suite.run import Run

@@ -28,7 +28,7 @@ def install_backward() -> None:
     vars(operators)["flash_attn_bwd"] = attend_backward
 
 
-@paddle.amp.auto_cast(enable=False)  # type: ignore[misc]
+@paddle.amp.auto_cast(enable=False)  # type: ignore[untyped-decorator]
 def attend(query: Any, key: Any, value: Any, _seed: Any, _mask: None, _dropout: float, causal: bool, *_: Any) -> Any:
     """Return the output, and the logarithm of each softmax's denominator, by which the ring joins its blocks."""
     heads, dtype = query.shape[2], query.dtype
@@ -38,7 +38,7 @@ def attend(query: Any, key: Any, value: Any, _seed: Any, _mask: None, _dropout: 
     return _positions_first(output, heads).astype(dtype), None, paddle.logsumexp(scores, -1), None
 
 
-@paddle.amp.auto_cast(enable=False)  # type: ignore[misc]
+@paddle.amp.auto_cast(enable=False)  # type: ignore[untyped-decorator]
 def attend_backward(
     query: Any,
     key: Any,
