@@ -10,7 +10,7 @@ from typing import Any
 from accuracy.errors import AccuracyError, printable
 from accuracy.files import write_atomically
 from accuracy.report import text
-from accuracy.report.nights import MARKS, night_name, observations
+from accuracy.report.nights import MARKS, night_name, observations, worth_a_row
 from accuracy.report.terminal import print_lines
 from accuracy.results.findings import Verdict
 from accuracy.results.model import Result, RunResult
@@ -40,12 +40,17 @@ def prune(log_root: Path, keep: int) -> None:
 
 
 def _lines(results: Sequence[Result]) -> Iterator[str]:
-    nights, lines = [result for result in results if result.is_night], timelines(results)
+    nights, every_run = [result for result in results if result.is_night], timelines(results)
+    lines = worth_a_row(every_run)
     rows = [
         (str(number), night_name(night), text.word(night.verdict), _commit(night), f"{night.seconds:.0f} s")
         for number, night in enumerate(nights, 1)
     ]
     yield from text.columns([("night", "folder", "verdict", "commit", "time"), *rows])
+    if quiet := len(every_run) - len(lines):
+        yield from ["", f"{quiet} runs never failed, drifted or slowed down. --json lists them all."]
+    if not lines:
+        return
     across = max(1, (text.WIDTH - max(len(line.label) for line in lines)) // CELL_WIDTH)
     for start in range(0, len(nights), across):
         page = nights[start : start + across]

@@ -37,6 +37,7 @@ def render_html(result: Result, preface: Sequence[str] = ()) -> bytes:
     located = [number for number, run in sections if run.location and run.location.profile]
     earlier = nights_before(result, STRIP_NIGHTS) if result.finished else []
     results = [*earlier, result] if earlier else []
+    names = {run.name for run in result.runs}
     page = environment.get_template(TEMPLATE.name).render(
         result=result,
         preface=preface,
@@ -46,7 +47,7 @@ def render_html(result: Result, preface: Sequence[str] = ()) -> bytes:
         grids=grids(result.runs),
         numbers={id(run): number for number, run in numbered},
         id=id,
-        timelines=[line for line in timelines(results) if any(run.name == line.name for run in result.runs)],
+        timelines=nights.worth_a_row([line for line in timelines(results) if line.name in names]),
         nights=[night for night in results if night.is_night],
         sections=sections,
         layers={number: _layers(result.runs[number - 1]) for number in located[:PICTURES]},

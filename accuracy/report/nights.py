@@ -1,8 +1,9 @@
 """What several nights show of one run, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median
 
+from accuracy.report.text import LISTED_RUNS
 from accuracy.results.findings import Verdict
 from accuracy.results.model import Result
 from accuracy.results.timelines import Entry, Timeline
@@ -12,6 +13,11 @@ MARKS = {Verdict.PASS: ".", Verdict.REGRESSION: "R", Verdict.BROKEN: "B", Verdic
 
 def night_name(night: Result) -> str:
     return night.log_dir.absolute().name
+
+
+def worth_a_row(lines: Sequence[Timeline]) -> Sequence[Timeline]:
+    """Of many runs, a history shows only those about which there is something to say."""
+    return lines if len(lines) <= LISTED_RUNS else [line for line in lines if any(observations(line))]
 
 
 def observations(line: Timeline) -> Iterator[str]:

@@ -8,6 +8,10 @@ from pathlib import Path
 
 from support import ROOT, accuracy_process
 
+from accuracy.suite.load import load_suite
+
+SUITE = load_suite()
+
 
 def test_the_wheel_trains_from_an_empty_folder_and_never_writes_into_itself(tmp_path):
     ignored = shutil.ignore_patterns(".*", "logs", "build", "*.egg-info", "__pycache__")
@@ -29,7 +33,12 @@ def test_the_wheel_trains_from_an_empty_folder_and_never_writes_into_itself(tmp_
         return accuracy_process(*args, python=python, cwd="empty")
 
     before = contents()
-    checked = run("accuracy.check", "--task", "dp")
+    shipped = {str(path.relative_to(packages / "accuracy")) for path in before}
+    for folder, start in ("accuracy", "source/accuracy"), ("groundtruth", "source"), ("scripts/matrix", "source"):
+        sources = [path for path in Path("source", folder).rglob("*") if path.is_file()]
+        assert {str(path.relative_to(start)) for path in sources} <= shipped
+    assert len(run("accuracy", "list", "--all").out.splitlines()) == len(SUITE.select(SUITE.all_tasks))
+    checked = run("accuracy.check", "--task", "acc_dp_dygraph", "--task", "components", "--task", "acc_llama_dp")
     assert checked.code == 0, checked.text
     refused = run("accuracy.update", "--reason", "Mine")
     assert refused.code == 2
