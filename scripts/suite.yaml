@@ -23,6 +23,9 @@ matrix:
   initialisation: matrix/initialisation.yaml
   families: matrix/families.yaml
   finetuning: matrix/finetuning.yaml
+  trainer: matrix/trainer.yaml
+  trainer-options: matrix/trainer-options.yaml
+  trainer-dropout: matrix/trainer-dropout.yaml
   full-size: matrix/full-size.yaml
   full-size-amp: matrix/full-size-amp.yaml
 
@@ -220,13 +223,25 @@ recipes:
     <<: *training
     reference: acc_float16_single
     steps: 12
-    limits:
+    limits: &float16
       <<: *limits
       loss: {atol: 8e-4}
       grad_norm: {rtol: 1.5e-3}
       param_norm: {rtol: 2e-5}
       loss_scale: {atol: 0}
       skipped: {atol: 0}
+  trainer: &trainer
+    <<: *training
+    reference: acc_trainer_single
+    steps: 14
+    shard_counts: []
+    limits: &held_out {<<: *limits, held_out_loss: {atol: 5e-6}}
+  trainer_float16: {<<: *trainer, reference: acc_trainer_float16, limits: {<<: *float16, held_out_loss: {atol: 8e-4}}}
+  trainer_qwen:
+    <<: *trainer
+    reference: acc_trainer_qwen_single
+    steps: 6
+    limits: {<<: *held_out, gate_aux_loss: {atol: 5e-6}}
   # These limits are those of the emulation. On GPUs, measure them with `accuracy calibrate`.
   full_amp:
     <<: *training

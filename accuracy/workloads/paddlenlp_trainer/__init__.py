@@ -29,6 +29,8 @@ from accuracy.workloads.whole_model import WholeModel
 NOT_TAKEN = (
     *("loader_samples", "dropout_seeds", "incr_every_n_steps", "decr_every_n_nan_or_inf"),
     *("split_param", "fleet_options", "pause_after", "resume_from", "report_shards"),
+    *("save_again", "checkpoint_format", "report_held_out", "parameter_groups", "overlap_parameters"),
+    *("buffer_max_size", "sync_comm", "exclude_layer", "varying_length"),
 )
 
 
@@ -49,7 +51,7 @@ def main(argv: Sequence[str]) -> None:
     weights = WholeModel(family).initial_weights(flags.recipe.model_name_or_path)
     training_arguments = arguments.training_arguments(flags, args)
     model = _build(family, training_arguments, weights, args)
-    training, held_out = rows.datasets(corpus, args)
+    training, held_out = rows.datasets(corpus, args) if training_arguments.should_load_dataset else (None, None)
     trainer = SameOrderTrainer(model, args=training_arguments, train_dataset=training, eval_dataset=held_out)
     trainer.remove_callback(PrinterCallback)  # Its lines would be a second row for each step.
     if args.save_at_once:

@@ -24,6 +24,13 @@ def held_parameters(family: Family, model: Any) -> dict[str, Any]:
     return family.stage_parameters(model) if family.flags.mode.pp_degree > 1 else family.parameters(model)
 
 
+def _wrapped_optimizers(optimizer: Any) -> list[Any]:
+    """From the outermost wrapper to AdamW. Stage 2 keeps the next in `_optim`, and fleet does in `_inner_opt`."""
+    inner = vars(optimizer).get("_optim") or vars(optimizer).get("_inner_opt")
+    # Stage 3 wraps nothing, and points `_optim` at the optimizer itself.
+    return [optimizer] if inner is None or inner is optimizer else [optimizer, *_wrapped_optimizers(inner)]
+
+
 class Watch(TrainerCallback):  # type: ignore[misc]
     """Writes a row after each step's evaluation. The Trainer calls these methods in the order in which they stand."""
 
@@ -40,10 +47,7 @@ class Watch(TrainerCallback):  # type: ignore[misc]
 
     def on_train_begin(self, _args: Any, state: Any, _control: Any, **_: Any) -> None:
         self._done_before, self._initial = state.global_step, self._weights()
-        # Sharding stage 2 keeps the optimizer that it wraps in `_optim`, and fleet's wrappers do in `_inner_opt`.
-        self._optimizers = [self._trainer.optimizer]
-        while inner := vars(self._optimizers[-1]).get("_optim") or vars(self._optimizers[-1]).get("_inner_opt"):
-            self._optimizers.append(inner)
+        self._optimizers = _wrapped_optimizers(self._trainer.optimizer)
         self._adamw = self._optimizers[-1]
         # Master weights that were made anew from the 16-bit ones would move the loss by less than its limit.
         log.values("fact", {f"loaded_{name}": value for name, value in amp.master_facts(self._adamw).items()})
@@ -97,9 +101,8 @@ class Watch(TrainerCallback):  # type: ignore[misc]
     def _weights(self) -> Weights:
         """Between steps, sharding stage 3 keeps of a parameter only a flat, padded slice: its `fw_storage`."""
         mode, parameters = self._family.flags.mode, self._parameters
-        sliced = {
-            name: as_array(value.fw_storage) for name, value in parameters.items() if hasattr(value, "fw_storage")
-        }
+        storages = {name: getattr(value, "fw_storage", None) for name, value in parameters.items()}
+        sliced = {name: as_array(storage) for name, storage in storages.items() if storage is not None}
         pieces = {name: as_array(value) for name, value in parameters.items() if name not in sliced}
         for name, slices in all_gather(sliced, getattr(self._trainer, "sharding_group", None)).items():
             pieces[name] = np.concatenate(slices)[: math.prod(self._shapes[name])].reshape(self._shapes[name])
