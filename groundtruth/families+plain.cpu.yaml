@@ -2,10 +2,10 @@
 schema: 1
 recipe: families+plain
 platform: cpu
-revision: 1
-reason: First truth
+revision: 2
+reason: The shared rotary table is as long as a row
 date: 2026-12-31
-commit: da6ba84cc394-dirty
+commit: 814a80b88d14-dirty
 reference: families+plain
 environment:
   device: cpu
@@ -31,7 +31,7 @@ steps:
   7: {loss: 5.306704521, grad_norm: 3.991421278}
   8: {loss: 5.273392677, grad_norm: 4.013772844}
   9: {loss: 5.203249931, grad_norm: 3.908042564}
-  10: {loss: 5.085344791, grad_norm: 3.401221263}
+  10: {loss: 5.130185604, grad_norm: 4.706206806}
   11: {loss: 5.021440983, grad_norm: 6.719075004}
   12: {loss: 5.244246483, grad_norm: 5.56635863}
   13: {loss: 5.378903389, grad_norm: 7.994169729}

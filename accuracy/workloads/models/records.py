@@ -110,16 +110,14 @@ DEEPSEEK_CORRECTIONS = (
 )
 
 
-def long_sequence_strategy(name: str, width: int, **arguments: Any) -> Settings:
-    """The settings that replace a family's own rotary embedding with one of PaddleNLP's shared ones."""
-    common = {"dim": width, "max_position_embeddings": 8, "base": 50, "scaling_factor": 3}
-    return {
-        "use_long_sequence_strategies": True,
-        "long_sequence_strategy_type": "embedding_strategies",
-        "long_sequence_strategy_name": name,
-        "long_sequence_init_args": common | arguments,
-    }
-
+# One of PaddleNLP's shared rotary embeddings, in place of the family's own. Its table does not grow, and Paddle would
+# read past its end, so it must be as long as a row.
+SHARED_ROTARY = {
+    "use_long_sequence_strategies": True,
+    "long_sequence_strategy_type": "embedding_strategies",
+    "long_sequence_strategy_name": "LinearScalingRotaryEmbedding",
+    "long_sequence_init_args": {"dim": 8, "max_position_embeddings": 16, "base": 50, "scaling_factor": 3},
+}
 
 FAMILIES = {
     "gpt": Record(
@@ -159,7 +157,7 @@ FAMILIES = {
             {"rope_scaling_type": "ntk", "rope_scaling_factor": 3},
             {"rope_scaling_type": "dynamic_ntk", "rope_scaling_factor": 3, "max_position_embeddings": 8},
             {"rope_scaling": LLAMA_3},
-            long_sequence_strategy("LinearScalingRotaryEmbedding", 8),
+            SHARED_ROTARY,
         ],
         variants={
             "tied": TIED | {"num_key_value_heads": 4, "rope_scaling": LLAMA_3},
