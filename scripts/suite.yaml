@@ -15,6 +15,7 @@ defaults:
 
 matrix:
   fleet: matrix/fleet.yaml
+  semi-auto: matrix/semi-auto.yaml
   models: matrix/models.yaml
   layouts: matrix/layouts.yaml
   context: matrix/context.yaml

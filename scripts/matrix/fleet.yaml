@@ -372,4 +372,4 @@ runs:
       metric: param_norm
       first_bad_step: 1
       max_abs_diff: 0.0244
-      sizes: {held_out_loss: 0.0283, param_norm: 0.0135}
+      sizes: {held_out_loss: 0.0283, grad_norm: 0.118, param_norm: 0.0135}

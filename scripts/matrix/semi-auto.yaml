@@ -54,13 +54,14 @@ options:
 never:
   # Our static trainer has none of these yet. docs/runs.md lists what that leaves unguarded.
   - {graph: static, layout: single}
+  - {graph: static, layout: dp_tp}
   - {graph: static, precision: scaled}
   - {graph: static, weights: frozen}
   - {graph: static, recompute: [reentrant, hooks]}
   - {graph: static, checkpoint: sharded}
   - {graph: static, accumulate: twice}
   # These have the defects below too.
-  - {graph: static, weights: exempt, layout: [tp, dp_tp, stage1, stage2, stage3]}
+  - {graph: static, weights: exempt, layout: [tp, stage1, stage2, stage3]}
   - {layout: stage3, weights: frozen}
 
 overrides:
@@ -68,7 +69,10 @@ overrides:
     known_defect:
       reason: the static graph clips a parameter that is exempt from the clip
       findings: [out_of_tolerance]
-      metric: SIZE
+      metric: grad_norm
+      first_bad_step: 1
+      max_abs_diff: 0.000584
+      sizes: {grad_norm: 0.0212, param_norm: 5.92e-05}
   - where: {layout: stage2, weights: frozen}
     known_defect:
       reason: stages 2 and 3 of `shard_optimizer` crash on a frozen weight

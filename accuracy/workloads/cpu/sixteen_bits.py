@@ -30,6 +30,7 @@ OPERATORS = [
     (paddle, "concat", "concat"),
     (paddle, "stack", "stack"),
     (paddle, "triu", "triu"),
+    (paddle, "add", "elementwise_add"),
     (paddle, "multiply", "elementwise_mul"),
     (paddle.Tensor, "tile", "tile"),
     (paddle.Tensor, "sum", "reduce_sum"),

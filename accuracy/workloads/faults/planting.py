@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,20 +21,15 @@ def replace(owner: Any, name: str, bug: Callable[..., Any]) -> None:
     stock = getattr(owner, name)
 
     def planted(*args: Any, **kwargs: Any) -> Any:
-        note_that_it_ran()
+        # Beside the log and not in it, since the judge must not be told.
+        if folder := os.environ.get("ACCURACY_LOG_DIR"):
+            Path(folder, RAN_FILE).touch()
         return bug(stock, *args, **kwargs)
 
     # A workload that has imported the function by its name would go on calling the stock one.
     workloads = [module for path, module in sys.modules.items() if path.startswith("accuracy.workloads.")]
     for holder in owner, *(module for module in workloads if vars(module).get(name) is stock):
         setattr(holder, name, planted)
-
-
-@cache
-def note_that_it_ran() -> None:
-    """Beside the log and not in it, since the judge must not be told."""
-    if folder := os.environ.get("ACCURACY_LOG_DIR"):
-        Path(folder, RAN_FILE).touch()
 
 
 def force(owner: Any, name: str, **forced: Any) -> None:
