@@ -230,6 +230,8 @@ never:
     weights: unused
   - {layout: dp, weights: unused, recompute: reentrant}
   - {layout: dp, weights: unused, precision: float16}
+  # A frozen parameter is still whole after the step that makes Adam's state, and stage 3 cannot load into that.
+  - {layout: [stage3, dp_stage3], weights: frozen, checkpoint: sharded}
   # A group overwrites the rate of each of its parameters.
   - {optimizer: groups, weights: frozen}
   # The pipeline recomputes only layers that get a tensor.
@@ -297,6 +299,11 @@ overrides:
       first_bad_step: 1
       max_abs_diff: 0.000633
       sizes: {held_out_loss: 0.0016, grad_norm: 0.00676, param_norm: 0.0128}
+  - where: {layout: dp, weights: unused, accumulate: twice}
+    known_defect:
+      reason: DataParallel does not reduce a gradient that only a micro-batch under `no_sync` has
+      findings: [out_of_tolerance, ranks_disagree]
+      metric: SIZE
   - where: {layout: stage2, optimizer: groups}
     known_defect:
       reason: sharding stage 2 adds an L2 penalty to AdamW's groups of parameters
@@ -323,6 +330,9 @@ overrides:
       sizes: {held_out_loss: 0.513, grad_norm: 1.85, param_norm: 0.0156}
 
 runs:
+  acc_stage3_frozen_resume: {options: {layout: stage3, weights: frozen, checkpoint: own}}
+
+  acc_defect_no_sync_unused: {options: {layout: dp, weights: unused, accumulate: twice}}
   acc_defect_overlap_frozen: {options: {layout: tp_synced, weights: frozen}}
   acc_defect_fused_sharded_state: {options: {layout: sharding1_fused, checkpoint: sharded}}
   acc_defect_v2_overlap_scaler: {options: {layout: v2_overlap, precision: scaled, optimizer: main_grad}}

@@ -109,7 +109,7 @@ def test_checkpoints():
     saving = ["--check_accuracy", "no", "--save_steps", "1", "--eval_freq", "2", "--output_dir", "saved"]
     code, log = by_hand("acc_mp_static", *saving, "--max_steps", "2", "--hidden_size", "32")
     assert code == 0, log.read_text()
-    assert "valid step 2, loss: 7." in log.read_text()
+    assert float(re.search(r"valid step 2, loss: ([\d.]+)", log.read_text())[1]) == pytest.approx(7, abs=0.2)
     assert read_log(log).table["step"].tolist() == [1, 2]
 
     def start_from(run, folder):
