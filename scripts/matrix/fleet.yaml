@@ -303,7 +303,10 @@ overrides:
     known_defect:
       reason: DataParallel does not reduce a gradient that only a micro-batch under `no_sync` has
       findings: [out_of_tolerance, ranks_disagree]
-      metric: SIZE
+      metric: weights_crc
+      first_bad_step: 1
+      max_abs_diff: 0.000947
+      sizes: {held_out_loss: 0.00015, grad_norm: 0.00484, param_norm: 8.06e-05}
   - where: {layout: stage2, optimizer: groups}
     known_defect:
       reason: sharding stage 2 adds an L2 penalty to AdamW's groups of parameters
