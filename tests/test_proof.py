@@ -489,7 +489,7 @@ def test_runs_that_share_an_error_share_a_screen(gate, cli):
     gate(b={}, c={}, d={})
     files(b=TRACEBACK, c=TRACEBACK, d=TRACEBACK.replace("disk full", "no route"))
     text = cli("check").text
-    assert (text.count("Reproduce:"), "The same in: c" in text, "no route" in text) == (2, True, True)
+    assert (text.count("Reproduce:"), "same cause: c" in text, "no route" in text) == (2, True, True)
 
 
 def test_nothing_is_said_to_be_unchanged_that_was_not_recorded(gate, cli):

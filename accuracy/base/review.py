@@ -141,7 +141,7 @@ def _weakenings(old: Run, new: Run) -> Iterator[str]:
     if old.name != new.name:
         yield f"renames the run {old.name}"
     if new.spec.known_defect and new.spec.known_defect != old.spec.known_defect:
-        verb = "edits the marker of" if old.spec.known_defect else "marks"
+        verb = "edits" if old.spec.known_defect else "marks"
         yield f'{verb} a known defect: "{new.spec.known_defect.reason}"'
     if len(steps := np.setdiff1d(old.step_array, new.step_array)):
         yield f"stops checking {name_steps(steps)}"

@@ -26,13 +26,19 @@ UNUSED_OPTIONS: dict[str, object] = {
 }
 
 
-def parse(argv: Sequence[str]) -> argparse.Namespace:
+def command_parsers() -> tuple[Parser, dict[str, Parser]]:
+    """Return the parser of the command line, and that of each command. The manual's reference is made from these."""
     parser = Parser(prog="accuracy", description="Does training still compute the same numbers?")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for define in _check, _update, _list, _parse, _compare, _history, _merge, _init, _faults, _calibrate:
         name, about = define.__name__.removeprefix("_"), define.__doc__
         define(commands.add_parser(name, help=about, description=about, allow_abbrev=False))
+    return parser, dict(commands.choices)
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser, _ = command_parsers()
     words = own_arguments(argv)
     args = parser.parse_args(words, argparse.Namespace(words=words, trainer_flags=list(argv[len(words) + 1 :])))
     return argparse.Namespace(**UNUSED_OPTIONS | vars(args))
@@ -66,9 +72,9 @@ def _check(parser: Parser) -> None:
     add("--explore", type=_count, metavar="N", help="also train N further runs of the matrices, drawn at random")
     add("--seed", metavar="S", help="the seed of --explore (default: today's date)")
     add("--shard", type=_shard, metavar="I/N", help="train only the I-th of N even shares of the runs; see `merge`")
-    add("--against", type=Path, metavar="DIR", help="judge against that invocation's logs, not the stored truth")
+    add("--against", type=Path, metavar="DIR", help="judge against the logs of that check, not the stored truth")
     add("--base", type=_ref, metavar="REF", help="train this git ref too, and judge against it under its limits")
-    add("--accept-new-truth", action="store_true", help="with --base: pass a move that the change's own truth matches")
+    add("--accept-new-truth", action="store_true", help="with --base: pass new numbers that match the change's truth")
     _add_touching_option(parser)
     add("--coverage", action="store_true", help="also record which code each run executes, for --touching")
     add("--failed", action="store_true", help="only the runs that failed in the last check")
@@ -77,7 +83,7 @@ def _check(parser: Parser) -> None:
     add("--bisect", action="store_true", help="exit as `git bisect run` wants: 125 for broken, 128 for wrong usage")
     _add_launch_options(parser)
     _add_output_options(parser)
-    add("--reports", action="store_true", help="write JUnit, Markdown and HTML into the invocation's folder")
+    add("--reports", action="store_true", help="write JUnit, Markdown and HTML into the check's folder")
     _add_keep_option(parser)
 
 
@@ -143,7 +149,7 @@ def _history(parser: Parser) -> None:
 def _merge(parser: Parser) -> None:
     """Make one report from tasks that ran on different machines."""
     parser.epilog = f"--task, --all and --skip say which runs are expected. {EXIT_CODES}"
-    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="an invocation's folder, or a log root")
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="a check's folder, or a log root")
     _add_task_options(parser)
     _add_output_options(parser)
 
@@ -159,7 +165,7 @@ def _init(parser: Parser) -> None:
     parser.add_argument("--probe", action="store_true", help=about)
     about = "the files that it logs to, one for each rank (default: its output, or else a log that it is seen to write)"
     parser.add_argument("--logs", dest="globs", action="append", default=[], metavar="GLOB", help=about)
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for the trial run")
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="stop the trial run after this long")
     _add_reading_options(parser)
 
 
@@ -179,14 +185,20 @@ def _faults(parser: Parser) -> None:
 def _calibrate(parser: Parser) -> None:
     """Repeat runs, or read repeats, measure their noise and propose limits."""
     add = parser.add_argument
-    add("sources", nargs="*", type=Path, metavar="LOGS", help="existing repeats: log files, or folders of invocations")
+    add("sources", nargs="*", type=Path, metavar="LOGS", help="existing repeats: log files, or folders of checks")
     add(
-        "--variant-logs", nargs="+", action="extend", default=[], type=Path, metavar="LOGS", help="of harmless variants"
+        "--variant-logs",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=Path,
+        metavar="LOGS",
+        help="logs of harmless variants",
     )
     add("--repeats", type=_count, metavar="N", help="launches of each run (default: 9, or 2 beside variants)")
     _add_variant_option(parser)
     add("--write", action="store_true", help="store the limits in the suite, for this platform")
-    add("--reason", type=_reason, metavar="TEXT", help="why; --write needs it")
+    add("--reason", type=_reason, metavar="TEXT", help="why the limits change; --write needs it")
     _add_task_options(parser)
     _add_launch_options(parser)
     _add_reading_options(parser)
@@ -220,7 +232,7 @@ def _add_touching_option(parser: Parser) -> None:
 def _add_logs_options(parser: Parser) -> None:
     about = "read DIR/<run>/workerlog.N and launch nothing; repeat it for the folders of several nodes"
     parser.add_argument("--logs", type=Path, action="append", default=[], metavar="DIR", help=about)
-    parser.add_argument("--encoding", metavar="NAME", help="of the logs, such as gbk (default: the suite's, or UTF-8)")
+    parser.add_argument("--encoding", metavar="NAME", help="the logs' encoding (default: the suite's, or UTF-8)")
 
 
 def _add_launch_options(parser: Parser) -> None:
@@ -232,7 +244,7 @@ def _add_launch_options(parser: Parser) -> None:
     add = parser.add_argument_group("launching").add_argument
     _add_log_root_option(parser)
     add("--python", metavar="EXE", help="the interpreter that trains (default: this one)")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="for each run (default: the suite's)")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="stop a run after this long (default: the suite's)")
     add("--stall-timeout", type=_seconds, metavar="SECONDS", help="stop a run that logs nothing for this long")
     add("--jobs", type=_count, metavar="N", help="runs at once (default: the suite's; built in: one a core)")
     add("--gpus", type=_gpu_ids, metavar="IDS", help="train on these GPUs, as in 0,1,2,3, or on all that we were given")

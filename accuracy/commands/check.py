@@ -26,6 +26,7 @@ from accuracy.coverage.tracing import Tracing, github_annotations
 from accuracy.errors import AccuracyError, UsageError, printable
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
+from accuracy.launch.edits import edit_notices
 from accuracy.launch.folder import lasting_name
 from accuracy.launch.process import Launch
 from accuracy.launch.status import read_status
@@ -82,6 +83,8 @@ def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
                 runs = tracing.traced(runs, workspace.folder, options.env)
                 logs, stopped_by = _train(runs, workspace, launch, baseline, args.fail_fast)
             result, outputs = workspace.result(baseline.judge(logs), stopped_by), workspace.outputs
+            edits = edit_notices(run.environment for run in result.runs)
+            result = result.updated(notices=[*result.notices, *edits])
         result = tracing.describe(baseline.describe(result))
         result = with_next_steps(result, logs, suite, args, baseline.acceptable)
 

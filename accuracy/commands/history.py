@@ -58,7 +58,7 @@ def _lines(results: Sequence[Result]) -> Iterator[str]:
         yield ""
         yield from text.columns([header, *([line.label, *(_cell(line.on(night)) for night in page)] for line in lines)])
     yield ""
-    yield "The loss's largest difference. R: regression, B: broken, k: known defect."
+    yield "Cells: the loss's largest difference. R: regression, B: broken, k: known defect."
     for line in lines:
         if said := list(observations(line)):
             yield from ["", line.label, *(f"  {part}" for sentence in said for part in text.wrap(sentence))]

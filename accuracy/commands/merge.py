@@ -111,7 +111,9 @@ def _mixed_set_ups(parts: Sequence[Result]) -> Iterator[Finding]:
     mixed = {subject: where for (subject, _), where in seen.items() if len(set(where.values())) > 1}
     for subject, where in mixed.items():
         named = "; ".join(f"{value} in {folder}" for value, folder in where.items())
-        message = f"the runs differ in their {subject}: {named}. Run all parts of a night on one commit, and alike"
+        message = (
+            f"the runs differ in their {subject}: {named}. Run all parts of a night on one commit and with one set-up"
+        )
         yield Finding(kind=Kind.MIXED_COMMITS, message=message)
 
 

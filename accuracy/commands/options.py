@@ -41,7 +41,7 @@ def task_names(args: argparse.Namespace, suite: Suite) -> list[str]:
 
 
 def selection_from(args: argparse.Namespace, suite: Suite, touching: Sequence[Run] = ()) -> Selection:
-    """With `--logs` and no task named, take what that invocation planned, whether or not it is there.
+    """With `--logs` and no task named, take what that check planned, whether or not it is there.
 
     The runs that `--touching` chose, if there are any, take the place of the tasks.
     """

@@ -149,11 +149,11 @@ def read_curve(
     findings = list(_damage(rank, log, segments, window))
     for kind, rows, problem in [
         (Kind.CUT_LINE, cut, f"the line of {{}} {incomplete}"),
-        (Kind.REPEATED_STEP, repeated, "{} repeated"),
+        (Kind.REPEATED_STEP, repeated, "the log has {} more than once"),
         (
             Kind.EXTRA_STEP,
             extra,
-            "{} logged, which the suite does not declare. " + IF_INTENDED,
+            "the log has {}, which the suite does not declare. " + IF_INTENDED,
         ),
     ]:
         if rows.any():
@@ -192,7 +192,7 @@ def _absences(
     rank: int, log: Log, steps: Integers, declared: Integers | None, metrics: Sequence[str]
 ) -> Iterator[Finding]:
     if declared is not None and len(missing := without(declared, steps)):
-        message = f"rank {rank}: {name_steps(missing)} missing{'' if len(steps) else '; the log has no training line'}"
+        message = f"rank {rank}: the log lacks {name_steps(missing)}{'' if len(steps) else '; it has no training line'}"
         yield Finding(kind=Kind.MISSING_STEP, message=message, rank=rank, steps=missing, file=log.path)
     if declared is None and not len(steps):
         where = " at these steps. Widen --steps" if len(log.rows) else ""
@@ -231,7 +231,7 @@ def _may_hold(window: Window, log: Log, segment: int, line: int, step: int | Non
 def _segments_finding(rank: int, log: Log, choice: Segments | None) -> Finding:
     count = len(log.segment_lines)
     if choice is not None:
-        message = f"rank {rank}: no segment {choice}; the log has {count}"
+        message = f"rank {rank}: the log has no segment {choice}; it has {count}"
         return Finding(kind=Kind.SEGMENTS, message=message, rank=rank, file=log.path)
     repeats = log.table["step"][log.table.duplicated("step")]
     message = (

@@ -248,7 +248,7 @@ def _has_only_curves(case: _Case) -> bool:
 def _rate(case: _Case) -> Diagnosis | None:
     if not case.leaves_first("lr"):
         return None
-    return Diagnosis(Stage.SCHEDULE, f"The learning rate leaves first, at step {case.first}{case.on_ranks('lr')}.")
+    return Diagnosis(Stage.SCHEDULE, f"The learning rate goes wrong first, at step {case.first}{case.on_ranks('lr')}.")
 
 
 def _first_gradient(case: _Case) -> Diagnosis | None:
@@ -341,10 +341,13 @@ def _jump(case: _Case) -> Diagnosis | None:
             f"After {len(before)} matching steps the loss jumps {where}, and then scatters to both sides, as on "
             "other batches. Look at the order of the data, as after a resume or at the end of an epoch.",
         )
+    weights = case.gap("param_norm")
+    has_exact_weights = weights is not None and not weights.lacks_digits
+    remedy = "`check --locate`" if has_exact_weights else "param_norm on both sides, with all its digits,"
     return Diagnosis(
         None,
         f"After {len(before)} matching steps the loss jumps {where}. Either that step's input or the update before "
-        "it is wrong; param_norm on both sides, with all its digits, would tell which.",
+        f"it is wrong; {remedy} would tell which.",
     )
 
 
@@ -368,7 +371,7 @@ def _update(case: _Case) -> Diagnosis:
     if doubt := _doubt(case):
         return Diagnosis(None, doubt)
     if case.ranks_part_at == case.first:
-        return Diagnosis(Stage.OPTIMIZER, f"The gradient norm is right, but the ranks part at step {case.first}.")
+        return Diagnosis(Stage.OPTIMIZER, f"The gradient norm is right, but the ranks disagree from step {case.first}.")
     left = " and ".join(filter(case.leaves_first, METRICS))
     return Diagnosis(
         Stage.OPTIMIZER,
@@ -380,7 +383,7 @@ def _update(case: _Case) -> Diagnosis:
 def _doubt(case: _Case) -> str | None:
     """Say why the stages before the update are not cleared, if they are not."""
     if case.first is None or not _stands_out(case):
-        if (np.abs(case.loss.actual - case.loss.expected) <= 3 * case.loss.unit).all():
+        if case.loss.lacks_digits and (np.abs(case.loss.actual - case.loss.expected) <= 3 * case.loss.unit).all():
             return "The loss is off only in its last printed digit. More digits would tell where the gap begins."
         return "The gap is as ragged as noise, so it points to no stage. `compare --noise` judges whether it is noise."
     if case.first == case.start > 1:
@@ -388,13 +391,14 @@ def _doubt(case: _Case) -> str | None:
     if lacking := [metric for metric in ("grad_norm", "lr") if metric not in case.by_metric]:
         return (
             f"The first clear sign comes at step {case.first}. "
-            f"Too few metrics to tell more: {' and '.join(lacking)} on both sides would settle it."
+            f"The logs have too few metrics to tell more: {' and '.join(lacking)} on both sides would settle it."
         )
     for metric in "loss", "grad_norm":
         if (known := max(gap.greatest[0] for gap in case.by_metric[metric])) > CLEARED:
+            remedy = "More digits, or less noise," if case.by_metric[metric][0].lacks_digits else "Less noise"
             return (
                 f"The first clear sign comes at step {case.first}, but the first {metric} is known only to "
-                f"{known:.0e}, which could hide an error in any stage. More digits, or less noise, would settle it."
+                f"{known:.0e}, which could hide an error in any stage. {remedy} would settle it."
             )
     return None
 

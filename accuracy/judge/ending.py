@@ -18,11 +18,17 @@ ENDINGS = {
     "running": (Kind.UNFINISHED, "the run has not finished: it is still going, or its checker was killed"),
     "interrupted": (Kind.UNFINISHED, "the run was interrupted"),
     "not_started": (Kind.UNFINISHED, "the run could not start"),
-    "failed_fast": (Kind.UNFINISHED, "stopped at its first bad step, as --fail-fast asks"),
+    "failed_fast": (Kind.UNFINISHED, "the run was stopped at its first bad step, as --fail-fast asks"),
     "unreadable": (Kind.UNFINISHED, f"{STATUS_FILE} cannot be read, so it is unknown how the run ended"),
-    "timeout": (Kind.TIMEOUT, "timeout: stopped after {seconds} s. If it is slow and not hung, raise --timeout"),
+    "timeout": (
+        Kind.TIMEOUT,
+        "timeout: the run was stopped after {seconds} s. If it is slow and not hung, raise --timeout",
+    ),
     "queued": (Kind.TIMEOUT, "no log appeared in {seconds} s. If the queue is that long, raise queue_timeout"),
-    "stalled": (Kind.STALLED, "stalled: its logs went silent. If it is slow and not hung, raise --stall-timeout"),
+    "stalled": (
+        Kind.STALLED,
+        "the run stalled: its logs went silent. If it is slow and not hung, raise --stall-timeout",
+    ),
 }
 
 
@@ -51,7 +57,7 @@ def ending_findings(logs: RunLogs) -> Iterator[Finding]:
 def ending_notes(logs: RunLogs) -> Iterator[str]:
     """For a run that did not crash."""
     if logs.status is None and logs.ranks and not logs.is_file:
-        yield "exit status unknown"
+        yield "the logs have no status.json, so the exit status is unknown"
     for log in logs.ranks.values():
         if error := log.failure:
             when = "an error at shutdown, which Python ignored" if error.is_shutdown_noise else "an error at its end"

@@ -83,6 +83,11 @@ class Gap:
         return FLOAT32_ROUNDING.get(self.metric, 0.0)
 
     @cached_property
+    def lacks_digits(self) -> bool:
+        """Whether printing more digits could show more. A float32 has no more than about seven."""
+        return bool((self.unit / self.scale).max() > FLOAT32_ROUNDING["loss"])
+
+    @cached_property
     def starts_small(self) -> bool:
         """Whether the first steps are close enough that noise, if there is any, is not hidden under a larger gap."""
         return bool(np.abs(self.values[:EARLY_STEPS]).max() <= EARLY_NOISE.get(self.metric, 0.0))

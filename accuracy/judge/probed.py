@@ -40,10 +40,10 @@ def health_findings(logs: RunLogs, expected: Expected) -> Iterator[Finding]:
     else:
         return
     if new:
-        message = f"it fails a health check that {expected.name} does not: {name_some(new)}"
+        message = f"the run fails a health check that {expected.name} does not: {name_some(new)}"
         yield Finding(kind=Kind.UNHEALTHY, message=message, metric=new[0].partition(":")[0])
     if gone and not any(health.always_wrong for health in logs.health):
-        message = f"it no longer fails a health check that {expected.name} does: {name_some(gone)}"
+        message = f"the run no longer fails a health check that {expected.name} does: {name_some(gone)}"
         yield Finding(kind=Kind.UNHEALTHY, message=message, metric=gone[0].partition(":")[0])
 
 

@@ -70,7 +70,7 @@ def validate(logs: RunLogs) -> RunLogs:
     if unseen := [metric for metric in wanted if metric in logs.unseen]:
         notes.append(f"the probe cannot see {', '.join(unseen)} in this trainer, so it was judged by the other columns")
     if run.spec.cpu_stand_ins and platform == "cpu":
-        notes.append("it trained with our stand-ins for the collectives and kernels that Paddle has only for GPUs")
+        notes.append("the run trained with our stand-ins for the collectives and kernels that Paddle has only for GPUs")
     for curve in curves:
         notes += fact_notes(curve)
         name = curve.log.path if logs.is_file else curve.log.path.name
@@ -165,7 +165,8 @@ def _stale_findings(logs: RunLogs, lacks_a_rank: bool) -> Iterator[Finding]:
         )
     elif status.stale and lacks_a_rank:
         message = (
-            f"not written by this launch, and so refused: {', '.join(status.stale[:4])}. Where did this run write?"
+            f"this launch did not write {', '.join(status.stale[:4])}, and an old log does not count. "
+            "See whether `logs` in the suite names the files that the run writes"
         )
     else:
         return
@@ -204,7 +205,9 @@ def _device_findings(logs: RunLogs, devices: Sequence[str]) -> Iterator[Finding]
         return
     for device in devices:
         if slug(device) != slug(declared) and not (slug(declared) == "gpu" and is_gpu(device)):
-            message = f"it trained on {device}, but was meant for {declared}. Check the framework's build and the flags"
+            message = (
+                f"the run trained on {device}, but was meant for {declared}. Check the framework's build and the flags"
+            )
             yield Finding(kind=Kind.WRONG_DEVICE, message=message)
 
 

@@ -22,7 +22,7 @@ from accuracy.suite.run import Run
 from accuracy.suite.schema import KnownDefect
 
 SIZE_TOLERANCE = 0.1
-# Where a marker records no size for its own metric or for the loss, that may be off by at most this factor.
+# Where `known_defect` records no size for its own metric or for the loss, that may be off by at most this factor.
 LARGEST_FACTOR = 10
 # With one of these, the run never showed whether its defect is there.
 NO_NUMBERS = (*ENDED_BADLY, Kind.MISSING_RANK, Kind.UNREADABLE_LOG, Kind.FOREIGN_LOG, Kind.MISSING_STEP)
@@ -75,7 +75,7 @@ def _compare(logs: RunLogs, expected: Expected, references: dict[tuple[str, str]
         reference = replace(reference, repeats=expected.repeats)
     if not (expected.exists or expected.findings or reference or logs.run.is_reference):
         name = logs.run.recipe.reference
-        expected = Expected.lacking(f"it is compared with {name}, which gave no usable numbers on this device")
+        expected = Expected.lacking(f"this run is compared with {name}, which gave no usable numbers on this device")
     with_reference = compare_run(mode, reference) if reference else None
     return _Comparisons(logs, expected, compare_run(logs, expected), with_reference)
 
@@ -194,7 +194,7 @@ def _common_word(of_recipe: Sequence[_Comparisons]) -> str | None:
 @dataclass(frozen=True)
 class Marked:
     findings: Sequence[Finding]
-    # The marker's reason, if it covers all the findings.
+    # The defect's reason, if it explains all the findings.
     known_defect: str | None = None
     notes: Sequence[str] = ()
 
@@ -213,16 +213,19 @@ def apply_marker(run: Run, findings: Sequence[Finding], comparison: Comparison) 
         own = [finding for finding in own if finding.kind not in (Kind.MISSING_STEP, Kind.CUT_LINE)]
     elif gave_no_numbers or (lacks and comparison.max_abs_diff is None):
         broken = [finding for finding in own if finding.verdict is Verdict.BROKEN]
-        return Marked([*broken, *lacks], notes=[f"the marker {place} could not be tested, and covers none of this"])
+        return Marked(
+            [*broken, *lacks],
+            notes=[f"the run gave no numbers to test {place} with, so that does not excuse this failure"],
+        )
 
     if difference := next(_differences(run, marker, own, comparison), None):
-        message = f"the known defect {difference}. Revisit the marker {place} in the suite ({marker.reason})"
+        message = f"the known defect {difference}. Remove or correct {place} in the suite ({marker.reason})"
         return Marked([Finding(kind=Kind.OUTDATED_MARKER, message=message), *findings])
     return Marked(lacks) if lacks else Marked(findings, marker.reason)
 
 
 def _differences(run: Run, marker: KnownDefect, findings: Sequence[Finding], comparison: Comparison) -> Iterator[str]:
-    """Say how the findings differ from the marker. Each test relies on those before it."""
+    """Say how the findings differ from the known defect. Each test relies on those before it."""
     if not findings:
         yield "has started to pass"
     other_way = "fails in another way"
@@ -236,7 +239,7 @@ def _differences(run: Run, marker: KnownDefect, findings: Sequence[Finding], com
         yield f"{other_way}: its first bad step is {step}, not {marker.first_bad_step}"
     first = {str(finding.metric) for finding in findings if finding.step == step}
     if marker.metric and (not first >= set(marker.metric) or (step is None and first != set(marker.metric))):
-        yield f"{other_way}: wrong first is {', '.join(sorted(first))}, not {', '.join(marker.metric)}"
+        yield f"{other_way}: what is wrong first is {', '.join(sorted(first))}, not {', '.join(marker.metric)}"
     size = comparison.max_abs_diff or 0.0
     if marker.max_abs_diff is not None and not math.isclose(size, marker.max_abs_diff, rel_tol=SIZE_TOLERANCE):
         yield f"{other_way}: the loss is off by {size:.2g}, not {marker.max_abs_diff:.2g}"
@@ -259,7 +262,7 @@ def _size_problems(run: Run, marker: KnownDefect, findings: Sequence[Finding], c
             LARGEST_FACTOR, run.spec.ranks
         ):
             listed = ", ".join(f"{name}: {sizes[name]:.3g}" for name in sizes if name != "loss")
-            yield f"{metric} is off by {size:.3g}. If the defect explains that, give the marker `sizes: {{{listed}}}`"
+            yield f"{metric} is off by {size:.3g}. If the defect explains that, give it `sizes: {{{listed}}}`"
 
 
 def _largest_relative(comparison: Comparison, metric: str) -> float:

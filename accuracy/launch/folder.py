@@ -1,4 +1,4 @@
-"""The folders of invocations under the log root."""
+"""The folders of checks and updates under the log root."""
 
 import hashlib
 import itertools
@@ -26,7 +26,7 @@ LATEST = "latest"
 
 @contextmanager
 def new_folder(log_root: Path) -> Iterator[Path]:
-    """Make a folder that no other invocation has, and point `latest` at it.
+    """Make a folder that no other command has, and point `latest` at it.
 
     It becomes `latest` at once: a night that dies must not leave yesterday's pass in that place.
     """

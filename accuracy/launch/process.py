@@ -30,7 +30,7 @@ BUILD_VARIABLES = ("PYTHONPATH", "FLAGS_", "ACCURACY_FAULT", "ACCURACY_STOCK_STA
 
 @dataclass(frozen=True)
 class Launch:
-    """What all runs of one invocation share."""
+    """What all runs of one command share."""
 
     python: str | None = None
     timeout: float | None = None

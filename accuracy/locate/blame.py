@@ -13,12 +13,12 @@ MODEL, LOSS = "(the model)", "(the loss)"
 # With less of what came before compared, the cause may lie there.
 ENOUGH_COVERAGE = 0.5
 PARAMETER_WORDS = {
-    "weight": "its value as the step begins",
-    "grad": "its gradient before the clip",
-    "used": "its gradient as the optimizer gets it",
-    "m": "the optimizer's first moment",
-    "v": "the optimizer's second moment",
-    "update": "its change in this step",
+    "weight": "This parameter has the wrong value as the step begins.",
+    "grad": "The gradient of this parameter is wrong before the clip.",
+    "used": "The gradient of this parameter is wrong when the optimizer gets it.",
+    "m": "The optimizer's first moment of this parameter is wrong.",
+    "v": "The optimizer's second moment of this parameter is wrong.",
+    "update": "The optimizer moved this parameter by the wrong amount.",
 }
 
 
@@ -67,6 +67,9 @@ def blame(
     found = _blame_loss(suspect, found, loss_ratio) or found
     name = found.name.partition("#")[0]
     module = name if is_activation else name.rpartition(".")[0]
+    doubt = _doubt(suspect, follows_gap)
+    is_in_a_module = found.phase in (Phase.FORWARD, Phase.BACKWARD, Phase.GRADIENT)
+    is_only_that_module = doubt is None and all(other.rpartition(".")[0] == module for other in found.others)
     return Location(
         step=step,
         phase=found.phase,
@@ -76,8 +79,8 @@ def blame(
         noise=suspect.noise,
         detail=found.detail,
         others=tuple(found.others),
-        doubt=_doubt(suspect, follows_gap),
-        source=sources.get(module) if found.phase in (Phase.FORWARD, Phase.BACKWARD, Phase.GRADIENT) else None,
+        doubt=doubt,
+        source=sources.get(module) if is_in_a_module and is_only_that_module else None,
         compared=sum(one.distance is not None for one in suspect.tensors),
         tensors=len(suspect.tensors),
     )
@@ -94,7 +97,8 @@ def _doubt(suspect: Suspect, follows_gap: bool) -> str | None:
     activations = [one for one in suspect.earlier if one.kind in FORWARD + BACKWARD]
     compared = sum(one.distance is not None for one in activations)
     if _may_hide_its_cause(suspect) and compared < ENOUGH_COVERAGE * max(len(activations), 1):
-        return "few or none of the activations could be compared, so the cause may lie in an earlier phase"
+        seen = f"only {compared} of the {len(activations)}" if compared else "none of the"
+        return f"{seen} activations before this tensor could be compared, so the cause may lie in an earlier phase"
     return None
 
 
@@ -113,25 +117,29 @@ def _blame_module(suspect: Suspect, data: Sequence[Key]) -> _Blame:
     ranks = wrong.fit.ranks_past(suspect.limit) if wrong.fit else set()
     caller = _caller(wrong.name, suspect.tensors)
     if (wrong.kind, wrong.name) in data:
-        what = "the batch" if wrong.kind == "in" else "the batch's labels"
-        return _Blame(Phase.INPUT, wrong.name, f"{what}{how}", size, ranks)
+        what = "The batch is" if wrong.kind == "in" else "The tensor of the batch's labels is"
+        return _Blame(Phase.INPUT, wrong.name, f"{what} not the expected one.{how}", size, ranks)
     if wrong.kind == "out":
-        how += "; the ranks' values add up to the right one, so an all-reduce is missing" * _adds_up(suspect)
-        return _Blame(Phase.FORWARD, wrong.name, f"its output{how}", size, ranks)
+        how += " The ranks' values add up to the right one, so an all-reduce is missing." * _adds_up(suspect)
+        return _Blame(Phase.FORWARD, wrong.name, f"The output of this module is wrong.{how}", size, ranks)
     if wrong.kind in FORWARD:
         what = "input" if wrong.kind == "in" else "second input"
         if caller is None:
-            return _Blame(Phase.FORWARD, wrong.name, f"its {what}, made by the code before it{how}", size, ranks)
-        return _Blame(Phase.FORWARD, caller, f"the {what} that its own code gives to {wrong.name}{how}", size, ranks)
+            detail = f"The code before this module gives it a wrong {what}.{how}"
+        else:
+            detail = f"This module's own code gives a wrong {what} to {wrong.name}.{how}"
+        return _Blame(Phase.FORWARD, wrong.name if caller is None else caller, detail, size, ranks)
     owner = wrong.name if wrong.kind == "din" or caller is None else caller
     if partial := _first_partial_sum(owner, suspect):
-        detail = "the gradient of its input, of which each rank keeps a partial sum, so an all-reduce is missing"
+        detail = "Each rank keeps a partial sum of the gradient of this module's input, so an all-reduce is missing."
         return _Blame(Phase.BACKWARD, partial.name, detail, size, ranks)
     if wrong.kind == "din":
-        return _Blame(Phase.BACKWARD, owner, f"the gradient of its input{how}", size, ranks)
-    if caller is None:
-        return _Blame(Phase.BACKWARD, owner, f"the gradient that it gets from the code after it{how}", size, ranks)
-    return _Blame(Phase.BACKWARD, owner, f"the gradient that its own code gives back to {wrong.name}{how}", size, ranks)
+        detail = "The gradient of this module's input is wrong."
+    elif caller is None:
+        detail = "The code after this module gives it a wrong gradient."
+    else:
+        detail = f"This module's own code gives a wrong gradient back to {wrong.name}."
+    return _Blame(Phase.BACKWARD, owner, detail + how, size, ranks)
 
 
 def _blame_loss(suspect: Suspect, found: _Blame, ratio: float | None) -> _Blame | None:
@@ -142,7 +150,7 @@ def _blame_loss(suspect: Suspect, found: _Blame, ratio: float | None) -> _Blame 
         return None
     if wrong.fit and _is_whole_ratio(ratio) and not math.isclose(wrong.fit.ratio, ratio, rel_tol=0.1):
         return None  # The loop counts its loss in another way, and the gradient does not follow it.
-    detail = f"the step's loss, which is {ratio:.6g} times the right one, and with it the first gradient"
+    detail = f"The step's loss is {ratio:.6g} times the right one, and so the first gradient is wrong too."
     name = wrong.name if wrong.kind == "din" else _caller(wrong.name, suspect.tensors) or LOSS
     return _Blame(Phase.FORWARD, name, detail, max(found.size, abs(ratio - 1)), found.ranks)
 
@@ -179,9 +187,7 @@ def _blame_parameters(suspect: Suspect) -> _Blame:
         rest = [one for one in rest if (one.distance or 0.0) > limit]
         if not rest:
             ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit)}
-            detail = (
-                f"{PARAMETER_WORDS[kind]}, which is {factor:.6g} times the right one for all {len(every)} parameters"
-            )
+            detail = f"{PARAMETER_WORDS[kind]} It is {factor:.6g} times the right one for all {len(every)} parameters."
             names = [one.name for one in wrong]
             return _Blame(_phase(suspect, factor), names[0], detail, abs(factor - 1), ranks, names[1:])
         # Where the minority was right as it stood, the majority is what is wrong.
@@ -194,7 +200,7 @@ def _blame_parameters(suspect: Suspect) -> _Blame:
     ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit, factor or 1.0)}
     detail = PARAMETER_WORDS[kind] + how
     if len(wrong) > 1:
-        detail += f"; {len(wrong)} of {len(every)} parameters are wrong, and this one most"
+        detail += f" In all, {len(wrong)} of {len(every)} parameters are wrong, and this one most."
     return _Blame(_phase(suspect, None), wrong[0].name, detail, size, ranks, [one.name for one in wrong[1:]])
 
 
@@ -234,17 +240,17 @@ def _is_scaled(wrong: Compared, limit: float) -> bool:
 
 
 def _size_and_kind(wrong: Compared, limit: float, factor: float = 1.0) -> tuple[float, str]:
-    """Return the size of the error, and what can be said of its kind."""
+    """Return the size of the error, and a sentence on its kind if there is one."""
     size = wrong.distance or 0.0
     if wrong.flaw or not wrong.fit:
-        return size, f": {wrong.flaw}"
+        return size, f" The reason is that {wrong.flaw}."
     got, want = wrong.fit.worst.got, wrong.fit.worst.want
     if not got.is_finite:
-        return size, ", which is not finite"
+        return size, " It is not finite."
     if _is_scaled(wrong, limit):
         ratio = wrong.fit.ratio / factor
-        return abs(ratio - 1), f", which is {ratio:.6g} times the right one"
+        return abs(ratio - 1), f" It is {ratio:.6g} times the right one."
     same_values = abs(wrong.fit.ratio / factor - 1) < 1e-6 and math.isclose(
         got.absolute / wrong.fit.factor / factor, want.absolute, rel_tol=1e-6
     )
-    return size, ", which has the right values in another order" if same_values and size > 0.01 else ""
+    return size, " It has the right values in another order." if same_values and size > 0.01 else ""

@@ -72,15 +72,15 @@ class _Search:
 
     def summary(self, cause: Values) -> str:
         if not cause:
-            return "It also fails with every option plain, so no option is to blame."
+            return "The run also fails with every option plain, so no option is to blame."
         *others, last = [f"{option}={value}" for option, value in cause.items()]
         if not others:
-            return f"It fails with {last}, even when all other options are plain."
+            return f"The run fails with {last}, even when all other options are plain."
         smaller = [self._known.get(self._name(values)) for values in self._without_each(cause)]
         if not all(result and result.verdict is Verdict.PASS for result in smaller):
-            return f"It fails with {', '.join(others)} and {last}, even when all other options are plain."
+            return f"The run fails with {', '.join(others)} and {last}, even when all other options are plain."
         proof = "each alone passes" if len(cause) == 2 else "it passes without any one of them"
-        return f"It fails with {', '.join(others)} and {last}; {proof}."
+        return f"The run fails with {', '.join(others)} and {last}; {proof}."
 
     def _shrink(self, values: Values) -> Values:
         """Try the run without each of its values, all side by side, and go on with those that it cannot do without."""

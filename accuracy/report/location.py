@@ -9,23 +9,20 @@ SHOWN_RANKS, SHOWN_OTHERS = 8, 3
 
 
 def location_sentences(run: RunResult) -> Iterator[str]:
-    if run.not_located:
-        yield f"Not located: {run.not_located}."
     if not (location := run.location):
         return
     size = "not finite" if location.size is None else f"off by {_percent(location.size)}"
     label = "First wrong" if location.sure else "First wrong (unsure)"
     yield f"{label}: {short_form(location)}{_on_ranks(location)}: {size} (noise {_percent(location.noise)})"
-    words = f"What is wrong is {location.detail}."
+    words = location.detail
     if 0 < len(location.others) <= SHOWN_OTHERS:
         words += f" Also wrong: {', '.join(location.others)}."
-    if location.margin is not None:
-        words += f" That is {location.margin:,.0f} times the noise."
-    share = location.compared / max(1, location.tensors)
-    yield f"{words} {share:.0%} of the step's tensors were compared with {location.against}."
+    # A doubt may say how little of one kind was compared, and a share of all tensors would seem to deny that.
+    share = "The" if location.doubt else f"{location.compared / max(1, location.tensors):.0%} of the"
+    yield f"{words} {share} step's tensors were compared with {location.against}."
     if not location.sure:
-        doubt = location.doubt or "so small a margin may be noise, or the effect of an earlier error"
-        yield f"Unsure, because {doubt}."
+        doubt = location.doubt or "so small an error may be noise, or the effect of an earlier error"
+        yield f"This location is unsure, because {doubt}."
 
 
 def short_form(location: Location) -> str:

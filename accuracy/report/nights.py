@@ -29,7 +29,7 @@ def observations(line: Timeline) -> Iterator[str]:
         if outage.mended:
             yield f"It passes again since {night_name(outage.mended)}."
     if line.is_flaky:
-        yield "Flaky: it passed after failing with nothing recorded changed, or keeps turning."
+        yield "Flaky: the run passed after failing with nothing recorded changed, or its verdict keeps changing."
     if drift := line.drift:
         yield (
             f"Drift: from {drift.first:.0%} to {drift.last:.0%} of its limit in {drift.nights} nights. "

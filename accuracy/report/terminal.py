@@ -29,7 +29,7 @@ def print_result(result: Result) -> None:
     if len(listed) < len(result.runs):
         lines += [Text(text.printable(line)) for line in [*text.task_tallies(result.runs), ""]]
     for run, label in zip(listed, _labels(listed), strict=True):
-        for part in text.wrap(label, "    ") if len(label) > COLUMNS else [label]:
+        for part in _fitted(label, text.headline(run)):
             lines.append(Text(text.printable(part)))
             lines[-1].highlight_regex(f"(?<=  ){text.word(run.verdict)}(?=  |$)", STYLES[run.verdict])
         if id(run) in explained:
@@ -45,11 +45,18 @@ def _labels(runs: Sequence[RunResult]) -> list[str]:
     """Return a line for each run. Where there is no room, the task's column goes, and then the alignment."""
     rows = [(run.task, run.name, text.word(run.verdict), text.headline(run)) for run in runs]
     labels = text.columns(rows)
-    if max(map(len, labels), default=0) <= COLUMNS:
+    if max(map(len, labels), default=0) <= COLUMNS and any(run.task != run.name for run in runs):
         return labels
-    if max(len(run.name) for run in runs) <= COLUMNS // 2:
+    if max((len(run.name) for run in runs), default=0) <= COLUMNS // 2:
         return text.columns(row[1:] for row in rows)
     return ["  ".join(row[1:]) for row in rows]
+
+
+def _fitted(label: str, headline: str) -> list[str]:
+    """If a run's line is too long, what follows its verdict gets a line of its own."""
+    if len(label) <= COLUMNS:
+        return [label]
+    return [*text.wrap(label.removesuffix(headline), "    "), f"    {headline}"]
 
 
 class _Console(Console):

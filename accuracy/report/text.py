@@ -16,7 +16,31 @@ WIDTH = 78
 SHOWN_ROWS = 8
 # With more runs than this, a report counts those that passed, task by task.
 LISTED_RUNS = 12
-MAIN_PACKAGES = ("device", "gpu", "python", "torch", "paddle", "paddlenlp", "transformers", "accelerate", "lightning")
+MAIN_PACKAGES = (
+    *("device", "gpu", "python", "torch", "paddle", "paddlepaddle", "paddlepaddle-gpu", "jax", "tensorflow"),
+    *("paddlenlp", "paddleformers", "transformers", "accelerate", "lightning", "deepspeed"),
+)
+# Most kinds of finding are plain enough to head a run's line. These are not.
+PLAINER_NAMES = {
+    Kind.CUT_LINE: "incomplete line",
+    Kind.SEGMENTS: "several launches in one log",
+    Kind.COARSE_LOG: "too few digits",
+    Kind.FOREIGN_LOG: "log of another run or rank",
+    Kind.PLACEHOLDER: "constant loss",
+    Kind.OUTDATED_MARKER: "known defect has changed",
+}
+# These findings say only what a log has or lacks, so the report adds the usual reason.
+USUAL_CAUSES = {
+    Kind.MISSING_STEP: "The trainer stopped early, or it logs other steps than `steps` in the suite. "
+    "`accuracy parse LOG` shows the rows that are read from a log.",
+    Kind.REPEATED_STEP: "Several ranks write to one log, or another counter was taken for the step. "
+    "`accuracy parse LOG` shows the rows that are read from a log.",
+    Kind.CUT_LINE: "Two processes wrote to the log at once, or the trainer does not print the same fields every step.",
+    Kind.MISSING_METRIC: "The trainer no longer logs this metric, or has renamed it. "
+    "`columns` under `read` in the suite gives a column another name.",
+    Kind.MISSING_FACT: "The trainer prints no line `fact NAME=VALUE` for a fact that the suite names.",
+    Kind.MODE_NOT_PROVEN: "The trainer or its framework ignored a flag of this run, and trained in another mode.",
+}
 
 
 def word(verdict: Verdict) -> str:
@@ -96,7 +120,8 @@ def headline(run: RunResult) -> str:
         return f"max diff {run.max_abs_diff:.1e} (limit {run.loss_limit})"
     if run.verdict is not Verdict.BROKEN and run.first_bad_step is not None:
         return f"first bad step {run.first_bad_step}, {run.bad_step_count} of {run.steps} steps"
-    return run.leading_finding.kind.value.replace("_", " ")
+    kind = run.leading_finding.kind
+    return PLAINER_NAMES.get(kind, kind.value.replace("_", " "))
 
 
 def explained(runs: Sequence[RunResult]) -> list[tuple[RunResult, list[str]]]:
@@ -140,7 +165,7 @@ def details(run: RunResult, alike: Sequence[str] = ()) -> list[str]:
     lines = [*finding_lines(run), *(line for sentence in lead(run) for line in wrap(sentence))]
     if alike:
         more = f" and {len(alike) - SHOWN_ROWS} more runs" if len(alike) > SHOWN_ROWS else ""
-        lines += wrap(f"The same in: {', '.join(alike[:SHOWN_ROWS])}{more}")
+        lines += wrap(f"These runs failed for the same cause: {', '.join(alike[:SHOWN_ROWS])}{more}")
     if run.changes:
         lines += wrap(f"Changed since {run.since}: {'; '.join(map(str, run.changes))}")
     return list(map(printable, [*lines, *(f"{label:11} {target}" for label, target in pointers(run))]))
@@ -154,6 +179,10 @@ def lead(run: RunResult) -> Iterator[str]:
     """The sentences that say where to look."""
     if run.cause_summary:
         yield f"Cause: {run.cause_summary}"
+    leading = run.leading_finding if run.findings else None
+    # Only a run of a suite can be reproduced, and the usual causes speak of the suite.
+    if leading and leading.kind in USUAL_CAUSES and leading.file and run.reproduce:
+        yield f"Likely cause: {USUAL_CAUSES[leading.kind]}"
     yield from location_sentences(run)
     if run.evidence:
         yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
@@ -163,6 +192,8 @@ def lead(run: RunResult) -> Iterator[str]:
         *others, last = run.recorded
         kinds = f"{', '.join(others)} or {last}" if others else last
         yield f"No recorded {kinds} changed since {run.since}."
+    if run.not_located:
+        yield f"No wrong tensor was located: {run.not_located}."
 
 
 def pointers(run: RunResult) -> Iterator[tuple[str, str]]:
@@ -253,7 +284,7 @@ def _excess_table(findings: Sequence[Finding]) -> Iterator[str]:
         return
     worst = max(excesses, key=lambda finding: (finding.metric == "loss", finding.worst_diff or math.inf))
     size = f"{worst.worst_diff or math.inf:.2g}"
-    yield from wrap(f"Worst: {worst.metric} disagrees with {worst.against} by {size} at step {worst.worst_step}.")
+    yield from wrap(f"At worst, {worst.metric} disagrees with {worst.against} by {size} at step {worst.worst_step}.")
 
 
 def _is_excess(finding: Finding) -> bool:
@@ -276,10 +307,10 @@ def _scope_sentence(run: RunResult) -> str | None:
         agreement = "the other modes agree with this run" if is_reference else f"{reference} moved the same way"
         return f"Everything moved: {agreement}, so look at what the modes share."
     if run.moved is Scope.THIS_RUN:
-        shared = f" Only the {run.only} runs did." if run.only else ""
+        shared = f" All runs that moved have `{run.only}` in their names." if run.only else ""
         return f"Other runs of this recipe still match, so only this mode moved.{shared}"
     if run.moved is Scope.BOTH:
-        return f"Two things differ: {reference} moved too, and this run disagrees with it."
+        return f"Two things changed: {reference} moved too, and this run disagrees with it. Start with the reference."
     if run.moved is Scope.UNKNOWN and not is_reference:
         return f"To see whether the reference run changed too, add `--task {run.reference}`."
     return None

@@ -22,7 +22,7 @@ class Verdict(str, Enum):
     PASS = "pass"
     REGRESSION = "regression"
     BROKEN = "broken"
-    # Of a run only: it fails as its marker says, and leaves the whole verdict alone.
+    # Of a run only: it fails as its `known_defect` says, and leaves the whole verdict alone.
     KNOWN_DEFECT = "known_defect"
 
     @property

@@ -40,13 +40,13 @@ class Location(Record):
     # About ||got - expected|| / ||expected||, and the same of noise. A tensor that is not finite has no size.
     size: Size
     noise: float = Field(gt=0)
-    # Which of its tensors is wrong, and how.
+    # Sentences that say which of its tensors is wrong, and how.
     detail: str
     # The other parameters that are wrong in the same way.
     others: tuple[str, ...] = ()
     # Why the cause may lie elsewhere, apart from a small margin.
     doubt: str | None = None
-    # The file and line of the module's `forward`.
+    # The file and line of the module's `forward`, if that module alone is to blame.
     source: str | None = None
     # What the run was compared with.
     against: str = ""

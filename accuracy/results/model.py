@@ -88,11 +88,11 @@ class RunResult(Record):
     only: str | None = None
     stage: Stage | None = None
     evidence: str | None = None
-    # The marker's reason, if the run fails as that says.
+    # The defect's reason, if the run fails as its `known_defect` says.
     known_defect: str | None = None
 
     truth_revision: int | None = None
-    # What `changes` counts from: a revision of the truth, or another invocation.
+    # What `changes` counts from: a revision of the truth, or another check.
     since: str | None = None
     changes: tuple[Change, ...] = ()
     # What both sides recorded, of `flag`, `digest` and `version`. Nothing is known of changes to the rest.
@@ -169,7 +169,7 @@ class Result(Record):
     log_dir: Path = Path()
     # It is a rerun, a step of a bisection or a comparison with something else than the stored truth.
     partial: bool = False
-    # The other invocation, if the runs were judged against one.
+    # The other check, if the runs were judged against one.
     against: str | None = None
     # The commit, if they were judged against that.
     base: str | None = None
@@ -205,7 +205,7 @@ class Result(Record):
 
     @property
     def answers_to_truth(self) -> bool:
-        """Whether the stored truth was the standard. A file without `against` shows it in each run's `since`."""
+        """Whether the stored truth judged the runs. A file without `against` shows it in each run's `since`."""
         shows_another = any(run.since and run.truth_revision is None for run in self.runs)
         return self.command in ("check", "merge") and not (self.against or self.base or shows_another)
 

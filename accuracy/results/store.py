@@ -1,4 +1,4 @@
-"""Write and read result.json, and find the results of earlier invocations."""
+"""Write and read result.json, and find the results of earlier commands."""
 
 import datetime
 import json
@@ -59,7 +59,7 @@ def read_result(folder: Path) -> Result:
 
 
 def planned_runs(folder: Path) -> list[str]:
-    """Return the runs that the invocation in this folder set out to do; none if it has no result.json."""
+    """Return the runs that the command in this folder set out to do; none if it has no result.json."""
     if not (folder / RESULT_FILE).exists():
         return []
     try:
@@ -215,7 +215,7 @@ def _with_reason(run: dict[str, Any]) -> dict[str, Any]:
 
 
 def _result_folders(root: Path, depth: int = SEARCH_DEPTH) -> Iterator[Path]:
-    """Yield what is, or was meant to be, the folder of an invocation."""
+    """Yield what is, or was meant to be, the folder of a command."""
     try:
         children = sorted(root.iterdir(), key=natural_order)
     except OSError:

@@ -53,7 +53,7 @@ def further_launches(repeats: int, variants: Sequence[str]) -> list[Variant]:
 
 
 def repeat_folder(folder: Path, number: int) -> Path:
-    """Return where an invocation keeps its launches of one number, which counts from 2."""
+    """Return where a command keeps its launches of one number, which counts from 2."""
     return folder / "repeats" / str(number)
 
 

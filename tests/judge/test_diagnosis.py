@@ -65,7 +65,7 @@ def test_differences_of_a_few_last_bits_are_drift(night):
 def test_the_other_runs_narrow_it_down(night):
     night.shift(1e-3, "*static")
     outcome = night.check()
-    assert "Only the static runs did." in outcome.text
+    assert "All runs that moved have `static` in their names." in outcome.text
     assert outcome.run("acc_dp_dygraph")["stage"] is None
 
 

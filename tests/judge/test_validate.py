@@ -50,7 +50,7 @@ def test_damaged_log(night, name):
 
 def test_missing_steps_are_named(night):
     night.edit(lambda text: text[: text.index(row(text, 2))], RUN, rank=0)
-    assert "rank 0: steps 2-20 missing" in night.check().text
+    assert "rank 0: the log lacks steps 2-20" in night.check().text
 
 
 def test_missing_extra_and_unreadable_ranks(night):
@@ -70,7 +70,7 @@ def test_an_empty_folder_is_no_pass(cli, tmp_path):
     assert [run["verdict"] for run in outcome.report["runs"]] == ["broken"] * len(CORE_RUNS)
 
 
-def test_logs_are_judged_by_what_their_invocation_planned(night):
+def test_logs_are_judged_by_what_their_check_planned(night):
     (night.logs / "result.json").write_text('{"runs": [{"name": "acc_dp_dygraph"}, {"name": "acc_dp_static"}]}')
     outcome = night.check()
     assert outcome.code == 0
@@ -100,7 +100,7 @@ def test_logs_without_a_status_say_so_and_a_final_error_still_counts(night):
     (night.logs / RUN / "status.json").unlink()
     outcome = night.check()
     assert outcome.code == 0
-    assert f"exit status unknown ({RUN})" in outcome.text
+    assert f"exit status is unknown ({RUN})" in outcome.text
     night.edit(lambda text: text + TRACEBACK + "ValueError: late\n", RUN, rank=1)
     assert night.check().kinds(RUN) == {"crash"}
 

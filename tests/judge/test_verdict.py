@@ -66,7 +66,7 @@ def compare(cli, write):
 def test_a_healthy_run_has_nothing_said_of_it(check, compare):
     judged = check(rows(), rows(), status=ENDED_WELL | {"commit": "abc"})
     assert (judged.code, judged.notes, judged.run["commit"]) == (0, "", "abc")
-    assert "exit status unknown" in check(rows(), status=None).notes
+    assert "exit status is unknown" in check(rows(), status=None).notes
     assert "exit status" not in compare(rows(), rows()).notes
 
 
@@ -93,7 +93,7 @@ def test_a_metric_that_only_a_replaced_launch_logs_is_missing(check):
 
 def test_the_choice_of_a_segment_is_explained(check):
     assert "2 segments, as if launched again (steps 1-8 repeated)" in check(rows() + rows()).said
-    assert "no segment 3; the log has 2" in check(rows() + rows(), segments=3).said
+    assert "the log has no segment 3; it has 2" in check(rows() + rows(), segments=3).said
 
 
 def test_an_unchecked_metric_may_skip_steps(check):
@@ -387,7 +387,7 @@ def test_a_marker_does_not_cover_a_missing_truth(check, cli):
     assert check_again(cli).kinds == ["missing_truth"]
     Path("groundtruth/a.cpu.yaml").unlink()
     judged = check_again(cli)
-    assert (judged.kinds, "could not be tested" in judged.notes) == (["missing_truth"], True)
+    assert (judged.kinds, "does not excuse this failure" in judged.notes) == (["missing_truth"], True)
 
 
 def test_an_outdated_marker_shows_what_was_found(check):

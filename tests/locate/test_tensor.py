@@ -109,7 +109,7 @@ def test_nothing_found_is_said_and_changes_no_verdict(cli, recorded, plant, keys
     plant(2)
     outcome = cli("check", "--task", "single", "--locate", "--", *flags)
     assert (outcome.code, outcome.run("single")["location"]) == (1, None)
-    assert "Not located: " in outcome.text
+    assert "No wrong tensor was located: " in outcome.text
     assert reason in outcome.text
 
 

@@ -27,7 +27,7 @@ def test_a_bug_after_a_resume_is_found_against_the_stored_fingerprints(cli, monk
 def test_a_known_defect_is_located_when_it_is_named(cli):
     outcome = cli("check", "--task", "acc_defect_pipeline_tied_norm", "--locate")
     assert (outcome.code, where(outcome, "acc_defect_pipeline_tied_norm")[:2]) == (0, (1, "clip"))
-    assert "which is 0.90389" in outcome.text  # The norm of one card, 1.014982, over the pipeline's, 1.122896.
+    assert "It is 0.90389" in outcome.text  # The norm of one card, 1.014982, over the pipeline's, 1.122896.
 
 
 def test_bugs_planted_in_each_phase_of_a_tensor_parallel_run():
