@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
 
 from accuracy.coverage.source import INSTALL_FOLDERS, Statement, lines_in_functions, portable_name, read_statements
@@ -65,9 +66,10 @@ class CoverageMap:
     def keep_only(self, names: Collection[str]) -> None:
         kept = frozenset(names)
         self.seconds = {name: seconds for name, seconds in self.seconds.items() if name in kept}
+        among_kept = cache(kept.intersection)
         for functions in self.files.values():
             for name, old in list(functions.items()):
-                functions[name] = Function(old.digests, [runs & kept for runs in old.runs])
+                functions[name] = Function(old.digests, list(map(among_kept, old.runs)))
                 if not any(functions[name].runs):
                     del functions[name]
         self.files = {file: functions for file, functions in self.files.items() if functions}

@@ -91,6 +91,10 @@ def runs_from_bits(bits: int, names: Iterable[str]) -> Runs:
 
 
 def union(groups: Iterable[Runs]) -> Runs:
-    distinct = set(groups)
-    # Most statements share one set, which is then not copied.
-    return distinct.pop() if len(distinct) == 1 else frozenset().union(*distinct)
+    return _union(frozenset(groups))
+
+
+@cache
+def _union(groups: frozenset[Runs]) -> Runs:
+    """Many statements have the same runs. With a set of its own for each, a large suite would take gigabytes."""
+    return frozenset().union(*groups)
