@@ -21,6 +21,7 @@ from accuracy.commands.options import (
     task_names,
     touching_choice,
 )
+from accuracy.coverage.map import read_map
 from accuracy.coverage.source import changed_places, parse_places
 from accuracy.coverage.tracing import Tracing, github_annotations
 from accuracy.errors import AccuracyError, UsageError, printable
@@ -41,6 +42,7 @@ from accuracy.runs.baselines import Baseline, OtherCheck, StoredTruth
 from accuracy.runs.execute import LaunchOptions, execute
 from accuracy.runs.read import find_runs
 from accuracy.runs.workspace import Workspace, as_trained, jobs_in, open_workspace
+from accuracy.suite.load import may_write_truth
 from accuracy.suite.model import Suite
 from accuracy.suite.run import Run
 from accuracy.suite.selection import Selection
@@ -68,7 +70,7 @@ def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
     outputs: Sequence[Output] = outputs_from(args)
 
     with _open_baseline(args, suite, selection, options) as baseline:
-        tracing = Tracing(suite, places, changed_places(baseline.changed_files()), records_map=args.coverage)
+        tracing = Tracing(suite, places, changed_places(baseline.changed_files()), _map_folder(args, suite))
         is_partial = args.failed or args.bisect or bool(places)
         result = baseline.describe(
             empty_result(args, suite, selection).updated(partial=is_partial, notices=choice.notices)
@@ -115,6 +117,16 @@ def _refuse_wrong_usage(args: argparse.Namespace) -> None:
         raise UsageError("--seed chooses the runs of --explore N. To give the trainer a seed, put it after --.")
     if args.failed and (args.explore or args.shard):
         raise UsageError("--failed repeats the runs that failed, whatever chose them. Leave out --explore and --shard.")
+
+
+def _map_folder(args: argparse.Namespace, suite: Suite) -> Path | None:
+    """The built-in suite's own map changes only for those who may change its truth."""
+    if not args.coverage:
+        return None
+    may_write = may_write_truth(suite, is_named=bool(args.suite or args.groundtruth))
+    folder: Path = suite.groundtruth if may_write else args.log_root
+    read_map(folder)  # A damaged map is refused before the training.
+    return folder
 
 
 def _open_baseline(

@@ -36,16 +36,17 @@ class Tracing:
     named: Sequence[Place] = ()
     # The places that differ from the base. They are only reported.
     changed: Sequence[Place] = ()
-    records_map: bool = False
+    # For --coverage: the folder in which the map is recorded.
+    map_folder: Path | None = None
 
     def traced(self, runs: Sequence[Run], folder: Path, inherited: Mapping[str, str | None]) -> Sequence[Run]:
         """Return the runs with the variables that start the tracer. `inherited` holds changes to our own variables."""
         patterns = sorted({pattern_for(place.path) for place in [*self.named, *self.changed]})
-        if not (patterns or self.records_map):
+        if not (patterns or self.map_folder):
             return runs
         include: list[str] | None = patterns
         omit = []
-        if self.records_map:
+        if self.map_folder:
             include, omit = ([*BUILT_IN_FILES, *patterns], STARTERS) if self.suite.path == BUILT_IN else (None, [])
 
         traced_runs = []
@@ -59,7 +60,7 @@ class Tracing:
 
     def describe(self, result: Result) -> Result:
         """Read the trace of a check whose runs have been judged, and record the map if that was asked for."""
-        if not (self.named or self.records_map or result.base):
+        if not (self.named or self.map_folder or result.base):
             return result
         ended = [run for run in result.runs if _ran_to_its_end(run)]
         trace = read_trace(result.log_dir / TRACE_FOLDER, {run.name: run.log_dir for run in ended})
@@ -67,7 +68,7 @@ class Tracing:
 
         notices = [f"A process was not traced: {problem}." for problem in trace.problems]
         untraced = [run.name for run in ended if run.name not in trace.runs]
-        if self.records_map:
+        if self.map_folder:
             notices += self._record_map(trace, [run for run in ended if run.name in trace.runs], untraced)
         if not (self.named or result.base):
             return result.updated(notices=(*result.notices, *notices))
@@ -91,11 +92,9 @@ class Tracing:
     def _record_map(self, trace: Trace, runs: Sequence[RunResult], untraced: Sequence[str]) -> Iterator[str]:
         if untraced:
             yield _left_no_trace(untraced, "starts no Python")
-        if runs:
+        if runs and self.map_folder:
             seconds = {run.name: run.seconds for run in runs}
-            path = record_runs(
-                self.suite.groundtruth, trace, seconds, self.suite.runs, self.suite.path.resolve().parent
-            )
+            path = record_runs(self.map_folder, trace, seconds, self.suite.runs, self.suite.path.resolve().parent)
             yield f"Recorded what {len(runs)} run{'s execute' if len(runs) > 1 else ' executes'} in {path}."
 
 
