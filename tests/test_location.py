@@ -12,6 +12,7 @@ from accuracy.errors import UsageError
 from accuracy.locate.layouts import match
 from accuracy.locate.pieces import Piece, distance
 from accuracy.locate.search import search
+from accuracy.suite.load import load_suite
 from accuracy.truth.fingerprints import StepPrints, load_fingerprints, save_fingerprints
 from accuracy.truth.schema import StepTable
 from accuracy.truth.store import load_truth
@@ -217,8 +218,11 @@ def test_damaged_fingerprints_are_refused_with_the_remedy(tmp_path, truth):
         load_fingerprints(tmp_path, truth)
 
 
-def test_every_built_in_curve_has_small_fingerprints():
+def test_every_built_in_curve_that_asks_for_fingerprints_has_small_ones():
     folder = ROOT / "groundtruth"
     truths = [load_truth(folder, *path.name.split(".")[:2]) for path in folder.glob("*.cpu.yaml")]
+    suite = load_suite()
+    truths = [truth for truth in truths if suite.run(truth.reference).stores_fingerprints]
+    assert len(truths) > 10
     assert [truth.recipe for truth in truths if len(truth.table.steps) and not load_fingerprints(folder, truth)] == []
     assert max(path.stat().st_size for path in folder.glob("*.json.gz")) < 200_000

@@ -205,7 +205,7 @@ def test_the_platform_is_the_logged_device_unless_one_is_named(check):
 
 def test_old_files_are_named(check):
     assert "passed over: 1, such as old.log" in check(rows(), status=ENDED_WELL | {"stale": ["old.log"]}).notes
-    assert "cannot prove" in check(rows(), status=ENDED_WELL | {"unproved": ["a.log"]}).notes
+    assert check(rows(), status=ENDED_WELL | {"unproved": ["a.log"]}).kinds == ["stale_log"]
     judged = check(None, status=ENDED_WELL | {"stale": ["old.log"]})
     assert (judged.kinds, judged.notes) == (["stale_log"], "")
 
@@ -315,9 +315,8 @@ def check_again(cli):
 def test_a_sparse_truth_with_none_of_the_steps_vouches_for_nothing(check, compare):
     check(rows())
     truth = edit_truth("steps:\n", "sparse: true\nsteps:\n")
-    assert compare(truth, rows(steps=range(20, 24)), "--steps", "20:23").said == (
-        "no step has a loss to compare. Widen --steps"
-    )
+    assert compare(truth, rows(steps=range(20, 24)), "--steps", "20:23").kinds == ["missing_truth"]
+    assert compare(truth, rows(steps=[0]), "--steps", "0:0").said == "no step has a loss to compare. Widen --steps"
 
 
 def test_a_mean_that_overflows_is_not_skipped(check):
@@ -335,7 +334,9 @@ def test_steps_that_neither_side_has_are_not_passed(compare):
 def test_a_suite_that_drops_steps_of_its_truth_is_not_passed(check, cli):
     check(rows())
     edit_truth("steps:\n", "steps:\n  0: {loss: 5.0}\n")
-    assert check_again(cli).said == "the truth has step 0, which the suite no longer declares"
+    said = check_again(cli).said
+    assert said.startswith("the truth has step 0, which the suite no longer declares")
+    assert "record the truth again with `accuracy update" in said
 
 
 def test_a_truth_with_one_shard_needs_them_all(check, cli):

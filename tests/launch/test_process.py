@@ -114,4 +114,4 @@ def test_training_without_paddle_says_what_to_install(cli, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
     outcome = cli("check", "--task", "acc_dp_static", "--python", "bare/bin/python")
     assert outcome.code == 3
-    assert "pip install '.[cpu]'" in outcome.text
+    assert "pip install '.[cpu]'" in outcome.text.replace("| ", "")  # The quoted line may be wrapped anywhere.
