@@ -25,7 +25,10 @@ def all_reduce_missing() -> None:
 @fault
 def all_reduce_misses_one() -> None:
     def without_one(stock: Any, wrapper: Any, model: Any, **options: Any) -> None:
-        model.gpt.decoder.layers[1].linear1.weight.no_sync = True
+        weight = model.gpt.decoder.layers[1].linear1.weight
+        # `no_sync` also leaves the weight out of the first broadcast, which would be a second bug.
+        paddle.distributed.broadcast(weight, src=0)
+        weight.no_sync = True
         stock(wrapper, model, **options)
 
     replace(paddle.DataParallel, "__init__", without_one)
