@@ -64,16 +64,21 @@ def replicas_drift(recording: Recording) -> Failures:
     if not recording.knows_layout:
         yield from _replicas_that_began_apart(recording)
         return
+    drifts = []
     for name, first, other in recording.copies():
         ours, theirs = (recording.series(rank, name, "old_checksum") for rank in (first, other))
         both = recording.series(first, name, "present") * recording.series(other, name, "present") > 0
         if len(rows := np.flatnonzero(both & (ours != theirs) & np.isfinite(ours))):
-            message = (
-                f"{name} differs between rank {first} and rank {other} after step {recording.steps[rows[0]] - 1}, "
-                "though they began alike. Its gradient is probably not all-reduced: a hand-written reduction skips "
-                "it, or the trainer calls the model inside the data-parallel wrapper instead of the wrapper"
-            )
-            yield name, message
+            drifts.append((recording.steps[rows[0]] - 1, name, first, other))
+    # The parameters that drift later only follow these.
+    earliest = min((step for step, *_ in drifts), default=None)
+    for step, name, first, other in [drift for drift in drifts if drift[0] == earliest]:
+        message = (
+            f"{name} differs between rank {first} and rank {other} after step {step}, though they began alike. Its "
+            "gradient is probably not all-reduced: the reduction skips it, or the trainer calls the model inside "
+            "the data-parallel wrapper instead of the wrapper"
+        )
+        yield name, message
 
 
 def _replicas_that_began_apart(recording: Recording) -> Failures:
@@ -286,8 +291,8 @@ def evaluation_mode(recording: Recording) -> Failures:
             name = min(switched) or MODEL
             first_step = recording.steps[next(row for row, mode in enumerate(modes) if min(switched) in mode)]
             message = (
-                f"{name} trains in evaluation mode from step {first_step} on, so with no dropout and with fixed "
-                "BatchNorm statistics. A call of `train()` is probably missing after an evaluation"
+                f"{min(switched) or 'the model'} trains in evaluation mode from step {first_step} on, so with no "
+                "dropout and with fixed BatchNorm statistics. A call of `train()` is probably missing"
             )
             yield name, message
         elif len(modes[-1]) == last["caring"] > 1:

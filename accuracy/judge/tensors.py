@@ -83,7 +83,7 @@ def _updates(recording: Recording) -> Measured:
     used, late = (np.sqrt(recording.whole(key)) for key in (recording.used_gradient or "gradient", "late_gradient"))
     descents = np.where((late > 0) & np.isfinite(late), recording.whole("descent") / late, 0).sum(axis=0)
     # An optimizer that overwrites the gradient leaves nothing to measure the descent along.
-    has_descent = np.isclose(used, late, rtol=1e-6, atol=0, equal_nan=True).all(axis=0) & bool(recording.used_gradient)
+    has_descent = np.isclose(used, late, rtol=1e-4, atol=0, equal_nan=True).all(axis=0) & bool(recording.used_gradient)
     for column, (name, size) in enumerate(zip(recording.names, recording.whole("size")[0], strict=True)):
         # Where a figure means nothing, it is given a scale that no difference reaches.
         unreachable = 1e6 * lengths[column]

@@ -8,7 +8,6 @@ import math
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,9 +16,10 @@ from numpy.typing import NDArray
 
 from accuracy.errors import AccuracyError
 from accuracy.files import write_atomically
+from accuracy.launch.printed import Printed, read_printed
 from accuracy.launch.recording import PROBE_FOLDER, RankRecords, Record, Recording, missing_ranks, read_records
 from accuracy.launch.status import OUTPUT_FILE
-from accuracy.parsing.log import Log, Options, read_growing
+from accuracy.parsing.log import Options
 from accuracy.probe import UNSUPPORTED_FILE, done_file, rank_files
 from accuracy.probe.metrics import ABSENT
 
@@ -109,10 +109,10 @@ def why_nothing_was_seen(probe_folder: Path, ranks: Mapping[int, RankRecords]) -
 
 
 def _write_logs(folder: Path, recording: Recording, options: Options) -> str | None:
-    printed = _read_printed(folder, recording.steps, options)
+    printed = read_printed([folder / TRAINER_FOLDER / "workerlog.0", folder / OUTPUT_FILE], recording.steps, options)
     losses, source = _losses(recording, printed)
     if source == BACKWARD and printed.is_numbered:
-        printed = _Printed()  # Nothing shows that its rows are the steps.
+        printed = Printed()  # Nothing shows that its rows are the steps.
     shared = {"loss": losses, **_inputs(recording), "lr_sum": _summed_rates(recording)}
     # The trainer's own columns keep the digits that they were printed with.
     own = {name: column for name, column in printed.columns.items() if name not in COLUMNS}
@@ -159,37 +159,7 @@ def _opening_lines(launch: Record, loss_source: str, unseen: Sequence[str]) -> I
         yield f"fact {UNSEEN}={','.join(unseen)}"
 
 
-@dataclass(frozen=True)
-class _Printed:
-    """What the trainer printed itself. Each column has a value or None for each of the probe's steps."""
-
-    columns: dict[str, list[float | None]] = field(default_factory=dict)
-    log: Log | None = None
-
-    @property
-    def is_numbered(self) -> bool:
-        return self.log is not None and self.log.is_numbered
-
-
-def _read_printed(folder: Path, steps: Sequence[int], options: Options) -> _Printed:
-    for path in folder / TRAINER_FOLDER / "workerlog.0", folder / OUTPUT_FILE:
-        with suppress(OSError, AccuracyError):
-            log = read_growing(path, 0, options).numbered_through()
-            if len(log.rows):
-                break
-    else:
-        return _Printed()
-    # The probe counts from 1. Where several ranks print a step, their mean counts.
-    offset = int(log.rows["step"].min() == 0)
-    columns = {}
-    for name in log.printed.columns:
-        rows = log.rows[log.printed.loc[log.rows.index, name]]
-        means = rows.groupby("step")[name].agg(lambda values: math.fsum(np.unique(values)) / len(np.unique(values)))
-        columns[name] = [float(means[step - offset]) if step - offset in means.index else None for step in steps]
-    return _Printed({name: values for name, values in columns.items() if name.isidentifier()}, log)
-
-
-def _losses(recording: Recording, printed: _Printed) -> tuple[list[float | None], str]:
+def _losses(recording: Recording, printed: Printed) -> tuple[list[float | None], str]:
     """Return each step's loss, and where it comes from.
 
     What the trainer prints may be one rank's loss, or one micro-batch's, and has few digits. So it serves to find the
@@ -257,7 +227,7 @@ def _summed_rates(recording: Recording) -> list[float | None]:
     sums: list[float | None] = []
     for row in range(len(recording.steps)):
         rates = np.unique(np.concatenate([records.measures["lr"][row] for records in recording.ranks.values()]))
-        sums.append(math.fsum(rates[rates != ABSENT]))
+        sums.append(None if ABSENT in rates and rates.max() <= 0 else math.fsum(rates[rates != ABSENT]))
     return sums
 
 

@@ -39,7 +39,7 @@ class Suspect:
         return self.tensors[: self.tensors.index(self.tensor)]
 
     def of_kind(self, kind: str) -> list[Compared]:
-        return [one for one in self.tensors if one.kind == kind and one.distance is not None]
+        return [tensor for tensor in self.tensors if tensor.kind == kind and tensor.distance is not None]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def blame(
         others=tuple(found.others),
         doubt=doubt,
         source=sources.get(module) if is_in_a_module and is_only_that_module else None,
-        compared=sum(one.distance is not None for one in suspect.tensors),
+        compared=sum(tensor.distance is not None for tensor in suspect.tensors),
         tensors=len(suspect.tensors),
     )
 
@@ -94,8 +94,8 @@ def is_inside(name: str, outer: str) -> bool:
 def _doubt(suspect: Suspect, follows_gap: bool) -> str | None:
     if follows_gap and suspect.tensor.kind == "weight":
         return "the weights went wrong in an earlier step, which has no fingerprints"
-    activations = [one for one in suspect.earlier if one.kind in FORWARD + BACKWARD]
-    compared = sum(one.distance is not None for one in activations)
+    activations = [tensor for tensor in suspect.earlier if tensor.kind in FORWARD + BACKWARD]
+    compared = sum(tensor.distance is not None for tensor in activations)
     if _may_hide_its_cause(suspect) and compared < ENOUGH_COVERAGE * max(len(activations), 1):
         seen = f"only {compared} of the {len(activations)}" if compared else "none of the"
         return f"{seen} activations before this tensor could be compared, so the cause may lie in an earlier phase"
@@ -106,8 +106,8 @@ def _may_hide_its_cause(suspect: Suspect) -> bool:
     """Once a gradient or a moment was right, so was all that led to it."""
     kind = suspect.tensor.kind
     if kind in FORWARD + BACKWARD:
-        return any(one.kind in FORWARD for one in suspect.earlier)
-    checked = {one.kind for one in suspect.earlier if one.distance is not None}
+        return any(tensor.kind in FORWARD for tensor in suspect.earlier)
+    checked = {tensor.kind for tensor in suspect.earlier if tensor.distance is not None}
     return kind != "weight" and not (checked - {kind}) & {"grad", "used", "m"}
 
 
@@ -145,7 +145,7 @@ def _blame_module(suspect: Suspect, data: Sequence[Key]) -> _Blame:
 def _blame_loss(suspect: Suspect, found: _Blame, ratio: float | None) -> _Blame | None:
     """A loss that is no module, or that is one number for each shard, shows only in the first gradient after it."""
     wrong = suspect.tensor
-    is_first = wrong.kind in BACKWARD and not any(one.kind in BACKWARD and one.fit for one in suspect.earlier)
+    is_first = wrong.kind in BACKWARD and not any(tensor.kind in BACKWARD and tensor.fit for tensor in suspect.earlier)
     if not is_first or ratio is None or abs(ratio - 1) <= suspect.noise:
         return None
     if wrong.fit and _is_whole_ratio(ratio) and not math.isclose(wrong.fit.ratio, ratio, rel_tol=0.1):
@@ -157,7 +157,11 @@ def _blame_loss(suspect: Suspect, found: _Blame, ratio: float | None) -> _Blame 
 
 def _caller(name: str, tensors: Sequence[Compared]) -> str | None:
     """Return the innermost module around this one that was called. A list of layers never is."""
-    around = [one.name for one in tensors if one.kind == "out" and one.name != name and is_inside(name, one.name)]
+    around = [
+        tensor.name
+        for tensor in tensors
+        if tensor.kind == "out" and tensor.name != name and is_inside(name, tensor.name)
+    ]
     return max(around, key=len, default=None)
 
 
@@ -169,44 +173,48 @@ def _adds_up(suspect: Suspect) -> bool:
 
 def _first_partial_sum(owner: str, suspect: Suspect) -> Compared | None:
     """Partial sums pass as a layout, until the owner's code adds something whole to them."""
-    for one in suspect.earlier:
-        is_partial = one.kind == "din" and one.fit and one.fit.is_sum
-        if is_partial and _caller(one.name, suspect.tensors) == owner and not _is_scaled(suspect.tensor, suspect.limit):
-            return one
+    for tensor in suspect.earlier:
+        is_partial = tensor.kind == "din" and tensor.fit and tensor.fit.is_sum
+        if (
+            is_partial
+            and _caller(tensor.name, suspect.tensors) == owner
+            and not _is_scaled(suspect.tensor, suspect.limit)
+        ):
+            return tensor
     return None
 
 
 def _blame_parameters(suspect: Suspect) -> _Blame:
     kind, limit = suspect.tensor.kind, suspect.limit
     every = suspect.of_kind(kind)
-    wrong = [one for one in every if (one.distance or 0.0) > limit]
+    wrong = [tensor for tensor in every if (tensor.distance or 0.0) > limit]
     factor = _common_factor(every, limit) if len(wrong) > len(every) / 2 else None
     if factor is not None:
         # One wrong gradient moves the clip's factor, and so all of them. What is left after dividing is the cause.
-        rest = [replace(one, distance=one.distance_after(factor)) for one in every]
-        rest = [one for one in rest if (one.distance or 0.0) > limit]
+        rest = [replace(tensor, distance=tensor.distance_after(factor)) for tensor in every]
+        rest = [tensor for tensor in rest if (tensor.distance or 0.0) > limit]
         if not rest:
-            ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit)}
+            ranks = {rank for tensor in wrong if tensor.fit for rank in tensor.fit.ranks_past(limit)}
             detail = f"{PARAMETER_WORDS[kind]} It is {factor:.6g} times the right one for all {len(every)} parameters."
-            names = [one.name for one in wrong]
+            names = [tensor.name for tensor in wrong]
             return _Blame(_phase(suspect, factor), names[0], detail, abs(factor - 1), ranks, names[1:])
         # Where the minority was right as it stood, the majority is what is wrong.
-        if {one.name for one in rest} & {one.name for one in wrong}:
+        if {tensor.name for tensor in rest} & {tensor.name for tensor in wrong}:
             wrong = rest
         else:
             factor = None
-    wrong.sort(key=lambda one: -(one.distance or 0.0))
+    wrong.sort(key=lambda tensor: -(tensor.distance or 0.0))
     size, how = _size_and_kind(wrong[0], limit, factor or 1.0)
-    ranks = {rank for one in wrong if one.fit for rank in one.fit.ranks_past(limit, factor or 1.0)}
+    ranks = {rank for tensor in wrong if tensor.fit for rank in tensor.fit.ranks_past(limit, factor or 1.0)}
     detail = PARAMETER_WORDS[kind] + how
     if len(wrong) > 1:
         detail += f" In all, {len(wrong)} of {len(every)} parameters are wrong, and this one most."
-    return _Blame(_phase(suspect, None), wrong[0].name, detail, size, ranks, [one.name for one in wrong[1:]])
+    return _Blame(_phase(suspect, None), wrong[0].name, detail, size, ranks, [tensor.name for tensor in wrong[1:]])
 
 
 def _common_factor(every: Sequence[Compared], limit: float) -> float | None:
     """Return the factor by which most of these tensors are off, if there is one."""
-    fits = [one.fit for one in every if one.fit and 0 < one.fit.ratio < math.inf]
+    fits = [tensor.fit for tensor in every if tensor.fit and 0 < tensor.fit.ratio < math.inf]
     if not fits:
         return None
     factor = median(fit.ratio for fit in fits)
@@ -220,7 +228,7 @@ def _phase(suspect: Suspect, common_factor: float | None) -> Phase:
     if kind == "used" and suspect.of_kind("grad") and not suspect.tensor.flaw:
         return Phase.CLIP
     # A static graph shows no gradient. It was wrong if both moments are.
-    second_is_wrong = any((one.distance or 0.0) > suspect.limit for one in suspect.of_kind("v"))
+    second_is_wrong = any((tensor.distance or 0.0) > suspect.limit for tensor in suspect.of_kind("v"))
     if kind == "used" or (kind == "m" and not suspect.of_kind("used") and second_is_wrong):
         return Phase.CLIP if common_factor and not _is_whole_ratio(common_factor) else Phase.GRADIENT
     return Phase.UPDATE

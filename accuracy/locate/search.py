@@ -12,7 +12,7 @@ from itertools import groupby
 from accuracy.locate.blame import Suspect, blame, is_inside
 from accuracy.locate.names import renames
 from accuracy.locate.pieces import tensors_of
-from accuracy.locate.walk import BACKWARD, FORWARD, GROSS, Compared, Walk
+from accuracy.locate.walk import BACKWARD, FORWARD, GROSS, Compared, Walk, outputs_closing
 from accuracy.results.location import SURE_MARGIN, Location, Phase, Point
 from accuracy.truth.fingerprints import Fingerprints, StepPrints
 
@@ -66,7 +66,7 @@ def search(expected: Fingerprints, actual: Fingerprints, right_losses: Container
     for step, want, got in _turns(expected, actual, steps):
         data = [key for prints in want.values() for key in prints.data]
         tensors = walk.step(tensors_of(want, {}), tensors_of(got, names), data)
-        compared += sum(one.distance is not None for one in tensors)
+        compared += sum(tensor.distance is not None for tensor in tensors)
         total += len(tensors)
         follows_gap = step > 1 and step - 1 not in steps
         loss_ratio = None if step in right_losses else _loss_ratio(want, got)
@@ -120,22 +120,22 @@ class _Noise:
             return max(min(UPDATE_GAIN * gradient, MOST_UPDATE_NOISE), self._of_updates)
         return 2 * gradient if kind == "v" else gradient
 
-    def accept(self, one: Compared) -> None:
-        distance = one.distance or 0.0
+    def accept(self, tensor: Compared) -> None:
+        distance = tensor.distance or 0.0
         self.is_exact &= distance == 0
-        if one.kind in ("update", "weight"):
+        if tensor.kind in ("update", "weight"):
             self._of_updates = max(self._of_updates, distance)
-            if one.kind == "weight" and one.fit and one.fit.worst.want.rows > 1:
+            if tensor.kind == "weight" and tensor.fit and tensor.fit.worst.want.rows > 1:
                 self._seen["forward"] = max(self._seen["forward"], distance)
-        elif one.kind != "v":
-            stage = "gradient" if one.kind == "m" else PHASES[one.kind].value
+        elif tensor.kind != "v":
+            stage = "gradient" if tensor.kind == "m" else PHASES[tensor.kind].value
             self._seen[stage] = max(self._seen[stage], distance)
 
 
 def _suspects(tensors: Sequence[Compared], noise: _Noise, is_first_step: bool) -> Iterator[Suspect]:
     for batch in _batches(tensors):
         level = noise.of(batch[0].kind, is_first_step)
-        worst = max(batch, key=lambda one: one.distance or 0.0)
+        worst = max(batch, key=lambda tensor: tensor.distance or 0.0)
         distance = worst.distance or 0.0
         if distance > WRONG_MARGIN * level and _heals(worst, tensors, WRONG_MARGIN * level, noise.is_coarse):
             continue
@@ -144,15 +144,17 @@ def _suspects(tensors: Sequence[Compared], noise: _Noise, is_first_step: bool) -
         elif noise.is_exact and distance > WRONG_MARGIN * FINE_NOISE:
             # In 16 bits this is within the noise of another kernel, but it is the first thing that changed at all.
             yield Suspect(worst, tensors, level, WRONG_MARGIN * FINE_NOISE)
-        for one in batch:
-            noise.accept(one)
+        for tensor in batch:
+            noise.accept(tensor)
 
 
 def _batches(tensors: Sequence[Compared]) -> Iterator[list[Compared]]:
     """Activations follow from each other, and are judged one by one. The parameters of a kind are judged together."""
-    for kind, group in groupby((one for one in tensors if one.distance is not None), key=lambda one: one.kind):
+    for kind, group in groupby(
+        (tensor for tensor in tensors if tensor.distance is not None), key=lambda tensor: tensor.kind
+    ):
         if kind in FORWARD + BACKWARD:
-            yield from ([one] for one in group)
+            yield from ([tensor] for tensor in group)
         else:
             yield list(group)
 
@@ -166,31 +168,39 @@ def _heals(wrong: Compared, tensors: Sequence[Compared], limit: float, is_coarse
         return False
     position = tensors.index(wrong)
     # A model may return logits that it computed before the wrong tensor, and those prove nothing.
-    earlier = {one.fit.worst.want.norm for one in tensors[:position] if one.fit and one.kind in FORWARD + BACKWARD}
+    earlier = {
+        tensor.fit.worst.want.norm for tensor in tensors[:position] if tensor.fit and tensor.kind in FORWARD + BACKWARD
+    }
     around = [
-        one.distance or 0.0
-        for one in tensors[position + 1 :]
-        if one.kind == ("out" if wrong.kind in FORWARD else "din")
-        and is_inside(wrong.name, one.name)
-        and one.fit
-        and one.fit.worst.want.size > 1
-        and one.fit.worst.want.norm not in earlier
+        tensor.distance or 0.0
+        for tensor in tensors[position + 1 :]
+        if tensor.kind == ("out" if wrong.kind in FORWARD else "din")
+        and is_inside(wrong.name, tensor.name)
+        and tensor.fit
+        and tensor.fit.worst.want.size > 1
+        and tensor.fit.worst.want.norm not in earlier
     ]
     # In 16 bits a real error in the queries can drown in the layer's noise. Only a new order is then forgiven.
     fit = wrong.fit
     is_reordered = fit is not None and not fit.is_same_layout and not abs(fit.ratio - 1) > limit
+    if is_reordered and wrong.kind == "out":
+        # The module around it may have a bug of its own, after its last layer.
+        around = (
+            sorted([*around[:1], *(output.distance or 0.0 for output in outputs_closing(wrong.name, tensors))])
+            + around[1:]
+        )
     is_within_noise = bool(around) and around[0] <= limit and (is_reordered or not is_coarse)
     return is_within_noise or min(around, default=1.0) <= FINE_NOISE
 
 
 def _profile(suspect: Suspect) -> tuple[Point, ...]:
     """A large model's tensors are thinned to the worst of each stretch. The wrong one stays."""
-    tensors = [one for one in suspect.tensors if one.distance is not None]
+    tensors = [tensor for tensor in suspect.tensors if tensor.distance is not None]
     stride = -(-len(tensors) // MAX_POINTS)
     points = []
     for start in range(0, len(tensors), stride):
         stretch = tensors[start : start + stride]
-        one = max(stretch, key=lambda one: (one is suspect.tensor, one.distance))
-        size, is_first = float(f"{one.distance:.3g}"), one is suspect.tensor
-        points.append(Point(phase=PHASES[one.kind], tensor=one.kind, name=one.name, size=size, first=is_first))
+        tensor = max(stretch, key=lambda tensor: (tensor is suspect.tensor, tensor.distance))
+        size, is_first = float(f"{tensor.distance:.3g}"), tensor is suspect.tensor
+        points.append(Point(phase=PHASES[tensor.kind], tensor=tensor.kind, name=tensor.name, size=size, first=is_first))
     return tuple(points)

@@ -54,16 +54,18 @@ class Walk:
         """`data` names the tensors that come from outside the model."""
         order = _order_of_samples(want, got, data)
         forward = [_activation(key, want, got, order, key in data) for key in want if key[0] in FORWARD]
-        backward = self._backward([(f"d{one.kind}", one.name) for one in reversed(forward)], want, got, order)
+        backward = self._backward([(f"d{tensor.kind}", tensor.name) for tensor in reversed(forward)], want, got, order)
         self._learn_unordered(want, got, forward)
         weights = self._parameters("weight", want, got)
         if _overflows(want):
             # Which gradients an overflow reaches depends on the layout, and the step is skipped anyway.
             return (
-                weights + forward + [one for kind in ("m", "v", "update") for one in self._parameters(kind, want, got)]
+                weights
+                + forward
+                + [tensor for kind in ("m", "v", "update") for tensor in self._parameters(kind, want, got)]
             )
         self._negligible |= self._negligible_gradients(want)
-        later = [one for kind in OPTIMIZER for one in self._parameters(kind, want, got)]
+        later = [tensor for kind in OPTIMIZER for tensor in self._parameters(kind, want, got)]
         return weights + forward + backward + later
 
     def _backward(
@@ -72,7 +74,7 @@ class Walk:
         """Only here may ranks hold partial sums. Among parameters, that would let a missing all-reduce pass."""
         compared: list[Compared] = []
         factors: Sequence[float] = ()
-        is_right = [(one.distance or 0.0) <= CLOSE for one in self._parameters("used", want, got) if one.fit]
+        is_right = [(tensor.distance or 0.0) <= CLOSE for tensor in self._parameters("used", want, got) if tensor.fit]
         # A loop may scale its loss by anything, and take the factor out of the gradients before the optimizer.
         any_factor = bool(is_right) and 2 * sum(is_right) > len(is_right) and not self._was_clipped(want)
         for key in filter(want.__contains__, keys):
@@ -127,18 +129,40 @@ class Walk:
         return {name for name, norm in norms.items() if 0 < norm < NEGLIGIBLE[self._is_coarse] * median(finite)}
 
     def _learn_unordered(self, want: Mapping[Key, Held], got: Mapping[Key, Held], forward: Sequence[Compared]) -> None:
-        """A weight with the right values in another order is laid out differently, if the model's output is right.
+        """A weight with the right values in another order is laid out differently, if what follows it is right.
 
         Tensor parallel deals out a fused matrix of queries, keys and values like that.
         """
-        outputs = [one for one in forward if one.kind == "out" and one.fit and one.fit.worst.want.size > 1]
-        if not outputs or (outputs[-1].distance or 0.0) > (GROSS if self._is_coarse else 10 * CLOSE):
-            return
+        limit = GROSS if self._is_coarse else 10 * CLOSE
+        outputs = _outputs(forward)
+        is_model_right = bool(outputs) and (outputs[-1].distance or 0.0) <= limit
         for key in want.keys() & got.keys():
             if key[0] == "weight" and (fit := match(want[key], got[key])) and fit.distance > GROSS:
                 is_reordered = replace(fit, order=Order.NONE).distance < CLOSE
-                if is_reordered and not (self._is_coarse and fit.is_same_layout):
+                if fit.is_same_layout:
+                    is_harmless = is_model_right and not self._is_coarse
+                else:
+                    is_harmless = is_model_right or _is_not_to_blame(key[1].rpartition(".")[0], forward, limit)
+                if is_reordered and is_harmless:
                     self._unordered_parameters.add(key[1])
+
+
+def outputs_closing(module: str, tensors: Sequence[Compared]) -> list[Compared]:
+    """Return the outputs of the module around this one and of its last layer, which show what became of this one's."""
+    parent = module.rpartition(".")[0]
+    inside = [output for output in _outputs(tensors) if not parent or f"{output.name}.".startswith(f"{parent}.")]
+    return [output for output in inside[-2:] if output.name != module]
+
+
+def _outputs(tensors: Sequence[Compared]) -> list[Compared]:
+    return [tensor for tensor in tensors if tensor.kind == "out" and tensor.fit and tensor.fit.worst.want.size > 1]
+
+
+def _is_not_to_blame(module: str, forward: Sequence[Compared], limit: float) -> bool:
+    """The model's output is wrong. But so is this module's input already, or what it leads to is still right."""
+    inputs = [tensor for tensor in forward if (tensor.kind, tensor.name) == ("in", module)]
+    is_input_wrong = any((tensor.distance or 0.0) > limit for tensor in inputs)
+    return is_input_wrong or any((output.distance or 0.0) <= limit for output in outputs_closing(module, forward))
 
 
 def _order_of_samples(want: Mapping[Key, Held], got: Mapping[Key, Held], data: Sequence[Key]) -> Order:

@@ -1,4 +1,4 @@
-"""The probe's sums. Each is taken in float64 on the tensor's own device, a chunk at a time.
+"""The probe's sums. Each is taken on the tensor's own device, in float64 unless it says otherwise, a chunk at a time.
 
 The sums for the metrics stay tensors until `read` fetches all of a step's at once, because each fetch makes the trainer
 wait for the GPU. PyTorch and Paddle spell all the operations that are used here alike.
@@ -7,7 +7,7 @@ wait for the GPU. PyTorch and Paddle spell all the operations that are used here
 import cmath
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .recorder import Framework, Tensor
@@ -34,23 +34,19 @@ class Arithmetic:
 
     def read(self, value: Any) -> Any:
         """Return nested lists and dictionaries with a float in place of each tensor. A device is waited for once."""
-        by_device = defaultdict(list)
-        for tensor in self._framework.tensors_in(value):
-            wide = self._framework.widen(tensor).reshape([])
-            by_device[self._framework.device(wide)].append((id(tensor), wide))
+        by_device: dict[str, list[Tensor]] = defaultdict(list)
+
+        def note(tensor: Tensor) -> Tensor:
+            by_device[self._framework.device(tensor)].append(tensor)
+            return tensor
+
+        _map_tensors(value, note)
         floats: dict[int, float] = {}
-        for pairs in by_device.values():
-            keys, tensors = zip(*pairs, strict=True)
-            floats.update(zip(keys, self._library.stack(list(tensors)).tolist(), strict=True))
-
-        def filled(item: Any) -> Any:
-            if isinstance(item, dict):
-                return {key: filled(inner) for key, inner in item.items()}
-            if isinstance(item, (tuple, list)):
-                return [filled(inner) for inner in item]
-            return floats.get(id(item), item)
-
-        return filled(value)
+        for tensors in by_device.values():
+            scalars = [tensor.reshape([]) if len(tensor.shape) else tensor for tensor in tensors]
+            stacked = self._library.stack(list(map(self._framework.widen, scalars)))
+            floats.update(zip(map(id, tensors), stacked.tolist(), strict=True))
+        return _map_tensors(value, lambda tensor: floats[id(tensor)])
 
     def losses(self, roots: Sequence[Tensor], seeds: Sequence[Tensor | None]) -> list[Tensor]:
         """Return the numbers whose sum a backward pass differentiates, or none if it does not start from scalars."""
@@ -63,14 +59,17 @@ class Arithmetic:
             terms.append(self._framework.widen(value) * factor)
         return terms
 
-    def squares(self, tensor: Tensor) -> Tensor:
-        return sum((chunk.dot(chunk) for chunk in self._chunks(tensor)), 0.0)
+    def squares(self, tensor: Tensor, may_be_rough: bool = False) -> Tensor:
+        wide = map(self._framework.for_rough_sums if may_be_rough else self._framework.widen, self._chunks(tensor))
+        return self._total([chunk.dot(chunk) for chunk in wide])
 
     def squares_and_checksum(self, tensor: Tensor) -> list[Tensor]:
-        sums = [0.0, 0.0]
-        for chunk in self._chunks(tensor):
-            sums = self._with_chunk(sums, chunk)
-        return sums
+        squares, checksum = [], None
+        for chunk in map(self._framework.widen, self._chunks(tensor)):
+            squares.append(chunk.dot(chunk))
+            term = chunk.dot(self._ripple(chunk.shape[0], chunk))
+            checksum = term if checksum is None else checksum * 0.999 + term
+        return [self._total(squares), 0.0 if checksum is None else checksum]
 
     def copy(self, weight: Tensor, elements_before: int) -> Tensor:
         """Copy a weight that is about to be updated. So many elements of other weights were copied before it."""
@@ -78,26 +77,21 @@ class Arithmetic:
         return weight.clone() if fits else self._framework.on_host(weight)
 
     def update_sums(self, old: Tensor, new: Tensor, gradient: Tensor | None) -> dict[str, Tensor]:
-        """Measure one parameter's update. MEASURES in metrics.py says what each sum means."""
-        before, after = [0.0, 0.0], [0.0, 0.0]
-        update = descent = late_gradient = 0.0
+        """Measure one parameter's update. MEASURES in metrics.py says what each sum means.
+
+        These sums are held to loose limits, so they may be taken in float32, which costs half as much.
+        """
+        update, descent, late_gradient = [], [], []
         gradients = self._chunks(gradient, new) if gradient is not None else iter(())
         for old_chunk, new_chunk in zip(self._chunks(old, new), self._chunks(new), strict=True):
-            before, after = self._with_chunk(before, old_chunk), self._with_chunk(after, new_chunk)
-            change = new_chunk - old_chunk
-            update = update + change.dot(change)
+            reversed_change = self._framework.for_rough_sums(old_chunk) - self._framework.for_rough_sums(new_chunk)
+            update.append(reversed_change.dot(reversed_change))
             if (gradient_chunk := next(gradients, None)) is not None:
-                descent = descent - gradient_chunk.dot(change)
-                late_gradient = late_gradient + gradient_chunk.dot(gradient_chunk)
-        return {
-            "old_weight": before[0],
-            "old_checksum": before[1],
-            "weight": after[0],
-            "checksum": after[1],
-            "update": update,
-            "descent": descent,
-            "late_gradient": late_gradient,
-        }
+                gradient_chunk = self._framework.cast(gradient_chunk, reversed_change.dtype)
+                descent.append(gradient_chunk.dot(reversed_change))
+                late_gradient.append(gradient_chunk.dot(gradient_chunk))
+        sums = {"update": update, "descent": descent, "late_gradient": late_gradient}
+        return {name: self._total(terms) for name, terms in sums.items()}
 
     def sample_checksum(self, batch: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """Return the number of elements, and a sum that has one term of about 1 for each sample.
@@ -157,21 +151,21 @@ class Arithmetic:
         across = self._basis(block.shape[1], tuple(b for _, b in pairs), block)
         return (down.t() @ (block @ across)).reshape([-1])
 
-    def _with_chunk(self, sums: Sequence[Tensor], chunk: Tensor) -> list[Tensor]:
-        """Add a chunk to a sum of squares and a checksum."""
-        return [sums[0] + chunk.dot(chunk), sums[1] * 0.999 + chunk.dot(self._ripple(chunk.shape[0], chunk))]
+    def _total(self, terms: Sequence[Tensor]) -> Tensor:
+        if len(terms) > 1:
+            return self._library.stack(terms).sum()
+        return terms[0] if terms else 0.0
 
     def _chunk_size(self, tensor: Tensor) -> int:
         return CPU_CHUNK if "cpu" in self._framework.device(tensor) else DEVICE_CHUNK
 
     def _chunks(self, tensor: Tensor, like: Tensor | None = None) -> Iterator[Tensor]:
         """With `like`, the chunks have the size and the device of that tensor's."""
-        like = tensor if like is None else like
-        count, size = math.prod(tensor.shape), self._chunk_size(like)
+        count, size = math.prod(tensor.shape), self._chunk_size(tensor if like is None else like)
         flat = tensor.reshape([count]) if count else tensor
         for start in range(0, count, size):
             chunk = flat if count <= size else flat[start : start + size]
-            yield self._framework.widen(self._framework.beside(chunk, like))
+            yield chunk if like is None else self._framework.beside(chunk, like)
 
     def _blocks(self, tensor: Tensor, columns: int, minus: Tensor | None) -> Iterator[tuple[int, int, Tensor]]:
         """Yield the first row, the first column and the values of each block of the matrix."""
@@ -207,6 +201,15 @@ class Arithmetic:
         if len(self._cache) >= CACHED_TENSORS:
             self._cache.clear()
         self._cache[key] = tensor
+
+
+def _map_tensors(value: Any, function: Callable[[Tensor], Any]) -> Any:
+    """Apply a function to the tensors among nested numbers."""
+    if isinstance(value, dict):
+        return {key: _map_tensors(item, function) for key, item in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [_map_tensors(item, function) for item in value]
+    return value if value is None or isinstance(value, (int, float, str)) else function(value)
 
 
 def _waves(products: Sequence[float], count: int) -> Iterator[complex]:

@@ -104,7 +104,8 @@ class MetricsRecorder(Recorder):
         if not self._survey:
             self._learning_rate = self._kept(learning_rate)
             self._survey = self._state.survey(self._held(), self._called)
-        used = self._gradient_squares(trained, scale)
+        # After a clip, the norm that shows a bug best has been taken already.
+        used = self._gradient_squares(trained, scale, may_be_rough=bool(self._before_clip))
         for parameter in trained:
             key = parameter.key
             if (weight := self._framework.local(parameter.weight)) is None:
@@ -121,6 +122,8 @@ class MetricsRecorder(Recorder):
                     "gradient": used.get(key),
                 },
             }
+            known = None if self._is_early else self._state.left_by_last_update(self._names[key])
+            self._sums[key]["old"] = known or self._arithmetic.squares_and_checksum(weight)
             self._old_weights[key] = self._arithmetic.copy(weight, self._copied_elements)
             self._copied_elements += math.prod(weight.shape)
 
@@ -131,6 +134,7 @@ class MetricsRecorder(Recorder):
                 gradient = None if parameter.gradient is None else self._framework.local(parameter.gradient)
                 if gradient is not None and math.prod(gradient.shape) != math.prod(new.shape):
                     gradient = None
+                self._sums[parameter.key]["new"] = self._arithmetic.squares_and_checksum(new)
                 self._sums[parameter.key]["update"] = self._arithmetic.update_sums(old, new, gradient)
                 self._copied_elements -= math.prod(old.shape)
 
@@ -144,6 +148,8 @@ class MetricsRecorder(Recorder):
         losses, loss_scale, learning_rate, inputs, sums, state, leftovers = self._arithmetic.read(
             [self._losses, loss_scale, self._learning_rate, self._inputs, sums, state, leftovers]
         )
+        for key, numbers in zip(keys, sums, strict=True):
+            self._state.note_update(self._names[key], numbers["old"], numbers["new"])
         trained = {self._names[key]: _measures(numbers) for key, numbers in zip(keys, sums, strict=True)}
         return self._survey | {
             "losses": [sum(terms) / scale for terms, scale in losses],
@@ -177,19 +183,23 @@ class MetricsRecorder(Recorder):
         fits = isinstance(mask, self._framework.library.Tensor) and len(batch.shape) == 2 and mask.shape == batch.shape
         self._inputs.append(self._arithmetic.sample_checksum(batch, self._framework.local(mask) if fits else None))
 
-    def _gradient_squares(self, trained: Sequence[Trained], scale: Any) -> dict[object, tuple[Any, Any]]:
+    def _gradient_squares(
+        self, trained: Sequence[Trained], scale: Any, may_be_rough: bool = False
+    ) -> dict[object, tuple[Any, Any]]:
         """The sum is None where only a collective could tell it."""
         sums = {}
         for parameter in trained:
             if parameter.gradient is not None and (gradient := self._framework.local(parameter.gradient)) is not None:
                 is_partial = self._framework.is_partial(parameter.gradient)
-                sums[parameter.key] = None if is_partial else self._arithmetic.squares(gradient), scale
+                sums[parameter.key] = None if is_partial else self._arithmetic.squares(gradient, may_be_rough), scale
         return sums
 
 
 def _measures(numbers: Mapping[str, Any]) -> list[float]:
     """Return one parameter's MEASURES, with the loss scale taken out."""
     measures, scale = dict(numbers["update"]), numbers["scale"]
+    measures["old_weight"], measures["old_checksum"] = numbers["old"]
+    measures["weight"], measures["checksum"] = numbers["new"]
     measures["descent"] /= scale
     measures["late_gradient"] /= scale**2
     measures["lr"] = ABSENT if numbers["lr"] is None else numbers["lr"]

@@ -62,6 +62,9 @@ class Paddle(Framework):
     def widen(self, tensor: Tensor) -> Tensor:
         return tensor.astype("float64")
 
+    def cast(self, tensor: Tensor, dtype: Any) -> Tensor:
+        return tensor if tensor.dtype == dtype else tensor.astype(dtype)
+
     def on_host(self, tensor: Tensor) -> Tensor:
         return tensor._copy_to(self.library.CPUPlace(), True)
 

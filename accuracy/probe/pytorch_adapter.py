@@ -19,13 +19,14 @@ CONTENT_NAMES = ("obj", "tensors", "state_dict")
 Stock = Callable[..., Any]
 
 
-def attach(torch: Any, orders: Orders) -> None:
+def attach(torch: Any, orders: Orders) -> Probe:
     if not OLDEST <= tuple(map(int, re.findall(r"\d+", torch.__version__)[:2])) < NEXT_MAJOR:
         raise UnsupportedError("it knows 2.4 and the later releases of 2")
     framework = PyTorch(torch)
     probe = Probe(framework, orders)
     _Hooks(framework, probe).install()
     probe.is_on = True
+    return probe
 
 
 class PyTorch(Framework):
@@ -51,7 +52,8 @@ class PyTorch(Framework):
     @contextmanager
     def aside(self) -> Iterator[None]:
         # Selective checkpointing is a dispatch mode that counts operators, and must not count ours.
-        with self.library.no_grad(), self._without_modes():
+        # And an autocast that is still on would take the sums in float32 down to 16 bits.
+        with self.library.no_grad(), self._without_modes(), self.library._C._DisableAutocast():
             yield
 
     def local(self, tensor: Tensor) -> Tensor | None:
@@ -79,13 +81,19 @@ class PyTorch(Framework):
         if tensor.is_complex():
             raise UnsupportedError("it met a complex tensor, and knows only real ones")
         # Apple's GPUs have no float64.
-        return (tensor.cpu() if tensor.is_mps else tensor).to(self.library.float64)
+        return self.cast(tensor.cpu() if tensor.is_mps else tensor, self.library.float64)
+
+    def cast(self, tensor: Tensor, dtype: Any) -> Tensor:
+        return tensor if tensor.dtype == dtype else tensor.to(dtype)
+
+    def for_rough_sums(self, tensor: Tensor) -> Tensor:
+        return tensor if tensor.dtype == self.library.float64 else self.cast(tensor, self.library.float32)
 
     def on_host(self, tensor: Tensor) -> Tensor:
         return tensor.to("cpu", copy=True)
 
     def beside(self, tensor: Tensor, other: Tensor) -> Tensor:
-        return tensor.to(other.device)
+        return tensor if tensor.device == other.device else tensor.to(other.device)
 
     def positions(self, count: int, like: Tensor) -> Tensor:
         return self.library.arange(count, dtype=self.library.float64, device=like.device)
@@ -289,11 +297,22 @@ class _Hooks:
         if self._closure_calls > 1:
             raise UnsupportedError(f"{type(optimizer).__name__} took the loss several times for one step")
         trained = self._framework.held_by(optimizer)
+        if "lr" not in optimizer.param_groups[0]:
+            # A container, such as torchtitan's, leaves the rates to the optimizers that it runs.
+            inner = [
+                held
+                for other in list(self._probe.optimizers)
+                if other is not optimizer
+                for held in self._framework.held_by(other)
+            ]
+            keys = {held.key for held in trained}
+            trained = [held for held in inner if held.key in keys] or trained
         if any(hasattr(held.weight, "placements") for held in trained) and "FSDP2" not in self._probe.parallel:
             self._probe.parallel.add("DTensor")
         # A fused optimizer is handed the scale, and unscales the gradients itself.
         scale = 1.0 if id(optimizer) in self._unscaled else self._probe.scale
-        self._probe.before_update(optimizer, trained, scale, optimizer.param_groups[0].get("lr"))
+        rate = optimizer.param_groups[0].get("lr", trained[0].learning_rate if trained else None)
+        self._probe.before_update(optimizer, trained, scale, rate)
 
     def _after_step(self, optimizer: Any, *_: Any) -> None:
         if self._stands_aside() or self._zero.is_stepping:
@@ -304,7 +323,9 @@ class _Hooks:
 
     def _after_update(self, optimizer: Any) -> None:
         trained = self._framework.held_by(optimizer)
-        states = {parameter.key: optimizer.state.get(parameter.weight, {}) for parameter in trained}
+        # The state may be kept by an optimizer that this one runs.
+        owners = [*self._probe.optimizers, optimizer] if self._probe.takes_fingerprints else []
+        states = {id(weight): state for owner in owners for weight, state in getattr(owner, "state", {}).items()}
         self._updates += 1
         self._closure_calls = 0
         self._unscaled.discard(id(optimizer))

@@ -73,7 +73,11 @@ class Framework(ABC):
 
     @abstractmethod
     def widen(self, tensor: Tensor) -> Tensor:
-        """Return a copy in float64, on the same device."""
+        """Return the tensor in float64, on the same device."""
+
+    @abstractmethod
+    def cast(self, tensor: Tensor, dtype: Any) -> Tensor:
+        """Return the tensor in a type. It is no copy if it has that type already."""
 
     @abstractmethod
     def on_host(self, tensor: Tensor) -> Tensor:
@@ -119,6 +123,10 @@ class Framework(ABC):
     @abstractmethod
     def view(self, tensor: Tensor) -> Tensor:
         """Return the same data behind an autograd node of its own."""
+
+    def for_rough_sums(self, tensor: Tensor) -> Tensor:
+        """Return the tensor in the cheapest type in which a chunk's `dot` is right to five digits."""
+        return self.widen(tensor)
 
     def is_capturing(self) -> bool:
         """Whether a CUDA graph is being captured. To read a tensor then would crash the trainer."""

@@ -40,11 +40,24 @@ class TrainerState:
         self._described: set[tuple[str, str]] = set()
         self._sizes: set[int] = set()
         self._last_values: dict[str, str] = {}
+        # The sums of each trained parameter after its last update, and those that the trainer changes between updates.
+        self._updated_to: dict[str, list[float]] = {}
+        self._changed_between_updates: set[str] = set()
 
     def forget_records(self) -> None:
         """The last record was thrown away, so the next one must say everything again."""
         self._described.clear()
         self._last_values.clear()
+        self._updated_to.clear()
+
+    def left_by_last_update(self, name: str) -> list[float] | None:
+        """Return a parameter's sums, unless it is new or the trainer has been seen to change it between updates."""
+        return None if name in self._changed_between_updates else self._updated_to.get(name)
+
+    def note_update(self, name: str, old: list[float], new: list[float]) -> None:
+        if self._updated_to.get(name, old) != old:
+            self._changed_between_updates.add(name)
+        self._updated_to[name] = new
 
     def survey(self, held: Sequence[Trained], called: set[int]) -> dict[str, Any]:
         """Name every tensor, and measure those that no optimizer updates.

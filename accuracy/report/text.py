@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from accuracy.errors import printable as printable
+from accuracy.launch.probed import LOSS_SOURCE
 from accuracy.launch.trainer import NO_GPU
 from accuracy.redaction import redact_text
 from accuracy.report.location import location_sentences
@@ -19,6 +20,10 @@ LISTED_RUNS = 12
 MAIN_PACKAGES = (
     *("device", "gpu", "python", "torch", "paddle", "paddlepaddle", "paddlepaddle-gpu", "jax", "tensorflow"),
     *("paddlenlp", "paddleformers", "transformers", "accelerate", "lightning", "deepspeed"),
+    *(
+        "torchtitan",
+        "trl",
+    ),
 )
 # Most kinds of finding are plain enough to head a run's line. These are not.
 PLAINER_NAMES = {
@@ -99,7 +104,11 @@ def coverage(result: Result) -> list[str]:
 def _trainer(run: RunResult) -> tuple[str, ...]:
     stated = run.environment
     if not {"paddlepaddle", "paddle_path"} <= stated.keys():
-        stated = {name: value for name, value in stated.items() if name != "python_path" and value != NO_GPU}
+        stated = {
+            name: value
+            for name, value in stated.items()
+            if name not in ("python_path", LOSS_SOURCE) and value != NO_GPU
+        }
         # The probe names every package that the trainer imported.
         shown = [name for name in stated if len(stated) <= SHOWN_ROWS or name in MAIN_PACKAGES]
         others = [f"{len(stated) - len(shown)} other packages"] if len(shown) < len(stated) else []

@@ -1,6 +1,5 @@
 """Describe a run from its logs, for when no suite does."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from accuracy.errors import LogError
+from accuracy.launch.printed import VALIDATION
 from accuracy.parsing.log import Log, Options
 from accuracy.parsing.notices import is_placeholder
 from accuracy.runs.sources import Source
@@ -25,8 +25,6 @@ PROBE_LIMITS = LIMITS | {
     "input_count": {"atol": 0},
     "input_checksum": {"atol": 1e-4},
 }
-# Of the columns that a trainer prints beside the probe's, these are checked. Others may be times, or one rank's own.
-VALIDATION = re.compile(r"(val|valid|validation|eval|test|ema)_?(loss|acc|accuracy|ppl|perplexity|bpb)")
 
 
 def lone_run(name: str, keys: dict[str, Any], task: str | None = None) -> Run:
@@ -63,6 +61,7 @@ def probed_outline(source: Source) -> dict[str, Any]:
         # An overflow leaves this one without a value, and only `grad_norm` is forgiven for that.
         logged = [name for name in logged if name != "clipped_grad_norm"]
     keys["limits"] = {name: PROBE_LIMITS[name] for name in logged}
+    # The trainer's other columns may be times, or one rank's own.
     for name in filter(VALIDATION.fullmatch, first.rows.columns):
         # Two good runs may round one unit of the last printed place apart.
         unit = first.resolution[name].unit(first.rows[name].dropna()).max(initial=0)

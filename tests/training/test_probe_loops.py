@@ -19,6 +19,7 @@ KNOWN = [
     *("scheduled", "clipped", "clipped_by_hand", "evaluated", "warmed_up", "partly_frozen", "bfloat16", "compiled"),
     *(
         "two_optimizers",
+        "contained",
         "accumulated",
         "with_closure",
         "loss_scaled",

@@ -122,6 +122,29 @@ def two_optimizers():
     return run.train(after_update=torch.optim.SparseAdam(run.model[0].parameters(), 0.1).step)
 
 
+class Container(torch.optim.Optimizer):
+    """Like torchtitan's, it has all the parameters, and leaves the rate and the state to the optimizer inside."""
+
+    def __init__(self, inner):
+        super().__init__(inner.param_groups[0]["params"], {})
+        self.inner = inner
+
+    def step(self):
+        self.inner.step()
+
+
+@loop
+def contained():
+    run = Loop()
+    container = Container(run.optimizer)
+    for _ in range(STEPS):
+        run.model.zero_grad()
+        (loss := run.loss()).backward()
+        run.note(loss)
+        container.step()
+    return run
+
+
 @loop
 def accumulated():
     run = Loop()
