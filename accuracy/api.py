@@ -1,4 +1,4 @@
-"""The Python interface. docs/compare.md describes it; every other module is internal."""
+"""The Python interface. docs/guides/noise.md describes it; every other module is internal."""
 
 import os
 import warnings

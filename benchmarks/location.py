@@ -1,4 +1,4 @@
-"""How often does the search name the module and phase of a planted bug? docs/probe.md has the results.
+"""How often does the search name the module and phase of a planted bug? docs/evaluation.md has the results.
 
     python benchmarks/location.py gpt llama
     python benchmarks/location.py pytorch pytorch-bf16 --torch-python .venv-torch/bin/python

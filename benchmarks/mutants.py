@@ -5,7 +5,8 @@
     python benchmarks/mutants.py --seed 1 --no-launch     report what is known so far
     python benchmarks/mutants.py @FILE                    take further arguments from this file, one a line
 
-Stop it at any time: the same command goes on from there. It exits 1 if the target is missed. See docs/mutants.md.
+Stop it at any time: the same command goes on from there. It exits 1 if the target is missed.
+docs/evaluation.md has the result.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""What does the probe add to a step of a PyTorch GPT with 10M parameters? docs/probe.md has the results.
+"""What does the probe add to a step of a PyTorch GPT with 10M parameters? docs/evaluation.md has the results.
 
     .venv-torch/bin/python benchmarks/probe_cost.py [metrics|fingerprints] [SAMPLES]
 

@@ -8,7 +8,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 if [[ $# == 0 || $1 == -* || $1 == cpu ]]; then
   echo "usage: scripts/first_truth.sh INDEX|WHEEL [ARGUMENT...]" >&2
-  echo "Name the package index or the wheel of paddlepaddle-gpu for your CUDA version. See docs/gpu.md." >&2
+  echo "Name the package index or the wheel of paddlepaddle-gpu for your CUDA version. See docs/guides/gpu.md." >&2
   exit 2
 fi
 bash "$root/scripts/setup.sh" --paddle "$1" || exit 3

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The flags of each recipe but the core one. A run names them as `$llama`, and run.sh looks them up here.
-# suite.yaml has each recipe's limits, and docs/runs.md says why the settings are as they are.
+# suite.yaml has each recipe's limits, and docs/built-in/recipes.md says why the settings are as they are.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # Without decay, only a gradient can move the mixing weights.
@@ -64,7 +64,7 @@ bfloat16=("${amp_llama[@]}" --amp_level O2 --amp_dtype bfloat16 --emulate_amp tr
 float16=("${amp_llama[@]}" --amp_level O2 --emulate_amp true --incr_every_n_steps 4 --scale_loss 1024 --overflow_steps 6)
 
 # The load-balancing loss of Mixtral and Qwen2-MoE depends on which rows meet in a micro-batch, so it is 4 in all runs.
-# Under these corrections, each family meets its mathematics. docs/defects.md explains them.
+# Under these corrections, each family meets its mathematics. docs/built-in/defects.md explains them.
 moe=("${small[@]}" --padded_rows true --intermediate_size 128)
 mixtral=(
   "${moe[@]}" --model_type mixtral --micro_batch_size 4 --intermediate_size 32 --grad_clip 2.0

@@ -1,4 +1,4 @@
-# The built-in suite. docs/suite.md describes the keys, and docs/runs.md the runs and the choice of limits.
+# The built-in suite. docs/reference/suite-keys.md describes the keys, and docs/built-in/guards.md the runs.
 schema: 1
 groundtruth: ../groundtruth
 scripts: .
@@ -182,7 +182,7 @@ recipes:
   embedding: {reference: acc_embedding_data, steps: 0, facts: [data_digest]}
   tuner: {reference: acc_tuner_plan, steps: 0, facts: [meshes, cost, plan.*]}
 
-  # docs/experts.md and docs/amp.md explain these.
+  # docs/built-in/recipes.md explains these.
   mixtral:
     <<: *training
     reference: acc_mixtral_single
@@ -249,7 +249,7 @@ recipes:
     reference: acc_full_amp_single
     limits: {<<: *limits, loss: {atol: 8e-4}, grad_norm: {rtol: 1.5e-3}}
 
-# What each rank must log to prove its mode. docs/runs.md explains the facts.
+# What each rank must log to prove its mode.
 fact_sets:
   dygraph:
     program_ops: {equals: 0}

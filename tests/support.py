@@ -14,7 +14,6 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CORPUS = ROOT.parent / "shared" / "corpus"
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of public logs is not beside this clone")
 HOSTILE = "<b>[red]]]> ``` <script>document.title='x'</script> ![a](//a.invalid)"
@@ -173,10 +172,6 @@ def commit_all(message):
 def start_check(*args):
     command = [sys.executable, "-m", "accuracy.check", *map(str, args)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
-
-
-def code_blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def probed_rows(folder, rank=0):

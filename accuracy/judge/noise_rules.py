@@ -4,7 +4,7 @@ Rounding noise is ragged: its sign and size change from step to step, so it aver
 mathematics leaves a gap that lasts, or one step far out of line. From one pair, the raggedness of the gap is the
 measure of the noise. From repeats of the expected run, their spread is.
 
-Every size here is relative to the expected value. docs/noise.md says how the constants were chosen.
+Every size here is relative to the expected value. docs/evaluation.md says how the constants were chosen.
 """
 
 from dataclasses import dataclass, replace

@@ -1,7 +1,7 @@
 """Find the first tensor that is further off than noise explains.
 
 Noise grows gradually, through the layers and from step to step, and a bug is a jump. So a tensor's noise is the largest
-distance that has been accepted so far in its phase or in one that feeds it, and at least what docs/probe.md measures
+distance that has been accepted so far in its phase or in one that feeds it, and at least what was measured
 between clean runs.
 """
 

@@ -18,7 +18,7 @@ STDIN = Path("-")
 MIB = 2**20
 BLOCK_BYTES = MIB
 
-# Each limit is far above real use. docs/log-formats.md lists them.
+# Each limit is far above real use. docs/reference/log-formats.md lists them.
 MAX_LINE_BYTES = 16 * MIB
 # A longer line is left out and reported, because reading a line's fields costs about a microsecond a byte.
 MAX_ROW_BYTES = 64 * 1024

@@ -14,7 +14,7 @@ from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
-SHOWN_ROWS = 8
+SHOWN_ROWS, SHOWN_TASKS = 8, 4
 # With more runs than this, a report counts those that passed, task by task.
 LISTED_RUNS = 12
 MAIN_PACKAGES = (
@@ -93,7 +93,10 @@ def coverage(result: Result) -> list[str]:
     lines = [line for block in blocks for line in block] or ["The logs do not say which device or framework trained."]
     left_out = {"Not run": result.tasks_not_run, "Partly run": result.tasks_partly_run, "Skipped": result.skipped}
     for label, names in left_out.items():
-        lines += wrap(f"{label}: {', '.join(names)}") if names else []
+        # What --skip left out was chosen by someone, and is always named in full.
+        shown = names if label == "Skipped" else names[:SHOWN_TASKS]
+        more = f" and {len(names) - len(shown)} more tasks" if len(shown) < len(names) else ""
+        lines += wrap(f"{label}: {', '.join(shown)}{more}") if names else []
     if result.seed:
         lines += wrap(f"Further runs were explored with --seed {result.seed}")
     if result.shard:
@@ -197,7 +200,9 @@ def lead(run: RunResult) -> Iterator[str]:
         yield f"Likely stage: {run.stage.value if run.stage else 'unknown'}. {run.evidence}"
     if run.cause is None and (sentence := _scope_sentence(run)):
         yield sentence
-    if run.since and run.recorded and not run.changes and run.verdict is Verdict.REGRESSION:
+    # `changes` is of the first rank, and another rank's digest may have changed.
+    has_changes = run.changes or any(finding.kind is Kind.FACT_CHANGED for finding in run.findings)
+    if run.since and run.recorded and not has_changes and run.verdict is Verdict.REGRESSION:
         *others, last = run.recorded
         kinds = f"{', '.join(others)} or {last}" if others else last
         yield f"No recorded {kinds} changed since {run.since}."

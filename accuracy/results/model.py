@@ -1,4 +1,4 @@
-"""result.json, as it is written and read. docs/formats.md describes each key."""
+"""result.json, as it is written and read. docs/reference/file-formats.md describes each key."""
 
 import datetime
 from enum import Enum

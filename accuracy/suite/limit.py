@@ -26,8 +26,8 @@ PRECISION_VALUE = re.compile(rf"(?:\w+\.)?(?:{NUMBER_FORMAT})(?:-\w+)?", re.IGNO
 class Bound(Model):
     """A value passes within `atol + rtol * |expected|`."""
 
-    atol: float = Field(default=0.0, ge=0)
-    rtol: float = Field(default=0.0, ge=0)
+    atol: float = Field(default=0.0, ge=0, description="The absolute part of the limit.")
+    rtol: float = Field(default=0.0, ge=0, description="The relative part of the limit.")
 
     def __str__(self) -> str:
         parts = [f"{self.atol:g}"] if self.atol else []
@@ -36,10 +36,18 @@ class Bound(Model):
 
 
 class Limit(Bound):
-    float32_steps: int = Field(default=0, ge=0, description="Or within this many float32 values, if that is more")
-    from_step: dict[Annotated[int, Field(ge=0)], Bound] = Field(default={}, description="Other bounds for later steps")
+    """A value passes within `atol + rtol * |expected|`."""
+
+    float32_steps: int = Field(
+        default=0, ge=0, description="A value also passes within this many neighbouring float32 values."
+    )
+    from_step: dict[Annotated[int, Field(ge=0)], Bound] = Field(
+        default={}, description="Other bounds for later steps, as in `{100: {atol: 1e-3}}`."
+    )
     noise: bool = Field(
-        default=False, description="Judge the whole curve by its noise, in place of any bound", exclude_if=operator.not_
+        default=False,
+        description="The whole curve is judged by its noise, with no bound. `loss: noise` is short for this.",
+        exclude_if=operator.not_,
     )
 
     @model_validator(mode="after")
@@ -142,11 +150,17 @@ class Calibration(Model):
     reason: str
     date: datetime.date
     samples: int
-    against: Literal["reference"] | None = Field(default=None, description="These are a run's `reference_limits`")
-    flags: list[str] = Field(default=[], description="It holds only for launches that have these flags after --")
-    precision: list[str] | None = Field(default=None, description="And exactly these settings of the precision")
+    against: Literal["reference"] | None = Field(
+        default=None, description="Set if these limits hold a run to its reference."
+    )
+    flags: list[str] = Field(default=[], description="It holds only for launches that have these flags after `--`.")
+    precision: list[str] | None = Field(
+        default=None, description="It holds only for launches with exactly these settings of the precision."
+    )
     limits: dict[str, Limit]
-    replaces: dict[str, Limit] = Field(default={}, description="The suite's limits then. One that has changed wins")
+    replaces: dict[str, Limit] = Field(
+        default={}, description="The suite's limits at that time. One that has been changed since wins."
+    )
 
     def holds_for(self, flags: Sequence[str], precision: Sequence[str]) -> bool:
         return set(self.flags) <= set(flags) and self.precision in (None, precision)

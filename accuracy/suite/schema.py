@@ -112,7 +112,7 @@ class KnownDefect(Model):
         default=None, ge=0, description="The largest difference of the loss. It must hold within a tenth."
     )
     sizes: dict[str, Annotated[float, Field(ge=0)]] = Field(
-        default={}, description="The same for each other metric that the defect moves."
+        default={}, description="The largest difference of each other metric that the defect moves."
     )
     error: str | None = Field(default=None, min_length=1, description="For a crash: words from its error message.")
 
@@ -186,7 +186,9 @@ class Settings(Model):
     read: Reading = Field(
         default=Reading(), description="How to read the logs, if they are not understood as they are."
     )
-    probe: bool = Field(default=False, description="With `true`, the probe supplies the metrics.")
+    probe: bool = Field(
+        default=False, description="With `true`, the probe supplies the metrics and checks the run's health."
+    )
     stop: bool = Field(default=False, description="With `probe`: the trainer is stopped after the last of `steps`.")
     accept: list[str] = Field(
         default=[], description="Health checks that this run may fail, as `no_gradient` or `no_gradient:pooler.*`."
@@ -194,7 +196,10 @@ class Settings(Model):
     cpu_stand_ins: bool = Field(
         default=False, description="With `true`, a Paddle trainer gets the stand-ins that run fleet's modes on a CPU."
     )
-    fingerprints: bool | None = Field(default=None, description="`update` stores them. Default: as `probe`")
+    fingerprints: bool | None = Field(
+        default=None,
+        description="With `true`, `update` stores the reference's fingerprints for `--locate`. By default, as `probe`.",
+    )
     timeout: Seconds = Field(default=3600.0, description="The run is stopped after this many seconds.")
     stall_timeout: Seconds = Field(default=600.0, description="The run is stopped after this many seconds of silence.")
     queue_timeout: Seconds | None = Field(
@@ -224,7 +229,9 @@ class RunSpec(Settings, Checked):
     """One launch, with one or more ranks."""
 
     command: list[Text] | None = Field(
-        default=None, min_length=1, description="The program and its arguments, as a list. No shell reads it."
+        default=None,
+        min_length=1,
+        description="The program and its arguments. No shell reads it. `--python` replaces a leading `python`.",
     )
     script: Text | None = Field(default=None, description="In place of `command`: a file that is started with bash.")
     args: list[Text] = Field(default=[], description="Further arguments for the command or script.")
@@ -256,7 +263,10 @@ class RunSpec(Settings, Checked):
     )
     rank_limit: Limit = Field(default=Limit(), description="The limit between ranks that should log the same loss.")
     facts: dict[str, FactRule] = Field(default={}, description="A rule for each fact that the ranks must log.")
-    proves: list[Name] = Field(default=[], description="Entries of `fact_sets`, whose rules the run must meet too.")
+    proves: list[Name] = Field(
+        default=[],
+        description="Entries of `fact_sets`. A later one overrides an earlier one, and `facts` overrides them all.",
+    )
     known_defect: KnownDefect | None = Field(default=None, description="How the run is known to fail.")
 
     @property

@@ -1,4 +1,4 @@
-"""A truth, and its file as it is written. docs/formats.md describes each key."""
+"""A truth, and its file as it is written. docs/reference/file-formats.md describes each key."""
 
 import datetime
 import re

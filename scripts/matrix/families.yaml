@@ -1,4 +1,4 @@
-# Each model family against each relation that it offers. docs/families.md explains the relations, and
+# Each model family against each relation that it offers. docs/built-in/guards.md explains the relations, and
 # accuracy/workloads/models/records.py has the families.
 about: Every model family against its truth, its formulas, and itself under each option and layout
 script: run.sh
@@ -97,7 +97,7 @@ never:
   - family: deepseek_v3-mtp
     relation: [truth, mathematics, inputs, generation, fused, sp, tp_checkpoints, tp_random, pp, tp_pp]
 
-# docs/defects.md has an entry for each known defect. Those that spoil a whole cell are here. Those that spoil one
+# docs/built-in/defects.md has an entry for each known defect. Those that spoil a whole cell are here. Those that spoil one
 # case of a cell are under `runs`, and the family's record keeps that case out of the cell.
 overrides:
   - where: {family: [llama, gpt, qwen, qwen2, chatglm_v2], relation: tp_random}

@@ -1,4 +1,4 @@
-# docs/families.md explains these relations. They log the facts of families.yaml, and have its limits.
+# docs/built-in/guards.md explains these relations. They log the facts of families.yaml, and have its limits.
 about: Adapters and preference losses against their formulas, on one card and under tensor parallel
 script: run.sh
 args: [relations, --folder, $scratch]

@@ -258,7 +258,7 @@ overrides:
   - where: {layout: [stage2, dp_stage2, tp_stage2], precision: float16, optimizer: [plain, groups]}
     args: [--corrections, stage2_mixed_types]
 
-  # docs/defects.md explains these.
+  # docs/built-in/defects.md explains these.
   - where: {layout: tp_synced, weights: frozen}
     known_defect:
       reason: the overlapped linear layer of tensor parallel crashes on a frozen weight

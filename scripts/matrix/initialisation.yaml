@@ -15,7 +15,7 @@ options:
   layout:
     single:
       args: [--families, "irregular,gpt,llama,qwen,qwen2,qwen2_moe,mistral,mixtral,gemma,deepseek_v2,bloom,opt"]
-    # Mistral, QWen, DeepSeek and OPT are left out: see `equal_halves` and `initial_spread` in docs/defects.md.
+    # Mistral, QWen, DeepSeek and OPT are left out: see `equal_halves` and `initial_spread` in docs/built-in/defects.md.
     tp:
       args: [
         --mp_degree, 2,

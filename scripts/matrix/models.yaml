@@ -158,7 +158,7 @@ runs:
     args: [--accumulate_steps, 3]
     facts: {micro_batches: {equals: 3}}
 
-  # docs/defects.md explains these.
+  # docs/built-in/defects.md explains these.
   acc_defect_recompute_full: {options: {recompute: full}}
   acc_defect_pipeline_tied_norm:
     options: {layout: pp, accumulate: twice}

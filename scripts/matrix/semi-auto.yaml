@@ -52,7 +52,7 @@ options:
     twice: {args: [--accumulate_steps, 2], facts: {micro_batches: {equals: 2}}}
 
 never:
-  # Our static trainer has none of these yet. docs/runs.md lists what that leaves unguarded.
+  # Our static trainer has none of these yet. docs/built-in/guards.md lists what that leaves unguarded.
   - {graph: static, layout: single}
   - {graph: static, layout: dp_tp}
   - {graph: static, precision: scaled}

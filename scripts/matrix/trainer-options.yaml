@@ -1,4 +1,4 @@
-# docs/trainer.md explains the options, and lists the fields of TrainingArguments that are left out.
+# docs/built-in/guards.md explains the options, and lists the fields of TrainingArguments that are left out.
 about: Every pair of the Trainer's options, against one card
 script: run.sh
 # An epoch has 3 steps. So a checkpoint after step 4 lies inside the second, and step 7 starts the third.

@@ -30,6 +30,6 @@ def test_fine_tuning_has_the_limits_of_the_families():
 
 
 def test_the_page_of_defects_names_every_named_run():
-    page = (ROOT / "docs" / "defects.md").read_text()
+    page = (ROOT / "docs" / "built-in" / "defects.md").read_text()
     names = [run.name.removeprefix("acc_defect_") for run in DEFECT_RUNS if run.name.startswith("acc_defect_")]
     assert [name for name in names if f"`{name}`" not in page] == []

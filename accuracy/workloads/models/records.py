@@ -1,4 +1,4 @@
-"""One record for each model family of PaddleNLP. To add a family, see docs/families.md.
+"""One record for each model family of PaddleNLP. To add a family, see CONTRIBUTING.md.
 
 The settings are chosen so that a bug shows in a small model. With the usual rotary base of 10,000, most pairs of a
 head would hardly turn in a short row, and the usual epsilon of a norm would vanish beside the variance.
@@ -28,7 +28,7 @@ class Record:
     lacks: Sequence[str] = ()
     # Cases that fail for a known defect. Each has a marked run of its own, so that the other cases still count.
     fails: Sequence[str] = ()
-    # The fixes under which the relations run. docs/defects.md explains them.
+    # The fixes under which the relations run. docs/built-in/defects.md explains them.
     corrections: Sequence[str] = ()
     # Whether the model itself compares each position with the label of the next.
     shifts_labels: bool = False

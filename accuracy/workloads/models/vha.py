@@ -1,4 +1,10 @@
-"""The GPT with Virtual Head Attention, in plain Paddle. docs/runs.md gives the maths."""
+"""The GPT with Virtual Head Attention, in plain Paddle.
+
+VHA, from PaddleFleet, projects a few narrow queries and widens them with one small matrix P for each key/value group
+(premix). After grouped-query attention the heads exchange a low-rank correction, `y = (I + V U^T) o` (postmix). P
+starts semi-orthogonal, U small and V at zero. The recipe has no weight decay, which would move them by itself.
+This was not compared with a running PaddleFleet, which needs a GPU.
+"""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Hold one model family to one relation: two routes that must agree, or a formula. docs/families.md lists them."""
+"""Hold one model family to one relation: two routes that must agree, or a formula."""
 
 import argparse
 from collections.abc import Callable, Sequence

@@ -70,7 +70,7 @@ def census(trial: Trial) -> None:
     unguarded = ", ".join(sorted(found - guarded - set(NOT_DECODERS)))
     log.values("fact", {"unguarded_families": unguarded or "none"})
     if unguarded:
-        log.values("fact", {"note.census": f"No run guards {unguarded}. docs/families.md says how to add a family."})
+        log.values("fact", {"note.census": f"No run guards {unguarded}. CONTRIBUTING.md says how to add a family."})
 
 
 def formulas_and_gradients(trial: Trial) -> None:

@@ -339,7 +339,7 @@ runs:
     script: acc_resume_dygraph_to_static.sh
     facts: {<<: *resumed, resumed_program_ops: *static}
 
-  # docs/defects.md explains these five.
+  # docs/built-in/defects.md explains these five.
   acc_defect_pipeline_tied_norm:
     <<: *pp_run
     script: acc_defect_pipeline_tied_norm.sh
