@@ -73,7 +73,7 @@ def _commands() -> Iterator[str]:
 
 def _spelling(action: argparse.Action) -> str:
     value = action.metavar or "|".join(action.choices or [])
-    return "`" + " ".join(filter(None, [*action.option_strings, str(value)])).replace("|", " or ") + "`"
+    return "`" + " ".join(filter(None, [*action.option_strings, str(value)])).replace("|", "/") + "`"
 
 
 def _suite_keys() -> Iterator[str]:

@@ -161,7 +161,7 @@ def _init(parser: Parser) -> None:
     add("--steps", type=_count, metavar="N", help="it logs steps 1 to N; do not run it, or with --probe stop it there")
     add("--builtin", action="store_true", help="copy out the built-in suite, with its scripts and truth")
     add("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
-    about = "take the metrics from inside a PyTorch or Paddle trainer, which then need print nothing"
+    about = "take the metrics from inside a PyTorch or Paddle trainer, which then needs no logging"
     parser.add_argument("--probe", action="store_true", help=about)
     about = "the files that it logs to, one for each rank (default: its output, or else a log that it is seen to write)"
     parser.add_argument("--logs", dest="globs", action="append", default=[], metavar="GLOB", help=about)
@@ -170,16 +170,18 @@ def _init(parser: Parser) -> None:
 
 
 def _faults(parser: Parser) -> None:
-    """Plant one bug at a time in a real training run, and show that the gate catches it."""
+    """Plant one bug at a time in a real training run, and show that a check catches it."""
     add = parser.add_argument
-    add("--fault", action="append", default=[], metavar="NAME", help="only this fault or control; may be repeated")
-    add("--list", action="store_true", help="name the faults and controls, and launch nothing")
+    add(
+        "--fault", action="append", default=[], metavar="NAME", help="only this bug or harmless change; may be repeated"
+    )
+    add("--list", action="store_true", help="name the planted bugs and the harmless changes, and launch nothing")
     add("--no-locate", dest="locate", action="store_false", help="do not search for the first wrong tensors")
-    add("--gate-2021", action="store_true", help="also try each fault on the gate of 2021; takes twice as long")
+    add("--gate-2021", action="store_true", help="also judge each bug by the rule of PaddleNLP's test of 2021")
     _add_suite_option(parser)
     _add_launch_options(parser)
     _add_output_options(parser, ["json"])
-    parser.epilog = "Exit codes: 0 all caught and all controls pass, 1 not so, 2 usage, 3 a trial gave no answer."
+    parser.epilog = "Exit codes: 0 as expected, 1 a missed bug or a false alarm, 2 usage, 3 a trial gave no answer."
 
 
 def _calibrate(parser: Parser) -> None:
@@ -261,7 +263,7 @@ def _add_keep_option(parser: Parser) -> None:
 
 
 def _add_segments_option(parser: Parser) -> None:
-    about = "which launch to judge in a log with several"
+    about = "which launch to judge in a log with several; stitch judges every row"
     parser.add_argument("--segments", type=_segments, metavar="last|N|stitch", help=about)
 
 

@@ -70,8 +70,8 @@ Steps = Annotated[
     | Annotated[StepRange, Tag("<range>")]
     | Annotated[list[Annotated[int, Field(ge=0, lt=2**53)]], Tag("<list>")],
     Discriminator(_form_of_steps),
-    Field(description="The steps that must be logged: `30` for 1 to 30, `{first: 0, last: 90, every: 10}`, or a list."),
 ]
+ABOUT_STEPS = "Exactly these steps must be logged: `30` for 1 to 30, `{first: 0, last: 90, every: 10}`, or a list."
 
 
 def step_numbers(steps: int | StepRange | list[int]) -> Sequence[int]:
@@ -151,7 +151,7 @@ class RecipeSpec(Checked):
     """One model, data and optimizer set-up. Its runs share a truth."""
 
     reference: RunName = Field(description="The run that the truth is recorded from.")
-    steps: Steps
+    steps: Steps = Field(description=ABOUT_STEPS)
     facts: list[str] = Field(
         default=[], description="The facts that the truth records, and every rank must repeat. `*` matches any text."
     )
@@ -171,7 +171,7 @@ class Reading(Model):
 
 
 class Settings(Model):
-    """How a run is launched. `defaults` gives these keys to every run that does not set them itself."""
+    """These keys of a run say how it is launched. `defaults` gives them to every run that does not set them."""
 
     env: dict[str, Text] = Field(default={}, description="Variables that are added to the environment.")
     cwd: Text | None = Field(
@@ -226,7 +226,7 @@ class Settings(Model):
 
 
 class RunSpec(Settings, Checked):
-    """One launch, with one or more ranks."""
+    """One launch, with one or more ranks. With `steps: 0` and `facts`, it checks itself and needs no truth."""
 
     command: list[Text] | None = Field(
         default=None,
@@ -239,7 +239,7 @@ class RunSpec(Settings, Checked):
         default=None, description="The run whose truth, steps and limits this one shares."
     )
     recipe: Name | None = Field(default=None, description="In place of `reference`: an entry of `recipes`.")
-    steps: Steps | None = None
+    steps: Steps | None = Field(default=None, description=ABOUT_STEPS)
     recorded_facts: list[str] = Field(
         default=[], description="For a reference with no `recipe`: as a recipe's `facts`."
     )
@@ -251,7 +251,7 @@ class RunSpec(Settings, Checked):
     )
     ranks: int = Field(default=1, ge=1, le=2**16, description="The number of ranks.")
     reports: list[Count] | None = Field(
-        default=None, min_length=1, description="The ranks that log the metrics. By default, all of them."
+        default=None, min_length=1, description="The ranks that log the metrics. By default, all."
     )
     combine: Literal["equal", "mean", "one"] = Field(
         default="equal",
@@ -261,7 +261,10 @@ class RunSpec(Settings, Checked):
     shards: list[Count] | None = Field(
         default=None, description="The data shard of each reporting rank. With `combine: mean`, each has its own."
     )
-    rank_limit: Limit = Field(default=Limit(), description="The limit between ranks that should log the same loss.")
+    rank_limit: Limit = Field(
+        default=Limit(),
+        description="The limit between ranks that should log the same loss. By default, they must be equal.",
+    )
     facts: dict[str, FactRule] = Field(default={}, description="A rule for each fact that the ranks must log.")
     proves: list[Name] = Field(
         default=[],
@@ -368,7 +371,7 @@ class SuiteSpec(Model):
     )
     defaults: Settings = Field(default=Settings(), description="How runs are launched, unless they say otherwise.")
     recipes: dict[Name, RecipeSpec] = Field(
-        default={}, description="Set-ups whose runs share a truth. A run that names none and no reference is its own."
+        default={}, description="Set-ups whose runs share a truth. A run that names no recipe or reference has its own."
     )
     fact_sets: dict[Name, dict[str, FactRule]] = Field(default={}, description="Rules that runs name in `proves`.")
     scripts: Text | None = Field(
