@@ -39,4 +39,5 @@ nav:
       - built-in/guards.md
       - built-in/recipes.md
       - built-in/defects.md
-  - Evaluation: evaluation.md
+  - Figures:
+      - evaluation.md
