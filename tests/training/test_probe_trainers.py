@@ -101,7 +101,10 @@ def test_the_trainer_of_paddlenlp_through_init(cli):
 def test_paddles_layouts_give_the_whole_models_metrics(cli, name, ranks):
     folder = probed(cli, ["bash", ROOT / "scripts" / "run.sh", f"acc_{name}", "--max_steps", "4"], 4, ranks)
     truth = yaml.safe_load((ROOT / "groundtruth" / "gpt.cpu.yaml").read_text())["steps"]
-    for metric in "loss", "lr", "grad_norm", "param_norm":
+    # The truth has the learning rate as the trainer prints it, with six digits.
+    rates = [float(f"{rate:.5e}") for rate in column(folder, "lr", ranks - 1)]
+    assert rates == [truth[step]["lr"] for step in range(1, 5)]
+    for metric in "loss", "grad_norm", "param_norm":
         assert column(folder, metric, ranks - 1) == pytest.approx(
             [truth[step][metric] for step in range(1, 5)], rel=1e-6
         )
