@@ -90,7 +90,7 @@ def _replicas_that_began_apart(recording: Recording) -> Failures:
                 [recording.series(side, name, measure) for side in (0, rank)]
                 for measure in ("gradient", "old_checksum")
             )
-            if gradients[0].max() > 0 and np.array_equal(*gradients) and starts[0][0] != starts[1][0]:
+            if gradients[0].max() > 0 and np.array_equal(gradients[0], gradients[1]) and starts[0][0] != starts[1][0]:
                 message = (
                     f"{name} began with other values on rank {rank} than on rank 0, though both get one gradient. "
                     "Seed the ranks alike before the model is built, or broadcast the weights"

@@ -37,7 +37,9 @@ def read_printed(paths: Sequence[Path], steps: Sequence[int], options: Options) 
         log = _read(path, options)
         # The probe counts from 1.
         offset = int(log is not None and log.rows["step"].min() == 0)
-        columns = {name: _column(log, name, log.rows["step"] + offset, steps) for name in log.printed} if log else {}
+        columns = {}
+        if log:
+            columns = {name: _column(log, name, log.rows["step"] + offset, steps) for name in log.printed.columns}
         # A validation loss often has lines of its own, which the parser takes for no training rows.
         spellings = {found[0] for found in VALIDATION.finditer(path.read_text(options.encoding or "utf-8", "replace"))}
         for spelling in sorted(spellings):

@@ -92,7 +92,7 @@ class RankRecords:
         return np.asarray(self.measures["present"].argmax(axis=0))
 
     def at_start(self, measure: str) -> NDArray[np.float64]:
-        return self.measures[measure][self.first_rows, np.arange(len(self.columns))]
+        return np.asarray(self.measures[measure][self.first_rows, np.arange(len(self.columns))])
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:

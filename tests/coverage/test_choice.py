@@ -54,9 +54,6 @@ def test_a_line_with_no_run_gets_a_message_and_the_runs_that_come_closest(choose
     assert "does not know other.py" in choose("other.py").notices[0]
 
 
-@pytest.mark.xfail(
-    not (BUILT_IN.parents[1] / "groundtruth" / MAP_FILE).exists(), reason="the map is yet to be recorded"
-)
 def test_the_shipped_map_has_every_built_in_run_and_is_small():
     suite = load_suite(BUILT_IN)
     missing = suite.named(suite.all_tasks).keys() - read_map(suite.groundtruth).seconds.keys()

@@ -20,6 +20,8 @@ def matrix(tmp_path_factory):
     (root / "tmp").mkdir()
     hostile = {"TOKEN": secret, "CUDA_VISIBLE_DEVICES": "0", "PADDLE_NPROC_PER_NODE": "3", "TMPDIR": str(root / "tmp")}
     command = [ROOT / "scripts" / "nightly.sh", "--all", "--log-root", "logs"]
+    # By itself the night explores other runs every day, and the tests must not.
+    command += ["--explore", "4", "--seed", "1"]
     done = subprocess.run(command, cwd=root, env=os.environ | hostile, capture_output=True, text=True)
     logs = root / "logs" / "latest"
     outcome = Outcome(done.returncode, done.stdout, done.stderr, read_report(logs / "result.json"))
