@@ -1,6 +1,8 @@
 """Helpers that the tests share."""
 
+import functools
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,6 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 import yaml
+
+from accuracy.suite.load import BUILT_IN, load_suite
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -44,6 +48,22 @@ class Outcome:
 
     def kinds(self, name):
         return {finding["kind"] for finding in self.run(name)["findings"]}
+
+
+@functools.cache
+def trained_runs():
+    """The built-in runs that the tests train: all that have a name of their own, and every sixth of the others.
+
+    All of them would not fit into the 40 minutes that the tests may take. The nightly job trains them all, and so do
+    the tests if ACCURACY_ALL_RUNS is set.
+    """
+    suite = load_suite(BUILT_IN)
+    runs = suite.select(suite.all_tasks)
+    generated = [run for run in runs if "+" in run.name]
+    sample = generated[:: 1 if os.environ.get("ACCURACY_ALL_RUNS") else 6]
+    named = [run for run in runs if "+" not in run.name]
+    looked_into = suite.run("families+family=gpt+relation=generation")
+    return suite.with_references(suite.with_partners([*named, *sample, looked_into]))
 
 
 def read_report(path):

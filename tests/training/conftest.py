@@ -4,7 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import ROOT, Outcome, read_report
+from support import ROOT, Outcome, read_report, trained_runs
 
 
 def pytest_collection_modifyitems(items):
@@ -15,13 +15,11 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def matrix(tmp_path_factory):
-    """The main job with `--all`, in an environment that would mislead the launcher."""
+    """The main job on the built-in suite, in an environment that would mislead the launcher."""
     root, secret = tmp_path_factory.mktemp("matrix"), "never-upload-this"
     (root / "tmp").mkdir()
     hostile = {"TOKEN": secret, "CUDA_VISIBLE_DEVICES": "0", "PADDLE_NPROC_PER_NODE": "3", "TMPDIR": str(root / "tmp")}
-    command = [ROOT / "scripts" / "nightly.sh", "--all", "--log-root", "logs"]
-    # By itself the night explores other runs every day, and the tests must not.
-    command += ["--explore", "4", "--seed", "1"]
+    command = [ROOT / "scripts" / "nightly.sh", "--log-root", "logs", *(f"--task={run.name}" for run in trained_runs())]
     done = subprocess.run(command, cwd=root, env=os.environ | hostile, capture_output=True, text=True)
     logs = root / "logs" / "latest"
     outcome = Outcome(done.returncode, done.stdout, done.stderr, read_report(logs / "result.json"))

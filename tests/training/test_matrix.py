@@ -1,17 +1,15 @@
-"""Every task of `check --all`, for real, against the shipped truth."""
+"""The built-in suite, for real, against the shipped truth."""
 
 import math
 import re
 import shutil
 
 import pytest
-from support import CORE_RUNS, ROOT, read_report
+from support import CORE_RUNS, ROOT, read_report, trained_runs
 
 from accuracy.parsing.log import read_log
-from accuracy.suite.load import load_suite
 
-SUITE = load_suite()
-RUNS = SUITE.select(SUITE.all_tasks)
+RUNS = trained_runs()
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
@@ -22,7 +20,7 @@ def test_run(matrix, run):
 
 def test_the_night_passes_and_prints_its_corrections(matrix):
     assert matrix.outcome.code == 0, matrix.outcome.out
-    assert "Not run: gpt2" in matrix.outcome.out
+    assert "gpt2" in matrix.outcome.report["tasks_not_run"]
     applied = {name for run in matrix.outcome.report["runs"] for name in run["corrections"]}
     assert applied == {path.stem for path in ROOT.glob("accuracy/workloads/corrections/[a-z]*.py")}
     assert all(correction in matrix.outcome.out for correction in applied)
@@ -46,7 +44,7 @@ def test_the_recipe_can_show_bugs(matrix):
     assert table["lr"].tolist() == pytest.approx([*warm_up, *cosine, 3e-4, 3e-4], rel=1e-5)
 
 
-@pytest.mark.parametrize("name", [name for name, run in SUITE.runs.items() if "experts_held" in run.spec.facts])
+@pytest.mark.parametrize("name", [run.name for run in RUNS if "experts_held" in run.spec.facts])
 def test_rounding_decides_no_choice_of_an_expert(matrix, name):
     log = "".join(path.read_text() for path in (matrix.logs / name).glob("workerlog.*"))
     gaps = [float(gap) for gap in re.findall(r"narrowest_choice=([\d.e+-]+)", log)]
