@@ -14,7 +14,7 @@ from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
-SHOWN_ROWS, SHOWN_TASKS = 8, 4
+SHOWN_ROWS, SHOWN_TASKS, SHOWN_SKIPPED_RUNS = 8, 4, 40
 # With more runs than this, a report counts those that passed, task by task.
 LISTED_RUNS = 12
 MAIN_PACKAGES = (
@@ -93,9 +93,10 @@ def coverage(result: Result) -> list[str]:
     lines = [line for block in blocks for line in block] or ["The logs do not say which device or framework trained."]
     left_out = {"Not run": result.tasks_not_run, "Partly run": result.tasks_partly_run, "Skipped": result.skipped}
     for label, names in left_out.items():
-        # What --skip left out was chosen by someone, and is always named in full.
-        shown = names if label == "Skipped" else names[:SHOWN_TASKS]
-        more = f" and {len(names) - len(shown)} more tasks" if len(shown) < len(names) else ""
+        # What --skip left out was chosen by someone, so more of it is named. result.json has it all.
+        most, unit = (SHOWN_SKIPPED_RUNS, "runs") if label == "Skipped" else (SHOWN_TASKS, "tasks")
+        shown = names[:most]
+        more = f" and {len(names) - len(shown)} more {unit}" if len(shown) < len(names) else ""
         lines += wrap(f"{label}: {', '.join(shown)}{more}") if names else []
     if result.seed:
         lines += wrap(f"Further runs were explored with --seed {result.seed}")
