@@ -225,4 +225,4 @@ def test_every_built_in_curve_that_asks_for_fingerprints_has_small_ones():
     truths = [truth for truth in truths if suite.run(truth.reference).stores_fingerprints]
     assert len(truths) > 10
     assert [truth.recipe for truth in truths if len(truth.table.steps) and not load_fingerprints(folder, truth)] == []
-    assert max(path.stat().st_size for path in folder.glob("*.json.gz")) < 200_000
+    assert max(path.stat().st_size for path in folder.glob("*.fingerprints.json.gz")) < 200_000

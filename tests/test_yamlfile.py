@@ -1,9 +1,9 @@
 """Suite and truth files: mistakes are refused with file and line, and harmless variants read the same."""
 
-import shutil
+import re
 
 import pytest
-from support import DATA, ROOT, replace_in
+from support import DATA, replace_in
 
 from accuracy.errors import UsageError
 from accuracy.suite.load import load_suite
@@ -13,8 +13,10 @@ from accuracy.truth.store import load_truth
 @pytest.fixture
 def suite(tmp_path):
     """The first release's built-in suite, which no longer changes."""
-    path = shutil.copytree(ROOT / "scripts", tmp_path / "scripts") / "suite.yaml"
+    path = tmp_path / "suite.yaml"
     path.write_text((DATA / "formats" / "accuracy.yaml").read_text().replace("script: scripts/", "script: "))
+    for script in re.findall(r"script: ([\w.]+)", path.read_text()):
+        (tmp_path / script).touch()
     return path
 
 

@@ -48,6 +48,7 @@ options:
       proves: [dygraph, all_data, whole_model, resumed]
       facts: {resumed_program_ops: {min: 1}}
     static_dp:
+      rank_limit: {atol: 0}
       recipe: gpt
       args: [$recipe, --graph, static, --parallel_api, fleet, --dp_degree, 2]
       env: {FLAGS_enable_pir_api: 0}
@@ -56,6 +57,7 @@ options:
       proves: [static, half_data, whole_model]
       facts: {meta_optimizers: {equals: RawProgramOptimizer}}
     static_sharding:
+      rank_limit: {atol: 0}
       recipe: gpt
       args: [$recipe, --graph, static, --parallel_api, fleet, --sharding_degree, 2, --use_sharding]
       env: {FLAGS_enable_pir_api: 0}
@@ -212,6 +214,7 @@ options:
       proves: [dygraph, third_of_data, third_of_moments]
       facts: {optimizer_class: {equals: DygraphShardingOptimizerV2}}
     v2_without_main_grad:
+      rank_limit: {atol: 0}
       recipe: llama
       args: [$llama, --sharding_degree, 2, --use_sharding, --split_param]
       ranks: 2

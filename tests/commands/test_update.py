@@ -29,17 +29,20 @@ def test_an_update_records_the_reference_and_then_the_check_passes(night):
     after = yaml.safe_load(night.truth.read_text())
     assert (after["revision"], after["reason"]) == (2, "Why")
     assert after["steps"][7]["loss"] == pytest.approx(before["steps"][7]["loss"] - 0.2, abs=1e-9)
-    for kept in "limits", "facts", "flags", "environment", "commit":
+    # The suite has gained runs since this truth was recorded.
+    assert before["limits"].items() <= after["limits"].items()
+    for kept in "facts", "flags", "environment", "commit":
         assert after[kept] == before[kept]
     assert night.check().code == 0
 
 
 def test_a_diff_shows_one_line_a_step(night):
+    night.update()
     before = night.truth.read_text().splitlines()
     night.shift(0.1, steps=[5])
     night.update()
     changed = {line.split(":")[0] for line in night.truth.read_text().splitlines() if line not in before}
-    assert changed - {"date"} == {"revision", "reason", "  5"}
+    assert changed - {"date"} == {"revision", "  5"}
 
 
 def test_a_moved_first_step_gets_a_warning(night):

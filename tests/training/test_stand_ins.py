@@ -18,7 +18,7 @@ modules = [importlib.import_module(f"accuracy.workloads.{name}") for name in sys
 inspect.getsource = lambda target: "def rewritten(): ..."
 for module in modules:
     try:
-        module.install()
+        module.install(*[None for _ in inspect.signature(module.install).parameters])
     except RuntimeError as error:
         print(error)
 """
