@@ -143,7 +143,7 @@ def test_the_commands_of_a_page(cli, page, built_in_suite):
                 built_in_suite.named(getattr(parse(words), "tasks", []))
                 continue
             if "--failed" in words:
-                assert cli("check", "--task", "mp", "--timeout", "1e-6").code == 3
-                words += ["--timeout", "60"]
+                assert cli("check", "--task", "mp", "--platform", "one with no truth").code == 3
+                words += ["--platform", "cpu"]
             outcome = cli(*words)
             assert outcome.code == 0, (command, outcome.text)
