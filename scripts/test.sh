@@ -16,7 +16,8 @@ lint-imports
 # Two at a time. tests/conftest.py says which tests must share a process.
 pytest=(pytest --numprocesses=2 --dist=loadgroup)
 if [[ ${1:-} == --quick ]]; then
-  exec "${pytest[@]}" tests/suite tests/judge tests/results tests/parsing tests/test_yamlfile.py "${@:2}"
+  exec "${pytest[@]}" tests/{suite,results} tests/judge/test_{verdict,diagnosis_rules,noise_rules}.py \
+    tests/parsing/test_{log,profiles,records}.py "${@:2}"
 fi
 
 bash scripts/setup_torch.sh
