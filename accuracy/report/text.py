@@ -94,9 +94,9 @@ def coverage(result: Result) -> list[str]:
     left_out = {"Not run": result.tasks_not_run, "Partly run": result.tasks_partly_run, "Skipped": result.skipped}
     for label, names in left_out.items():
         # What --skip left out was chosen by someone, so more of it is named. result.json has it all.
-        most, unit = (SHOWN_SKIPPED_RUNS, "runs") if label == "Skipped" else (SHOWN_TASKS, "tasks")
+        most = SHOWN_SKIPPED_RUNS if label == "Skipped" else SHOWN_TASKS
         shown = names[:most]
-        more = f" and {len(names) - len(shown)} more {unit}" if len(shown) < len(names) else ""
+        more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
         lines += wrap(f"{label}: {', '.join(shown)}{more}") if names else []
     if result.seed:
         lines += wrap(f"Further runs were explored with --seed {result.seed}")
@@ -254,9 +254,9 @@ def short_notes(runs: Sequence[RunResult]) -> list[str]:
     ]
     if corrected := [run for run in runs if run.corrections]:
         names = ", ".join(sorted({name for run in corrected for name in run.corrections}))
-        said.append(f"{len(corrected)} runs train a framework with corrections of ours: {names}.")
+        said.append(f"Our corrections of the framework apply in {len(corrected)} of the runs: {names}.")
     if emulated := [run for run in runs if any(note.startswith("emulated") for note in run.notes)]:
-        said.append(f"{len(emulated)} runs train with something emulated, such as 16-bit arithmetic on a CPU.")
+        said.append(f"Something is emulated in {len(emulated)} of the runs, such as 16-bit arithmetic on a CPU.")
     if any(run.notes or run.known_defect for run in runs):
         said.append("The notes on each run, and the known defects, are in result.json and the other reports.")
     return [line for remark in said for line in wrap(remark)]
