@@ -1,6 +1,7 @@
 """Write and read result.json, and find the results of earlier commands."""
 
 import datetime
+import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -96,7 +97,10 @@ def read_results(roots: Sequence[Path]) -> tuple[list[Result], list[str]]:
 
 def last_check(root: Path) -> Result:
     """Return the newest check against the truth that has runs to repeat, whether or not it finished."""
-    checks = [check for folders in _by_log_root(root) for check in _newest_checks(folders) if not check.could_not_start]
+    checks: list[Result] = []
+    for folders in _by_log_root(root):
+        started = (check for check in _newest_checks(folders) if not check.could_not_start)
+        checks += itertools.islice(started, 1)
     if not checks:
         raise UsageError(
             f"no check against the ground truth has left a {RESULT_FILE} in {root}. "
@@ -113,7 +117,7 @@ def tonights_checks(root: Path) -> list[Result]:
     """
     tonight: list[Result] = []
     for folders in _by_log_root(root):
-        checks = _newest_checks(folders)
+        checks = list(_newest_checks(folders))
         trained_since: dict[str | None, set[str]] = {}
         for check in [check for check in checks if not check.partial] or checks[:1]:
             names = {run.name for run in check.runs}
@@ -134,25 +138,20 @@ def _by_log_root(root: Path) -> list[list[Path]]:
     return list(by_parent.values())
 
 
-def _newest_checks(folders: Sequence[Path]) -> list[Result]:
-    """Of one log root, return the checks against the truth since the newest night began, the newest first.
+def _newest_checks(folders: Sequence[Path]) -> Iterator[Result]:
+    """Of one log root, yield the checks against the truth since the newest night began, the newest first.
 
-    An older check never stands in for a damaged one, so that raises an error.
+    A damaged result among them raises an error, since it may be the one that failed.
     """
-    checks: list[Result] = []
+    newest_night = None
     for folder in reversed(folders):
-        nights = [check for check in checks if not check.partial and not check.could_not_start]
-        if nights and _stamp(nights[0].log_dir) - _stamp(folder) > datetime.timedelta(hours=NIGHT_HOURS):
-            break
-        try:
-            result = read_result(folder)
-        except DamagedResultError:
-            if checks:
-                continue
-            raise
+        if newest_night and _stamp(newest_night) - _stamp(folder) > datetime.timedelta(hours=NIGHT_HOURS):
+            return
+        result = read_result(folder)
         if result.command == "check" and result.answers_to_truth:
-            checks.append(result)
-    return checks
+            yield result
+            if newest_night is None and not result.partial and not result.could_not_start:
+                newest_night = folder
 
 
 def _stamp(folder: Path) -> datetime.datetime:

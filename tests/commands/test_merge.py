@@ -58,6 +58,9 @@ def test_every_machine_below_a_folder_counts(gate, cli, in_one_folder):
     for number, night in enumerate(sorted(Path("downloads").glob("*/2*")) if in_one_folder else []):
         night.rename(f"downloads/{night.name[:17]}-{number + 2}")
     assert cli("merge", "downloads").code == 1
+    failed = min(Path("downloads").glob("**/2*/result.json"))
+    failed.write_text(failed.read_text()[:100])
+    assert cli("merge", "downloads").code == 3
 
 
 def test_a_machines_later_check_replaces_only_the_runs_that_it_trained_again(gate, cli):
