@@ -60,9 +60,10 @@ def run(args: argparse.Namespace) -> int:
 def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
     """Return the result and the files that it belongs in."""
     _refuse_wrong_usage(args)
-    options = launch_options(args)
     if args.failed:
-        args, options = _repeat_failures(args, options)
+        args, options = _repeat_failures(args)
+    else:
+        options = launch_options(args)
     suite = suite_from(args)
     places = parse_places(args.touching, args.python)
     choice = touching_choice(args, suite, places)
@@ -172,7 +173,7 @@ def _train(
     return execute(jobs_in(workspace.folder, runs), launch, on_end, has_a_bad_step if fail_fast else None)
 
 
-def _repeat_failures(args: argparse.Namespace, options: LaunchOptions) -> tuple[argparse.Namespace, LaunchOptions]:
+def _repeat_failures(args: argparse.Namespace) -> tuple[argparse.Namespace, LaunchOptions]:
     """For `--failed`: select what failed in the last check, and launch and judge it as that check did.
 
     With another interpreter, build, flag or truth, a pass would say nothing about the failure.

@@ -14,15 +14,15 @@ import paddle
 import paddlenlp.version  # noqa: F401  The Trainer reads this, and expects the package to have imported it.
 from paddlenlp.trainer import PrinterCallback, Trainer, TrainerCallback, set_seed
 
-from accuracy.workloads import amp, corrections, device, log
+from accuracy.workloads import log
 from accuracy.workloads.data import Corpus
 from accuracy.workloads.errors import require
 from accuracy.workloads.flags import flags_from, parser
-from accuracy.workloads.models import family_of
 from accuracy.workloads.models.family import Family
 from accuracy.workloads.models.lora import LoRA
 from accuracy.workloads.paddlenlp_trainer import arguments, rows
 from accuracy.workloads.paddlenlp_trainer.watch import Watch, held_parameters
+from accuracy.workloads.pretrain import start_up
 from accuracy.workloads.weights import Weights, set_weights
 from accuracy.workloads.whole_model import WholeModel
 
@@ -38,13 +38,7 @@ def main(argv: Sequence[str]) -> None:
     args = _parse(argv)
     flags = flags_from(args)
     arguments.check(flags)
-    family = family_of(flags)
-    device.join(flags.mode.device, flags.mode.ranks)
-    log.values("flag", flags.logged())
-    for name, reason in flags.mode.idle_flags():
-        log.values("fact", {f"note.{name}": f"--{name} has no effect: {reason}"})
-    amp.prepare(flags)
-    corrections.apply(flags.mode.corrections)
+    family = start_up(flags)
 
     corpus = Corpus(flags.recipe, flags.shape.vocab_size)
     log.values("fact", corpus.facts())
