@@ -77,6 +77,7 @@ class _Loader(yaml.SafeLoader):
         vars(self).update({name: getattr(scanner, name) for name in ("check_event", "peek_event", "get_event")})
         self._depth = self._values = self._aliased = 0
         self._sizes: dict[int, int] = {}
+        self._flattened: set[int] = set()
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Count values as if aliases were written out, since a few lines of them can stand for billions."""
@@ -99,8 +100,11 @@ class _Loader(yaml.SafeLoader):
             self._sizes[id(node)] = self._values - before
         return node
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """PyYAML would let the last of two equal keys win silently."""
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """PyYAML would let the last of two equal keys win silently. Once `<<` is merged in, keys may well repeat."""
+        if id(node) in self._flattened:
+            return
+        self._flattened.add(id(node))
         first_lines: dict[object, int] = {}
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != "tag:yaml.org,2002:merge":
@@ -109,7 +113,7 @@ class _Loader(yaml.SafeLoader):
                     problem = f"the key {name!r} is already on line {first_lines[name]}; remove one"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 first_lines[name] = key.start_mark.line + 1
-        return super().construct_mapping(node, deep)
+        super().flatten_mapping(node)
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:

@@ -2,10 +2,10 @@
 schema: 1
 recipe: families+plain
 platform: cpu
-revision: 2
-reason: The shared rotary table is as long as a row
+revision: 3
+reason: Two more of the shared rotary embeddings
 date: 2026-12-31
-commit: 814a80b88d14-dirty
+commit: f98bfd6f50bb-dirty
 reference: families+plain
 environment:
   device: cpu
@@ -32,6 +32,8 @@ steps:
   8: {loss: 5.273392677, grad_norm: 4.013772844}
   9: {loss: 5.203249931, grad_norm: 3.908042564}
   10: {loss: 5.130185604, grad_norm: 4.706206806}
-  11: {loss: 5.021440983, grad_norm: 6.719075004}
-  12: {loss: 5.244246483, grad_norm: 5.56635863}
-  13: {loss: 5.378903389, grad_norm: 7.994169729}
+  11: {loss: 5.393051147, grad_norm: 4.354408838}
+  12: {loss: 5.631757736, grad_norm: 4.920352563}
+  13: {loss: 5.021440983, grad_norm: 6.719075004}
+  14: {loss: 5.244246483, grad_norm: 5.56635863}
+  15: {loss: 5.378903389, grad_norm: 7.994169729}

@@ -3,8 +3,9 @@ schema: 1
 recipe: fleet+plain
 platform: cpu
 revision: 1
-reason: First baseline
+reason: The irregular model shares its weights and trains six steps
 date: 2026-12-31
+commit: 7b09cd3e4659-dirty
 reference: fleet+plain
 environment:
   device: cpu
@@ -23,10 +24,10 @@ flags:
   num_attention_heads: '2'
   intermediate_size: '34'
   max_position_embeddings: '8'
-  recipe_edition: '1'
+  recipe_edition: '2'
   model_type: irregular
   model_name_or_path: ''
-  model_options: ''
+  model_options: '{"shared": true}'
   initializer_range: '0.15'
   input_dir: ''
   eos_token_id: ''
@@ -54,40 +55,41 @@ flags:
   seed: '1234'
 facts:
   data_digest: sha256:992209e01cc6eb3f
-  weights_digest: sha256:b14dd268fb5d3343
-  model_parameters: '9596'
+  weights_digest: sha256:f3a184275a754f3b
+  model_parameters: '7990'
 limits:
   fleet+plain: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
-  fleet+recompute=reentrant+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
   fleet+recompute=reentrant+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
   fleet+layout=dp: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
   acc_defect_main_grad_groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp+recompute=reentrant+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp+recompute=hooks+checkpoint=saved_again+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_synced: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_synced+recompute=reentrant: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_synced+recompute=hybrid+checkpoint=own: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_tp+recompute=hybrid+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=sharding1_fused+checkpoint=own: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=sharding1_fused+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+recompute=reentrant+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+recompute=hybrid+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_synced+recompute=hooks+checkpoint=own+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_fused_moments: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_fused_sharded_state: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
   acc_defect_overlap_weight_decay: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=v2_overlap+recompute=reentrant+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=v2_overlap+recompute=hooks+checkpoint=saved_again+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=stage2+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1_overlap+recompute=hooks+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_sharding1+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2_overlap+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2_overlap+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2_overlap+recompute=hooks+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_stage2_groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
   fleet+layout=stage2+recompute=reentrant+checkpoint=sharded+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_stage2+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_stage2+recompute=hybrid+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_stage2+recompute=hybrid+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=stage3+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_pp_overlap+recompute=hybrid+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp_sharding1_overlap+recompute=hybrid+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_stage2_main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_stage2+recompute=reentrant+checkpoint=sharded+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_stage3_groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp+recompute=hooks+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_uneven+recompute=reentrant+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_pp+recompute=reentrant+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_pp_overlap+checkpoint=sharded+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_sharding1_overlap+recompute=reentrant+checkpoint=sharded+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_interleaved_uneven: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_interleaved_dynamic_shape: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_interleaved_dp_overlap: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.070380688, held_out_loss: 3.932412386, lr: 0.00277778, grad_norm: 2.451742411, param_norm: 17.453411811, tokens: 152}
-  2: {loss: 3.772688389, held_out_loss: 3.754784346, lr: 0.00497375, grad_norm: 2.193484783, param_norm: 17.448525901, tokens: 143}
-  3: {loss: 3.51456213, held_out_loss: 3.632198334, lr: 0.0041152, grad_norm: 1.873220921, param_norm: 17.454596579, tokens: 139}
-  4: {loss: 3.264903784, held_out_loss: 3.508035898, lr: 0.00247438, grad_norm: 3.109445572, param_norm: 17.461568588, tokens: 50}
-  5: {loss: 3.008634567, held_out_loss: 3.449738741, lr: 0.000927328, grad_norm: 2.248707294, param_norm: 17.465716525, tokens: 143}
-  6: {loss: 3.254124165, held_out_loss: 3.426996469, lr: 0.0003, grad_norm: 2.352997303, param_norm: 17.467107798, tokens: 156}
-  7: {loss: 3.124168873, held_out_loss: 3.406781197, lr: 0.0003, grad_norm: 1.655092001, param_norm: 17.468676901, tokens: 141}
+  1: {loss: 4.384976387, held_out_loss: 3.866281271, lr: 0.00277778, grad_norm: 3.241925001, param_norm: 16.417467583, tokens: 152}
+  2: {loss: 4.197434425, held_out_loss: 3.5705688, lr: 0.00497375, grad_norm: 2.396672487, param_norm: 16.398805756, tokens: 143}
+  3: {loss: 3.773106337, held_out_loss: 3.497898817, lr: 0.0041152, grad_norm: 2.128598213, param_norm: 16.394657261, tokens: 139}
+  4: {loss: 3.54043293, held_out_loss: 3.494875669, lr: 0.00247438, grad_norm: 2.692549706, param_norm: 16.39503146, tokens: 50}
+  5: {loss: 3.401298523, held_out_loss: 3.487422943, lr: 0.000927328, grad_norm: 1.75787425, param_norm: 16.396768294, tokens: 143}
+  6: {loss: 3.58789444, held_out_loss: 3.472676516, lr: 0.0003, grad_norm: 2.859972954, param_norm: 16.397464375, tokens: 156}

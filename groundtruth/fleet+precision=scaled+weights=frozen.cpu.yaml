@@ -3,8 +3,9 @@ schema: 1
 recipe: fleet+precision=scaled+weights=frozen
 platform: cpu
 revision: 1
-reason: First baseline
+reason: The irregular model shares its weights and trains six steps
 date: 2026-12-31
+commit: 7b09cd3e4659-dirty
 reference: fleet+precision=scaled+weights=frozen
 environment:
   device: cpu
@@ -23,7 +24,7 @@ flags:
   num_attention_heads: '2'
   intermediate_size: '34'
   max_position_embeddings: '8'
-  recipe_edition: '1'
+  recipe_edition: '2'
   model_type: irregular
   model_name_or_path: ''
   model_options: '{"shared": true, "frozen": true}'
@@ -62,11 +63,35 @@ facts:
   data_digest: sha256:992209e01cc6eb3f
   weights_digest: sha256:f3a184275a754f3b
   model_parameters: '7990'
+printed:
+  held_out_loss: {decimals: 9, digits: 10}
+  grad_norm: {decimals: 9, digits: 10}
+  param_norm: {decimals: 9, digits: 11}
 limits:
   fleet+precision=scaled+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}}
-  fleet+precision=scaled+weights=frozen+recompute=hooks: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}}
-  fleet+layout=dp+precision=scaled+weights=frozen+recompute=reentrant+checkpoint=saved_again: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=stage2+precision=scaled+weights=frozen+checkpoint=saved_again: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp+precision=scaled+weights=frozen+recompute=reentrant+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp+precision=scaled+weights=frozen+recompute=reentrant+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+precision=scaled+weights=frozen+checkpoint=sharded+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+precision=scaled+weights=frozen+recompute=reentrant+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_sp+precision=scaled+weights=frozen+checkpoint=sharded+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  ? fleet+layout=tp_sp+precision=scaled+weights=frozen+recompute=hybrid+checkpoint=sharded+optimizer=main_grad+accumulate=twice
+  : {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1+precision=scaled+weights=frozen+recompute=reentrant+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2+precision=scaled+weights=frozen+recompute=hooks+checkpoint=sharded+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=stage2+precision=scaled+weights=frozen+recompute=hooks+checkpoint=own: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_stage2+precision=scaled+weights=frozen+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_stage2+precision=scaled+weights=frozen+recompute=hooks+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  ? fleet+layout=dp_stage3+precision=scaled+weights=frozen+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice
+  : {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp+precision=scaled+weights=frozen+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_uneven+precision=scaled+weights=frozen+recompute=hooks+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_pp+precision=scaled+weights=frozen+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_pp+precision=scaled+weights=frozen+recompute=hybrid+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_pp_overlap+precision=scaled+weights=frozen+recompute=reentrant+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_pp_overlap+precision=scaled+weights=frozen+recompute=hooks+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_sharding1_overlap+precision=scaled+weights=frozen+recompute=hooks+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  ? fleet+layout=interleaved+precision=scaled+weights=frozen+recompute=hybrid+checkpoint=sharded+optimizer=main_grad+accumulate=twice
+  : {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
   1: {loss: 4.384976387, held_out_loss: 3.924674034, lr: 0.00277778, grad_norm: 3.003792048, param_norm: 16.421554152, tokens: 152, loss_scale: 32768, skipped: 0}
   2: {loss: 4.234230042, held_out_loss: 3.627418756, lr: 0.00497375, grad_norm: 2.263016462, param_norm: 16.407801213, tokens: 143, loss_scale: 65536, skipped: 0}
@@ -74,4 +99,3 @@ steps:
   4: {loss: 3.854383469, held_out_loss: 3.627418756, lr: 0.00247438, grad_norm: overflow, param_norm: 16.407801213, tokens: 50, loss_scale: 32768, skipped: 1}
   5: {loss: 3.82521677, held_out_loss: 3.597512245, lr: 0.000927328, grad_norm: 2.340656042, param_norm: 16.406765576, tokens: 143, loss_scale: 32768, skipped: 0}
   6: {loss: 3.772484064, held_out_loss: 3.586119652, lr: 0.0003, grad_norm: 1.7639364, param_norm: 16.406616323, tokens: 156, loss_scale: 65536, skipped: 0}
-  7: {loss: 3.810615301, held_out_loss: 3.576700211, lr: 0.0003, grad_norm: 1.899711967, param_norm: 16.406537579, tokens: 141, loss_scale: 65536, skipped: 0}

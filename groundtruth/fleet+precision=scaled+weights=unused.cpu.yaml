@@ -3,8 +3,9 @@ schema: 1
 recipe: fleet+precision=scaled+weights=unused
 platform: cpu
 revision: 1
-reason: First baseline
+reason: The irregular model shares its weights and trains six steps
 date: 2026-12-31
+commit: 7b09cd3e4659-dirty
 reference: fleet+precision=scaled+weights=unused
 environment:
   device: cpu
@@ -23,10 +24,10 @@ flags:
   num_attention_heads: '2'
   intermediate_size: '34'
   max_position_embeddings: '8'
-  recipe_edition: '1'
+  recipe_edition: '2'
   model_type: irregular
   model_name_or_path: ''
-  model_options: '{"unused": true}'
+  model_options: '{"shared": true, "unused": true}'
   initializer_range: '0.15'
   input_dir: ''
   eos_token_id: ''
@@ -60,15 +61,34 @@ flags:
   seed: '1234'
 facts:
   data_digest: sha256:992209e01cc6eb3f
-  weights_digest: sha256:7e0a75fb4f2d366a
-  model_parameters: '9623'
+  weights_digest: sha256:1d544780fa63097c
+  model_parameters: '8017'
+printed:
+  held_out_loss: {decimals: 9, digits: 10}
+  grad_norm: {decimals: 9, digits: 10}
+  param_norm: {decimals: 9, digits: 11}
 limits:
   fleet+precision=scaled+weights=unused: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}}
+  fleet+precision=scaled+weights=unused+recompute=hooks+checkpoint=own+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}}
+  fleet+layout=dp+precision=scaled+weights=unused+checkpoint=own+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp+precision=scaled+weights=unused+recompute=hooks+checkpoint=sharded+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+precision=scaled+weights=unused+recompute=hybrid+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  ? fleet+layout=tp_synced+precision=scaled+weights=unused+recompute=reentrant+checkpoint=sharded+optimizer=main_grad+accumulate=twice
+  : {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_sp_overlap+precision=scaled+weights=unused+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_sharding1+precision=scaled+weights=unused+recompute=hooks+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_v2_released+precision=scaled+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  ? fleet+layout=stage3+precision=scaled+weights=unused+recompute=hooks+checkpoint=sharded+optimizer=main_grad+accumulate=twice
+  : {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp+precision=scaled+weights=unused+recompute=reentrant+checkpoint=sharded+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_v2+precision=scaled+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=interleaved+precision=scaled+weights=unused+recompute=hooks+checkpoint=own+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  ? fleet+layout=interleaved_fthenb+precision=scaled+weights=unused+recompute=reentrant+checkpoint=sharded+optimizer=groups+accumulate=twice
+  : {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.065779209, held_out_loss: 3.933016777, lr: 0.00277778, grad_norm: 2.388010979, param_norm: 17.474922565, tokens: 152, loss_scale: 32768, skipped: 0}
-  2: {loss: 3.767634869, held_out_loss: 3.741502523, lr: 0.00497375, grad_norm: 2.189922333, param_norm: 17.469040795, tokens: 143, loss_scale: 65536, skipped: 0}
-  3: {loss: 3.546357155, held_out_loss: 3.741502523, lr: 0.0041152, grad_norm: overflow, param_norm: 17.469040795, tokens: 139, loss_scale: 65536, skipped: 1}
-  4: {loss: 3.50234127, held_out_loss: 3.741502523, lr: 0.00247438, grad_norm: overflow, param_norm: 17.469040795, tokens: 50, loss_scale: 32768, skipped: 1}
-  5: {loss: 3.393192768, held_out_loss: 3.688585281, lr: 0.000927328, grad_norm: 2.736620188, param_norm: 17.470049678, tokens: 143, loss_scale: 32768, skipped: 0}
-  6: {loss: 3.500938892, held_out_loss: 3.665574789, lr: 0.0003, grad_norm: 1.890421867, param_norm: 17.470612378, tokens: 156, loss_scale: 65536, skipped: 0}
-  7: {loss: 3.426120996, held_out_loss: 3.645053864, lr: 0.0003, grad_norm: 1.901699305, param_norm: 17.471500912, tokens: 141, loss_scale: 65536, skipped: 0}
+  1: {loss: 4.394265652, held_out_loss: 3.86357379, lr: 0.00277778, grad_norm: 3.190888166, param_norm: 16.439192729, tokens: 152, loss_scale: 32768, skipped: 0}
+  2: {loss: 4.207442284, held_out_loss: 3.561564684, lr: 0.00497375, grad_norm: 2.373869419, param_norm: 16.420378308, tokens: 143, loss_scale: 65536, skipped: 0}
+  3: {loss: 3.806067944, held_out_loss: 3.561564684, lr: 0.0041152, grad_norm: overflow, param_norm: 16.420378308, tokens: 139, loss_scale: 65536, skipped: 1}
+  4: {loss: 3.796261072, held_out_loss: 3.561564684, lr: 0.00247438, grad_norm: overflow, param_norm: 16.420378308, tokens: 50, loss_scale: 32768, skipped: 1}
+  5: {loss: 3.756703615, held_out_loss: 3.535166979, lr: 0.000927328, grad_norm: 2.391718864, param_norm: 16.419010619, tokens: 143, loss_scale: 32768, skipped: 0}
+  6: {loss: 3.7034235, held_out_loss: 3.522877932, lr: 0.0003, grad_norm: 1.913756728, param_norm: 16.418939641, tokens: 156, loss_scale: 65536, skipped: 0}

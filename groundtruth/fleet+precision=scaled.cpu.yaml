@@ -3,8 +3,9 @@ schema: 1
 recipe: fleet+precision=scaled
 platform: cpu
 revision: 1
-reason: First baseline
+reason: The irregular model shares its weights and trains six steps
 date: 2026-12-31
+commit: 7b09cd3e4659-dirty
 reference: fleet+precision=scaled
 environment:
   device: cpu
@@ -23,10 +24,10 @@ flags:
   num_attention_heads: '2'
   intermediate_size: '34'
   max_position_embeddings: '8'
-  recipe_edition: '1'
+  recipe_edition: '2'
   model_type: irregular
   model_name_or_path: ''
-  model_options: ''
+  model_options: '{"shared": true}'
   initializer_range: '0.15'
   input_dir: ''
   eos_token_id: ''
@@ -60,32 +61,35 @@ flags:
   seed: '1234'
 facts:
   data_digest: sha256:992209e01cc6eb3f
-  weights_digest: sha256:b14dd268fb5d3343
-  model_parameters: '9596'
+  weights_digest: sha256:f3a184275a754f3b
+  model_parameters: '7990'
+printed:
+  held_out_loss: {decimals: 9, digits: 10}
+  grad_norm: {decimals: 9, digits: 10}
+  param_norm: {decimals: 9, digits: 11}
 limits:
   fleet+precision=scaled: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}}
-  fleet+layout=dp+precision=scaled+recompute=reentrant+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_sp+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=sharding1+precision=scaled+recompute=hybrid+checkpoint=saved_again: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=sharding1_overlap+precision=scaled+recompute=hooks: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_sharding1+precision=scaled+recompute=hybrid+checkpoint=saved_again: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+precision=scaled+recompute=hooks+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_synced+precision=scaled+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_sp+precision=scaled+recompute=hooks: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_sp_overlap+precision=scaled+recompute=hooks+checkpoint=own+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_tp+precision=scaled+recompute=reentrant+checkpoint=sharded+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1+precision=scaled+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1_fused+precision=scaled+recompute=hooks: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1_overlap+precision=scaled+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1_overlap+precision=scaled+recompute=reentrant+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
   acc_defect_sharding_v2_padding: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=v2+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=v2_overlap+precision=scaled+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_v2_released+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=stage3+precision=scaled+recompute=hooks+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_stage3+precision=scaled+recompute=hybrid+checkpoint=saved_again: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp_uneven+precision=scaled+recompute=hooks+checkpoint=sharded+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_pp+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp_v2+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=interleaved+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=interleaved_fthenb+precision=scaled+recompute=hybrid+checkpoint=saved_again+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2+precision=scaled+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_v2_overlap_scaler: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_v2_released+precision=scaled+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_stage2+precision=scaled+recompute=reentrant+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=stage3+precision=scaled+recompute=reentrant+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_stage3+precision=scaled+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_v2+precision=scaled+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_scale: {atol: 0}, skipped: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.070380688, held_out_loss: 3.932412386, lr: 0.00277778, grad_norm: 2.451742411, param_norm: 17.453411811, tokens: 152, loss_scale: 32768, skipped: 0}
-  2: {loss: 3.772688389, held_out_loss: 3.754784346, lr: 0.00497375, grad_norm: 2.193484783, param_norm: 17.448525901, tokens: 143, loss_scale: 65536, skipped: 0}
-  3: {loss: 3.51456213, held_out_loss: 3.754784346, lr: 0.0041152, grad_norm: overflow, param_norm: 17.448525901, tokens: 139, loss_scale: 65536, skipped: 1}
-  4: {loss: 3.43895483, held_out_loss: 3.754784346, lr: 0.00247438, grad_norm: overflow, param_norm: 17.448525901, tokens: 50, loss_scale: 32768, skipped: 1}
-  5: {loss: 3.381256104, held_out_loss: 3.699790955, lr: 0.000927328, grad_norm: 2.888328552, param_norm: 17.449705114, tokens: 143, loss_scale: 32768, skipped: 0}
-  6: {loss: 3.483835459, held_out_loss: 3.675862074, lr: 0.0003, grad_norm: 1.996412754, param_norm: 17.450322594, tokens: 156, loss_scale: 65536, skipped: 0}
-  7: {loss: 3.419044256, held_out_loss: 3.65423274, lr: 0.0003, grad_norm: 1.813333392, param_norm: 17.451224475, tokens: 141, loss_scale: 65536, skipped: 0}
+  1: {loss: 4.384976387, held_out_loss: 3.866281271, lr: 0.00277778, grad_norm: 3.241925001, param_norm: 16.417467583, tokens: 152, loss_scale: 32768, skipped: 0}
+  2: {loss: 4.197434425, held_out_loss: 3.5705688, lr: 0.00497375, grad_norm: 2.396672487, param_norm: 16.398805756, tokens: 143, loss_scale: 65536, skipped: 0}
+  3: {loss: 3.773106337, held_out_loss: 3.5705688, lr: 0.0041152, grad_norm: overflow, param_norm: 16.398805756, tokens: 139, loss_scale: 65536, skipped: 1}
+  4: {loss: 3.761342049, held_out_loss: 3.5705688, lr: 0.00247438, grad_norm: overflow, param_norm: 16.398805756, tokens: 50, loss_scale: 32768, skipped: 1}
+  5: {loss: 3.728675365, held_out_loss: 3.543868065, lr: 0.000927328, grad_norm: 2.390600681, param_norm: 16.397716635, tokens: 143, loss_scale: 32768, skipped: 0}
+  6: {loss: 3.697353363, held_out_loss: 3.53150177, lr: 0.0003, grad_norm: 1.950552344, param_norm: 16.397748875, tokens: 156, loss_scale: 65536, skipped: 0}

@@ -3,8 +3,9 @@ schema: 1
 recipe: fleet+weights=frozen
 platform: cpu
 revision: 1
-reason: First baseline
+reason: The irregular model shares its weights and trains six steps
 date: 2026-12-31
+commit: 7b09cd3e4659-dirty
 reference: fleet+weights=frozen
 environment:
   device: cpu
@@ -23,7 +24,7 @@ flags:
   num_attention_heads: '2'
   intermediate_size: '34'
   max_position_embeddings: '8'
-  recipe_edition: '1'
+  recipe_edition: '2'
   model_type: irregular
   model_name_or_path: ''
   model_options: '{"shared": true, "frozen": true}'
@@ -58,10 +59,25 @@ facts:
   model_parameters: '7990'
 limits:
   fleet+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
-  fleet+layout=tp+weights=frozen+recompute=hybrid+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_synced+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=sharding1_fused+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=v2_overlap+weights=frozen+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+weights=frozen+recompute=hooks+checkpoint=sharded+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
+  fleet+layout=dp+weights=frozen+recompute=hooks+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+weights=frozen+recompute=hybrid+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_overlap_frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_tp+weights=frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_tp+weights=frozen+recompute=hooks+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_fused_weight_decay: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_sharding1+weights=frozen+recompute=reentrant+checkpoint=sharded+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_v2_overlap_frozen: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_v2_released+weights=frozen+recompute=hooks+checkpoint=sharded+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=stage2+weights=frozen+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_stage2+weights=frozen+recompute=hooks+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_stage2+weights=frozen+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_stage3_frozen_resume: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp+weights=frozen+recompute=hybrid+checkpoint=own: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_v2+weights=frozen+recompute=hooks+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_sharding1_overlap+weights=frozen+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=interleaved+weights=frozen+recompute=reentrant+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=interleaved_fthenb+weights=frozen+recompute=hooks+checkpoint=own+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
   1: {loss: 4.384976387, held_out_loss: 3.924674034, lr: 0.00277778, grad_norm: 3.003792048, param_norm: 16.421554152, tokens: 152}
   2: {loss: 4.234230042, held_out_loss: 3.627418756, lr: 0.00497375, grad_norm: 2.263016462, param_norm: 16.407801213, tokens: 143}
@@ -69,4 +85,3 @@ steps:
   4: {loss: 3.658634663, held_out_loss: 3.528669357, lr: 0.00247438, grad_norm: 2.558839083, param_norm: 16.403923221, tokens: 50}
   5: {loss: 3.521470785, held_out_loss: 3.526344299, lr: 0.000927328, grad_norm: 1.551169991, param_norm: 16.404777752, tokens: 143}
   6: {loss: 3.675056696, held_out_loss: 3.516448259, lr: 0.0003, grad_norm: 2.427274942, param_norm: 16.405100134, tokens: 156}
-  7: {loss: 3.559707642, held_out_loss: 3.506154776, lr: 0.0003, grad_norm: 1.592563391, param_norm: 16.405503408, tokens: 141}

@@ -3,8 +3,9 @@ schema: 1
 recipe: fleet+weights=unused
 platform: cpu
 revision: 1
-reason: First baseline
+reason: The irregular model shares its weights and trains six steps
 date: 2026-12-31
+commit: 7b09cd3e4659-dirty
 reference: fleet+weights=unused
 environment:
   device: cpu
@@ -23,10 +24,10 @@ flags:
   num_attention_heads: '2'
   intermediate_size: '34'
   max_position_embeddings: '8'
-  recipe_edition: '1'
+  recipe_edition: '2'
   model_type: irregular
   model_name_or_path: ''
-  model_options: '{"unused": true}'
+  model_options: '{"shared": true, "unused": true}'
   initializer_range: '0.15'
   input_dir: ''
   eos_token_id: ''
@@ -54,30 +55,26 @@ flags:
   seed: '1234'
 facts:
   data_digest: sha256:992209e01cc6eb3f
-  weights_digest: sha256:7e0a75fb4f2d366a
-  model_parameters: '9623'
+  weights_digest: sha256:1d544780fa63097c
+  model_parameters: '8017'
 limits:
   fleet+weights=unused: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}}
-  fleet+layout=tp_sp+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_sp_overlap+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=sharding1+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  acc_defect_no_sync_unused: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+weights=unused+recompute=reentrant+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp+weights=unused+recompute=hooks+checkpoint=sharded+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_sp+weights=unused+recompute=reentrant+checkpoint=own+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_sp_overlap+weights=unused+recompute=reentrant+checkpoint=sharded+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1+weights=unused+recompute=hooks+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=sharding1_fused+weights=unused+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
   fleet+layout=sharding1_fused+weights=unused+recompute=reentrant+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_sharding1+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=v2+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_v2_released+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=stage3+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=dp_stage3+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp_uneven+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=tp_pp+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=pp_v2+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=interleaved+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
-  fleet+layout=interleaved_fthenb+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=v2+weights=unused+recompute=reentrant+checkpoint=own+optimizer=main_grad: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=dp_stage3+weights=unused+recompute=hooks+checkpoint=sharded: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=pp_uneven+weights=unused+checkpoint=own+optimizer=groups+accumulate=twice: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
+  fleet+layout=tp_pp+weights=unused+recompute=hooks+checkpoint=sharded+optimizer=groups: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, lr: {rtol: 1.0e-05}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, tokens: {atol: 0}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.065779209, held_out_loss: 3.933016777, lr: 0.00277778, grad_norm: 2.388010979, param_norm: 17.474922565, tokens: 152}
-  2: {loss: 3.767634869, held_out_loss: 3.741502523, lr: 0.00497375, grad_norm: 2.189922333, param_norm: 17.469040795, tokens: 143}
-  3: {loss: 3.546357155, held_out_loss: 3.631834745, lr: 0.0041152, grad_norm: 1.954988718, param_norm: 17.474218328, tokens: 139}
-  4: {loss: 3.340167761, held_out_loss: 3.518103361, lr: 0.00247438, grad_norm: 3.026772022, param_norm: 17.47969933, tokens: 50}
-  5: {loss: 3.036260128, held_out_loss: 3.463640213, lr: 0.000927328, grad_norm: 2.22934103, param_norm: 17.483310009, tokens: 143}
-  6: {loss: 3.29710269, held_out_loss: 3.441083193, lr: 0.0003, grad_norm: 2.305666208, param_norm: 17.484562155, tokens: 156}
-  7: {loss: 3.13033247, held_out_loss: 3.420947075, lr: 0.0003, grad_norm: 1.62904942, param_norm: 17.486050214, tokens: 141}
+  1: {loss: 4.394265652, held_out_loss: 3.86357379, lr: 0.00277778, grad_norm: 3.190888166, param_norm: 16.439192729, tokens: 152}
+  2: {loss: 4.207442284, held_out_loss: 3.561564684, lr: 0.00497375, grad_norm: 2.373869419, param_norm: 16.420378308, tokens: 143}
+  3: {loss: 3.806067944, held_out_loss: 3.487036467, lr: 0.0041152, grad_norm: 2.183074713, param_norm: 16.415204888, tokens: 139}
+  4: {loss: 3.566716194, held_out_loss: 3.477263212, lr: 0.00247438, grad_norm: 2.658266544, param_norm: 16.414616776, tokens: 50}
+  5: {loss: 3.424288988, held_out_loss: 3.472595453, lr: 0.000927328, grad_norm: 1.768938541, param_norm: 16.415835679, tokens: 143}
+  6: {loss: 3.593789101, held_out_loss: 3.459485054, lr: 0.0003, grad_norm: 2.70173645, param_norm: 16.416428107, tokens: 156}

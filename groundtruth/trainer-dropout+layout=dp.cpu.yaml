@@ -2,10 +2,10 @@
 schema: 1
 recipe: trainer-dropout+layout=dp
 platform: cpu
-revision: 1
-reason: First truth
+revision: 2
+reason: Each evaluation ends on a short batch
 date: 2026-12-31
-commit: 501491d5dbe8-dirty
+commit: f98bfd6f50bb-dirty
 reference: trainer-dropout+layout=dp
 environment:
   device: cpu
@@ -24,14 +24,17 @@ flags:
   num_attention_heads: '4'
   intermediate_size: '48'
   max_position_embeddings: '16'
+  recipe_edition: '2'
   model_type: gpt
   model_name_or_path: ''
+  model_options: ''
   initializer_range: '0.08'
   input_dir: ''
   eos_token_id: ''
   uneven_masks: 'False'
   whole_vocabulary: 'True'
   padded_rows: 'True'
+  loader_samples: '0'
   max_seq_len: '16'
   global_batch_size: '8'
   max_lr: '0.002'
@@ -47,6 +50,7 @@ flags:
   adam_epsilon: '1e-05'
   hidden_dropout_prob: '0.1'
   attention_probs_dropout_prob: '0.2'
+  dropout_seeds: ''
   use_amp: 'False'
   seed: '1234'
 printed:
@@ -55,9 +59,9 @@ limits:
   trainer-dropout+layout=dp: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
   trainer-dropout+layout=dp+route=resumed: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.59959555, held_out_loss: 4.593631268, grad_norm: 1.329099894, param_norm: 12.866950034}
-  2: {loss: 4.57335711, held_out_loss: 4.558988571, grad_norm: 1.387962937, param_norm: 12.866102357}
-  3: {loss: 4.55898666, held_out_loss: 4.546760559, grad_norm: 1.306454182, param_norm: 12.868753753}
-  4: {loss: 4.4753952, held_out_loss: 4.527045727, grad_norm: 1.281698108, param_norm: 12.875098113}
-  5: {loss: 4.45373726, held_out_loss: 4.521227837, grad_norm: 1.301621199, param_norm: 12.879225383}
-  6: {loss: 4.47118664, held_out_loss: 4.519301414, grad_norm: 1.106565118, param_norm: 12.880638282}
+  1: {loss: 4.59959555, held_out_loss: 4.592353821, grad_norm: 1.329099894, param_norm: 12.866950034}
+  2: {loss: 4.57335711, held_out_loss: 4.559456348, grad_norm: 1.387962937, param_norm: 12.866102357}
+  3: {loss: 4.55898666, held_out_loss: 4.547316551, grad_norm: 1.306454182, param_norm: 12.868753753}
+  4: {loss: 4.4753952, held_out_loss: 4.529742241, grad_norm: 1.281698108, param_norm: 12.875098113}
+  5: {loss: 4.45373726, held_out_loss: 4.524346828, grad_norm: 1.301621199, param_norm: 12.879225383}
+  6: {loss: 4.47118664, held_out_loss: 4.522689819, grad_norm: 1.106565118, param_norm: 12.880638282}

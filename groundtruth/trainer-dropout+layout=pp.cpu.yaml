@@ -2,10 +2,10 @@
 schema: 1
 recipe: trainer-dropout+layout=pp
 platform: cpu
-revision: 1
-reason: First truth
+revision: 2
+reason: Each evaluation ends on a short batch
 date: 2026-12-31
-commit: 501491d5dbe8-dirty
+commit: f98bfd6f50bb-dirty
 reference: trainer-dropout+layout=pp
 environment:
   device: cpu
@@ -24,14 +24,17 @@ flags:
   num_attention_heads: '4'
   intermediate_size: '48'
   max_position_embeddings: '16'
+  recipe_edition: '2'
   model_type: gpt
   model_name_or_path: ''
+  model_options: ''
   initializer_range: '0.08'
   input_dir: ''
   eos_token_id: ''
   uneven_masks: 'False'
   whole_vocabulary: 'True'
   padded_rows: 'True'
+  loader_samples: '0'
   max_seq_len: '16'
   global_batch_size: '8'
   max_lr: '0.002'
@@ -47,6 +50,7 @@ flags:
   adam_epsilon: '1e-05'
   hidden_dropout_prob: '0.1'
   attention_probs_dropout_prob: '0.2'
+  dropout_seeds: ''
   use_amp: 'False'
   seed: '1234'
 printed:
@@ -55,9 +59,9 @@ limits:
   trainer-dropout+layout=pp: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
   trainer-dropout+layout=pp+route=resumed: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.55232048, held_out_loss: 4.590572357, grad_norm: 1.311350226, param_norm: 12.866154328}
-  2: {loss: 4.58073521, held_out_loss: 4.558004379, grad_norm: 1.194858909, param_norm: 12.864578649}
-  3: {loss: 4.5508461, held_out_loss: 4.546977043, grad_norm: 1.443542957, param_norm: 12.866252454}
-  4: {loss: 4.4705019, held_out_loss: 4.5291152, grad_norm: 1.161183834, param_norm: 12.872026037}
-  5: {loss: 4.44842052, held_out_loss: 4.521543503, grad_norm: 1.268727899, param_norm: 12.876020059}
-  6: {loss: 4.43292427, held_out_loss: 4.519312859, grad_norm: 1.06959331, param_norm: 12.877335037}
+  1: {loss: 4.55232048, held_out_loss: 4.600316048, grad_norm: 1.311350226, param_norm: 12.866154328}
+  2: {loss: 4.58073521, held_out_loss: 4.56887722, grad_norm: 1.194858909, param_norm: 12.864578649}
+  3: {loss: 4.5508461, held_out_loss: 4.561592102, grad_norm: 1.443542957, param_norm: 12.866252454}
+  4: {loss: 4.4705019, held_out_loss: 4.545395374, grad_norm: 1.161183834, param_norm: 12.872026037}
+  5: {loss: 4.44842052, held_out_loss: 4.538070679, grad_norm: 1.268727899, param_norm: 12.876020059}
+  6: {loss: 4.43292427, held_out_loss: 4.535883904, grad_norm: 1.06959331, param_norm: 12.877335037}

@@ -2,10 +2,10 @@
 schema: 1
 recipe: trainer-dropout+layout=sp
 platform: cpu
-revision: 1
-reason: First truth
+revision: 2
+reason: Each evaluation ends on a short batch
 date: 2026-12-31
-commit: 501491d5dbe8-dirty
+commit: f98bfd6f50bb-dirty
 reference: trainer-dropout+layout=sp
 environment:
   device: cpu
@@ -24,14 +24,17 @@ flags:
   num_attention_heads: '4'
   intermediate_size: '48'
   max_position_embeddings: '16'
+  recipe_edition: '2'
   model_type: gpt
   model_name_or_path: ''
+  model_options: ''
   initializer_range: '0.08'
   input_dir: ''
   eos_token_id: ''
   uneven_masks: 'False'
   whole_vocabulary: 'True'
   padded_rows: 'True'
+  loader_samples: '0'
   max_seq_len: '16'
   global_batch_size: '8'
   max_lr: '0.002'
@@ -47,6 +50,7 @@ flags:
   adam_epsilon: '1e-05'
   hidden_dropout_prob: '0.1'
   attention_probs_dropout_prob: '0.2'
+  dropout_seeds: ''
   use_amp: 'False'
   seed: '1234'
 printed:
@@ -55,9 +59,9 @@ limits:
   trainer-dropout+layout=sp: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
   trainer-dropout+layout=sp+route=resumed: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.58089256, held_out_loss: 4.584092617, grad_norm: 1.680280566, param_norm: 12.866352174}
-  2: {loss: 4.58460712, held_out_loss: 4.55340004, grad_norm: 1.304438591, param_norm: 12.866766693}
-  3: {loss: 4.57644844, held_out_loss: 4.541247368, grad_norm: 1.287428498, param_norm: 12.869986126}
-  4: {loss: 4.47120094, held_out_loss: 4.52394104, grad_norm: 1.230966091, param_norm: 12.876151227}
-  5: {loss: 4.44790173, held_out_loss: 4.519183159, grad_norm: 1.350909114, param_norm: 12.88084055}
-  6: {loss: 4.4654603, held_out_loss: 4.517822266, grad_norm: 1.153803229, param_norm: 12.882281179}
+  1: {loss: 4.58089256, held_out_loss: 4.587293625, grad_norm: 1.680280566, param_norm: 12.866352174}
+  2: {loss: 4.58460712, held_out_loss: 4.55878973, grad_norm: 1.304438591, param_norm: 12.866766693}
+  3: {loss: 4.57644844, held_out_loss: 4.549664497, grad_norm: 1.287428498, param_norm: 12.869986126}
+  4: {loss: 4.47120094, held_out_loss: 4.534796715, grad_norm: 1.230966091, param_norm: 12.876151227}
+  5: {loss: 4.44790173, held_out_loss: 4.530217171, grad_norm: 1.350909114, param_norm: 12.88084055}
+  6: {loss: 4.4654603, held_out_loss: 4.528945923, grad_norm: 1.153803229, param_norm: 12.882281179}

@@ -2,10 +2,10 @@
 schema: 1
 recipe: trainer-dropout+layout=stage1_tp
 platform: cpu
-revision: 1
-reason: First truth
+revision: 2
+reason: Each evaluation ends on a short batch
 date: 2026-12-31
-commit: 501491d5dbe8-dirty
+commit: f98bfd6f50bb-dirty
 reference: trainer-dropout+layout=stage1_tp
 environment:
   device: cpu
@@ -24,14 +24,17 @@ flags:
   num_attention_heads: '4'
   intermediate_size: '48'
   max_position_embeddings: '16'
+  recipe_edition: '2'
   model_type: gpt
   model_name_or_path: ''
+  model_options: ''
   initializer_range: '0.08'
   input_dir: ''
   eos_token_id: ''
   uneven_masks: 'False'
   whole_vocabulary: 'True'
   padded_rows: 'True'
+  loader_samples: '0'
   max_seq_len: '16'
   global_batch_size: '8'
   max_lr: '0.002'
@@ -47,6 +50,7 @@ flags:
   adam_epsilon: '1e-05'
   hidden_dropout_prob: '0.1'
   attention_probs_dropout_prob: '0.2'
+  dropout_seeds: ''
   use_amp: 'False'
   seed: '1234'
 printed:
@@ -55,9 +59,9 @@ limits:
   trainer-dropout+layout=stage1_tp: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
   trainer-dropout+layout=stage1_tp+route=resumed: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}, loss_between_ranks: {atol: 1.0e-07}}
 steps:
-  1: {loss: 4.58302355, held_out_loss: 4.584092617, grad_norm: 1.618299723, param_norm: 12.866352174}
-  2: {loss: 4.58938122, held_out_loss: 4.550378799, grad_norm: 1.337009668, param_norm: 12.865334802}
-  3: {loss: 4.57806683, held_out_loss: 4.538403988, grad_norm: 1.299028397, param_norm: 12.86794183}
-  4: {loss: 4.47476578, held_out_loss: 4.520729542, grad_norm: 1.182646751, param_norm: 12.874190382}
-  5: {loss: 4.4467082, held_out_loss: 4.515588284, grad_norm: 1.333283663, param_norm: 12.878896039}
-  6: {loss: 4.46524143, held_out_loss: 4.514140606, grad_norm: 1.152540088, param_norm: 12.880304534}
+  1: {loss: 4.58302355, held_out_loss: 4.59469986, grad_norm: 1.618299723, param_norm: 12.866352174}
+  2: {loss: 4.58938122, held_out_loss: 4.559134483, grad_norm: 1.337009668, param_norm: 12.865334802}
+  3: {loss: 4.57806683, held_out_loss: 4.547112942, grad_norm: 1.299028397, param_norm: 12.86794183}
+  4: {loss: 4.47476578, held_out_loss: 4.532038689, grad_norm: 1.182646751, param_norm: 12.874190382}
+  5: {loss: 4.4467082, held_out_loss: 4.528270245, grad_norm: 1.333283663, param_norm: 12.878896039}
+  6: {loss: 4.46524143, held_out_loss: 4.527236462, grad_norm: 1.152540088, param_norm: 12.880304534}

@@ -2,10 +2,10 @@
 schema: 1
 recipe: trainer-dropout+plain
 platform: cpu
-revision: 1
-reason: First truth
+revision: 2
+reason: Each evaluation ends on a short batch
 date: 2026-12-31
-commit: 501491d5dbe8-dirty
+commit: f98bfd6f50bb-dirty
 reference: trainer-dropout+plain
 environment:
   device: cpu
@@ -24,14 +24,17 @@ flags:
   num_attention_heads: '4'
   intermediate_size: '48'
   max_position_embeddings: '16'
+  recipe_edition: '2'
   model_type: gpt
   model_name_or_path: ''
+  model_options: ''
   initializer_range: '0.08'
   input_dir: ''
   eos_token_id: ''
   uneven_masks: 'False'
   whole_vocabulary: 'True'
   padded_rows: 'True'
+  loader_samples: '0'
   max_seq_len: '16'
   global_batch_size: '8'
   max_lr: '0.002'
@@ -47,6 +50,7 @@ flags:
   adam_epsilon: '1e-05'
   hidden_dropout_prob: '0.1'
   attention_probs_dropout_prob: '0.2'
+  dropout_seeds: ''
   use_amp: 'False'
   seed: '1234'
 printed:
@@ -56,9 +60,9 @@ limits:
   trainer-dropout+plain: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}}
   trainer-dropout+route=resumed: {loss: {atol: 5.0e-06}, held_out_loss: {atol: 5.0e-06}, grad_norm: {rtol: 0.0001}, param_norm: {rtol: 2.0e-06}}
 steps:
-  1: {loss: 4.5946312, held_out_loss: 4.593631268, grad_norm: 1.320111394, param_norm: 12.866950034}
-  2: {loss: 4.57572412, held_out_loss: 4.56012249, grad_norm: 1.373496056, param_norm: 12.865556523}
-  3: {loss: 4.55864763, held_out_loss: 4.549314499, grad_norm: 1.311745644, param_norm: 12.866555303}
-  4: {loss: 4.48496342, held_out_loss: 4.530784607, grad_norm: 1.435701132, param_norm: 12.871006757}
-  5: {loss: 4.45074844, held_out_loss: 4.525466442, grad_norm: 1.342562675, param_norm: 12.874560041}
-  6: {loss: 4.47404337, held_out_loss: 4.523643494, grad_norm: 1.127551794, param_norm: 12.875891792}
+  1: {loss: 4.5946312, held_out_loss: 4.595892906, grad_norm: 1.320111394, param_norm: 12.866950034}
+  2: {loss: 4.57572412, held_out_loss: 4.567636013, grad_norm: 1.373496056, param_norm: 12.865556523}
+  3: {loss: 4.55864763, held_out_loss: 4.555670261, grad_norm: 1.311745644, param_norm: 12.866555303}
+  4: {loss: 4.48496342, held_out_loss: 4.53967905, grad_norm: 1.435701132, param_norm: 12.871006757}
+  5: {loss: 4.45074844, held_out_loss: 4.534186363, grad_norm: 1.342562675, param_norm: 12.874560041}
+  6: {loss: 4.47404337, held_out_loss: 4.532566547, grad_norm: 1.127551794, param_norm: 12.875891792}

@@ -16,7 +16,7 @@ set -euo pipefail
 
 # Settings under which a bug matters: every token occurs, the weights are large enough for attention to tell positions
 # apart, no constant of Adam is its default, and only the first replica loads the weights.
-# docs/built-in/recipes.md says more.
+# recipes.sh says more.
 strong=(
   --check_accuracy true --seed 1234 --global_batch_size 8 --lr_decay_style cosine --weight_decay 0.1
   --whole_vocabulary true --initializer_range 0.08 --broadcast_weights true

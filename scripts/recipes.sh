@@ -1,6 +1,19 @@
 # shellcheck shell=bash disable=SC2034
 # The flags of each recipe but the core one. A run names them as `$llama`, and run.sh looks them up here.
-# suite.yaml has each recipe's limits, and docs/built-in/recipes.md says why the settings are as they are.
+# suite.yaml has each recipe's limits. Each precision has its own recipe, so that its limits never loosen float32's.
+#
+# Each of these settings is there because some bug would otherwise change nothing:
+# - A learnable corpus and a high learning rate. Otherwise a wrong update hardly moves the loss.
+# - A clip that acts in some steps only. One that never acts hides its bugs, and one that always acts hides a wrong
+#   scale.
+# - Every token of the vocabulary occurs. Otherwise a wrong offset in rank 1's embedding is never used.
+# - Large initial weights, and for Llama a small RoPE base and a large epsilon. Otherwise attention hardly tells
+#   positions apart, and the epsilon vanishes.
+# - No constant of Adam is its default. Otherwise a lost argument falls back to the same value.
+# - Only the first replica loads the weights. Otherwise a missing broadcast goes unseen.
+# - 57 samples through Paddle's sampler, for over two epochs. Otherwise no batch is short, and no epoch is reshuffled.
+# - Rows are padded on both sides. Otherwise a causal model does not need its attention mask.
+# - Three or four ranks. Otherwise no stage is in the middle, and no slice is padded.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # Without decay, only a gradient can move the mixing weights.
@@ -9,11 +22,13 @@ vha=("${recipe[@]}" --model_type vha --weight_decay 0)
 # The base of the other recipes, at half the cost of the core one. Each adds a clip of its own.
 small=("${strong[@]}" --vocab_size 200 --max_seq_len 32 --max_steps 12 --decay_steps 10)
 
+# This model has what real programs have: sizes that divide by little, buffers, shared, frozen and unused weights.
 # An epoch has four batches, and two thirds of the last are rows in which no label counts.
 irregular=(
   "${strong[@]}" --model_type irregular --vocab_size 50 --hidden_size 22 --intermediate_size 34 --num_hidden_layers 4
   --num_attention_heads 2 --initializer_range 0.15 --global_batch_size 24 --max_seq_len 8 --loader_samples 79
-  --padded_rows true --max_steps 7 --decay_steps 6 --max_lr 5e-3 --grad_clip 2.3 --report_whole_batch true
+  --padded_rows true --max_steps 6 --decay_steps 6 --max_lr 5e-3 --grad_clip 2.3 --report_whole_batch true
+  --recipe_edition 2
 )
 
 # 57 samples make one sampler repeat a sample, and end each epoch of five batches on a short one.
@@ -64,6 +79,7 @@ bfloat16=("${amp_llama[@]}" --amp_level O2 --amp_dtype bfloat16 --emulate_amp tr
 float16=("${amp_llama[@]}" --amp_level O2 --emulate_amp true --incr_every_n_steps 4 --scale_loss 1024 --overflow_steps 6)
 
 # The load-balancing loss of Mixtral and Qwen2-MoE depends on which rows meet in a micro-batch, so it is 4 in all runs.
+# A near tie between two experts would let rounding move the curve, so a test holds every choice 1e-5 clear of one.
 # Under these corrections, each family meets its mathematics. docs/built-in/defects.md explains them.
 moe=("${small[@]}" --padded_rows true --intermediate_size 128)
 mixtral=(

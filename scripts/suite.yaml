@@ -15,6 +15,7 @@ defaults:
 
 matrix:
   fleet: matrix/fleet.yaml
+  fleet-amp: matrix/fleet-amp.yaml
   semi-auto: matrix/semi-auto.yaml
   models: matrix/models.yaml
   layouts: matrix/layouts.yaml
@@ -109,7 +110,7 @@ tasks:
     runs: [acc_lora_single, acc_lora_tp, acc_lora_tp_sp]
   reshard:
     about: Save with Adam's state under one layout, and resume under another
-    runs: [acc_reshard_tp_to_sharding, acc_reshard_sharding_to_tp, acc_reshard_v1_to_v2]
+    runs: [acc_reshard_tp_to_sharding, acc_reshard_sharding_to_tp, acc_reshard_v1_to_v2, acc_resharding]
   components:
     about: Schedules, samplers, clips and AdamW's options, each by itself
     runs: [acc_components]
@@ -182,7 +183,8 @@ recipes:
   embedding: {reference: acc_embedding_data, steps: 0, facts: [data_digest]}
   tuner: {reference: acc_tuner_plan, steps: 0, facts: [meshes, cost, plan.*]}
 
-  # docs/built-in/recipes.md explains these.
+  # recipes.sh explains these.
+  # Neighbouring float32 values are 4.8e-7 apart at their loss, so 2e-6 allows four such steps.
   mixtral:
     <<: *training
     reference: acc_mixtral_single
@@ -482,6 +484,15 @@ runs:
     facts:
       local_output: {equals: 17x23x8}
 
+  acc_resharding:
+    script: run.sh
+    args: [resharding, --folder, $scratch]
+    ranks: 4
+    steps: 0
+    facts:
+      cases: {equals: 18}
+      wrong_cases: {equals: none, otherwise: regression}
+
   acc_tuner_plan:
     script: run.sh
     args: [tuner, --cluster_devices, 8, --global_batch_size, 8, --max_seq_len, 512, --max_lr, 1e-5, --grad_clip, 0.2]
@@ -490,10 +501,18 @@ runs:
 
   acc_components: &components
     script: run.sh
-    args: [components, --corrections, warm_restart_state]
+    args: [components, --corrections, "warm_restart_state,moe_cumsum"]
     recipe: components
     facts:
-      schedules_changed_by_resume: {equals: none, otherwise: regression}
+      schedules_changed_by_resume: &none {equals: none, otherwise: regression}
+      optimizers_changed_by_resume: *none
+      changed_by_recompute: *none
+      rotary_tables_spoilt_by_16_bits: *none
+      initialisers_with_wrong_spread: *none
+      worker_draws_not_repeatable: &zero_count {max: 0, otherwise: regression}
+      worker_draws_shared: *zero_count
+      names_matched_wrongly: *zero_count
+      recompute_casts_otherwise: *zero_count
       adamw_error: &rounding {max: 1e-6, otherwise: regression}
       amsgrad_error: *rounding
       groups_error: *rounding
@@ -502,18 +521,25 @@ runs:
       clip_tensor_error: *rounding
       clip_global_error: *rounding
       clip_global_skipping_error: *rounding
-      recompute_segments_error: *rounding
+      adam_in_one_kernel_error: *rounding
+      whole_number_decay_error: *rounding
       adam_l2_error: *rounding
+      set_rate_error: *rounding
+      main_grad_groups_error: *rounding
+      minimize_error: *rounding
       clip_in_place_error: *rounding
       alibi_error: *rounding
       dynamic_rope_error: *rounding
       lora_error: *rounding
       lora_rank_stabilized_error: *rounding
       lora_mixer_error: *rounding
+      lora_convolution_error: *rounding
+      cross_entropy_error: *rounding
+      gates_error: *rounding
 
   acc_defect_warm_restart_state:
     <<: *components
-    args: [components]
+    args: [components, --corrections, moe_cumsum]
     known_defect:
       reason: a cosine schedule with warm restarts begins again after a resume
       findings: [fact_out_of_bounds]

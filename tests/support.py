@@ -63,7 +63,8 @@ def trained_runs():
     sample = generated[:: 1 if os.environ.get("ACCURACY_ALL_RUNS") else 6]
     named = [run for run in runs if "+" not in run.name]
     looked_into = suite.run("families+family=gpt+relation=generation")
-    return suite.with_references(suite.with_partners([*named, *sample, looked_into]))
+    corrected = next(run for run in generated if "sharding_v2_padding" in run.spec.args)  # No named run has it.
+    return suite.with_references(suite.with_partners([*named, *sample, looked_into, corrected]))
 
 
 def read_report(path):

@@ -8,6 +8,7 @@ from support import DATA, replace_in
 from accuracy.errors import UsageError
 from accuracy.suite.load import load_suite
 from accuracy.truth.store import load_truth
+from accuracy.yamlfile import read_document
 
 
 @pytest.fixture
@@ -119,3 +120,12 @@ def test_selection_takes_tasks_aliases_and_runs_once_each():
 def test_what_a_paste_leaves_behind_is_named(write, text, said):
     with pytest.raises(UsageError, match=said):
         load_suite(write(text))
+
+
+def test_a_mapping_that_overrides_a_merged_key_can_itself_be_merged(tmp_path):
+    """The last mapping is less deep, so it is read before the one that it merges."""
+    path = tmp_path / "suite.yaml"
+    path.write_text("base: &base {loss: 1, lr: 1}\na: {b: &wide {<<: *base, loss: 2}}\nwider: {<<: *wide, lr: 3}\n")
+    document = read_document(path, None).data
+    assert document["a"]["b"] == {"loss": 2, "lr": 1}
+    assert document["wider"] == {"loss": 2, "lr": 3}

@@ -60,6 +60,16 @@ class Expected:
         shared = {name: column for name, column in self.columns.items() if "_shard" not in name or "@" not in name}
         return self if len(shared) == len(self.columns) else replace(self, columns=shared | own)
 
+    def up_to(self, last_step: int | None) -> "Expected":
+        """Leave out the later steps. What training did to each tensor is summed over all steps, so that goes too."""
+        if last_step is None:
+            return self
+        columns = {
+            name: replace(column.only(column.steps <= last_step), gaps=column.gaps[column.gaps <= last_step])
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, tensors={})
+
     @classmethod
     def lacking(cls, why: str) -> "Expected":
         return cls("nothing", findings=(Finding(kind=Kind.MISSING_TRUTH, message=why),))

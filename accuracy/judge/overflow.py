@@ -44,10 +44,12 @@ def judge_gradient(curve: Curve, expected: Column | None, is_checked: bool) -> t
     if (rows := wrong & ~reported).any():
         findings.append(column.not_finite(rows))
     excused = (lost | np.isinf(wanted)) & ~wrong & ~reported
-    if excused.any():
-        side = "" if lost[excused].all() else " on one side or both"
-        why = "as in an overflow that loss scaling recovers from" if (recovered | ~lost)[excused].all() else "unchecked"
-        warnings.append(f"Warning: grad_norm is not finite{side} at {name_steps(column.steps[excused])}, {why}")
+    # Under a loss scaler, two sides that overflow in the same step and recover simply agree.
+    agreed = recovered & np.isinf(wanted) & (LOSS_SCALE in curve.columns)
+    if (rows := excused & ~agreed).any():
+        side = "" if lost[rows].all() else " on one side or both"
+        why = "as in an overflow that loss scaling recovers from" if (recovered | ~lost)[rows].all() else "unchecked"
+        warnings.append(f"Warning: grad_norm is not finite{side} at {name_steps(column.steps[rows])}, {why}")
     return excused, findings, warnings
 
 

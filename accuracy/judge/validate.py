@@ -27,7 +27,7 @@ COLLAPSED_STEPS, COLLAPSED_FROM = 3, 0.1
 
 def validate(logs: RunLogs) -> RunLogs:
     """Return the logs with their platform, the curves that can be trusted, and whatever is wrong with them."""
-    run = replace(logs.run, launched=_launched(logs))
+    run = replace(_as_long_as_it_trained(logs), launched=_launched(logs))
     logs = replace(logs, run=run)
     devices = _devices(logs)
     platform = run.platform or next(iter(devices), _unlogged_gpu(logs) or run.default_platform)
@@ -85,6 +85,14 @@ def validate(logs: RunLogs) -> RunLogs:
         notes=tuple(dict.fromkeys(notes)),
         health=tuple(health),
     )
+
+
+def _as_long_as_it_trained(logs: RunLogs) -> Run:
+    """A run that goes on past its `last_step` is judged on all the steps of its recipe."""
+    run, last = logs.run, logs.run.spec.last_step
+    if last is None or not any((log.rows["step"] > last).any() for log in logs.ranks.values() if len(log.rows)):
+        return run
+    return replace(run, spec=run.spec.model_copy(update={"last_step": None}))
 
 
 def _not_printed(logs: RunLogs, curves: Sequence[Curve], metrics: Sequence[str]) -> Iterator[Finding]:
@@ -175,9 +183,9 @@ def _stale_findings(logs: RunLogs, lacks_a_rank: bool) -> Iterator[Finding]:
 
 def _why_missing(logs: RunLogs, rank: int) -> str:
     if logs.is_file:
-        return f"no line of {logs.folder} is marked as its own; --rank compares one rank alone"
+        return f"no line of {logs.folder} names that rank. To compare a single rank, give --rank"
     if logs.run.logs_to_stdout and logs.ranks:
-        return "no line of the output is marked as its own; see `reports` in the suite"
+        return "no line of the output names that rank. If it logs nothing, list the others under `reports`"
     if logs.run.globs:
         return f"{', '.join(logs.run.globs)} gave no file for it"
     return f"there is no {logs.folder / f'workerlog.{rank}'}"
@@ -250,7 +258,7 @@ def _unreported_losses(logs: RunLogs) -> Iterator[Column]:
 def _launch_notes(logs: RunLogs, devices: Sequence[str]) -> Iterator[str]:
     status = logs.status
     if status and status.stale and logs.ranks:
-        yield f"files that this launch did not write were passed over: {len(status.stale)}, such as {status.stale[0]}"
+        yield f"files that this launch did not write were ignored: {len(status.stale)}, such as {status.stale[0]}"
     if logs.run.spec.device and logs.ranks and not devices:
         yield "the logs have no `env device=` line, so the declared device is not verified"
 

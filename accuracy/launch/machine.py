@@ -11,13 +11,16 @@ import psutil
 
 from accuracy.suite.run import Run
 
-# Generous for the built-in workers, which take about half of it.
-BYTES_A_PROCESS = 2**30
+# These are generous for the built-in workers. A forked one shares most of its memory with the fork server.
+BYTES_A_PROCESS, BYTES_A_FORK = 2**30, 2**28
 CGROUP = Path("/sys/fs/cgroup")
 
 
 def jobs_that_fit(runs: Sequence[Run]) -> int:
-    """One run a core, and no more than the memory holds. A container's limits count."""
+    """One run a core, and no more than the memory holds. A container's limits count.
+
+    Forked runs get two a core. They are so short that they spend a third of their time waiting for their ranks.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # No such file, or "max".
@@ -25,8 +28,9 @@ def jobs_that_fit(runs: Sequence[Run]) -> int:
         cores = min(cores, math.ceil(quota / period))
     with suppress(OSError, ValueError):
         memory = min(memory, int((CGROUP / "memory.max").read_text()))
-    largest = max(run.spec.ranks for run in runs) * BYTES_A_PROCESS
-    return max(1, min(cores, memory // largest))
+    runs_a_core = 2 if 2 * sum(run.is_forked for run in runs) > len(runs) else 1
+    largest = max(run.spec.ranks * (BYTES_A_FORK if run.is_forked else BYTES_A_PROCESS) for run in runs)
+    return max(1, min(runs_a_core * cores, memory // largest))
 
 
 def allocated_gpus() -> list[str] | None:

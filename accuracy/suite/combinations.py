@@ -6,6 +6,8 @@ a run is.
 
 import itertools
 import random
+import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +16,8 @@ Values = dict[str, str]
 Condition = Mapping[str, Collection[str]]
 # One option with one of its values.
 Setting = tuple[str, str]
+# In how many combinations each two settings have met.
+Meetings = Counter[tuple[Setting, Setting]]
 
 # Rules can make the search for an allowed combination arbitrarily hard. Real ones need a few steps.
 MAX_SEARCH_STEPS = 5000
@@ -81,7 +85,7 @@ def cover_pairs(space: Space, existing: Iterable[Values] = ()) -> list[Values]:
     existing = list(existing)
     if len(space.options) == 1:
         return [values for values in space.combinations_of(space.options) if values not in existing]
-    met = {pair for values in existing for pair in itertools.permutations(values.items(), 2)}
+    met = Counter(pair for values in existing for pair in itertools.permutations(values.items(), 2))
     chosen = []
     for count in range(2, max(2, *map(len, space.options.values())) + 1):
         in_use = {option: values[:count] for option, values in space.options.items()}
@@ -91,9 +95,7 @@ def cover_pairs(space: Space, existing: Iterable[Values] = ()) -> list[Values]:
     return chosen
 
 
-def _cover_round(
-    space: Space, in_use: Mapping[str, Sequence[str]], met: Collection[tuple[Setting, Setting]]
-) -> Iterator[Values]:
+def _cover_round(space: Space, in_use: Mapping[str, Sequence[str]], met: Meetings) -> Iterator[Values]:
     """Start a combination from each pair that has not met yet, and fill it so that many other pairs meet too."""
     settings = [(option, value) for option, values in in_use.items() for value in values]
     pairs = [pair for pair in itertools.combinations(settings, 2) if pair[0][0] != pair[1][0] and pair not in met]
@@ -110,18 +112,25 @@ def _cover_round(
         values = dict([first, second])
         for option in space.options:
             if option not in values:
-                values[option] = _best_value(space, option, values, unmet)
+                values[option] = _best_value(space, option, values, unmet, met)
         for setting in values.items() & unmet.keys():
             unmet[setting] -= values.items()
         yield space.plain | values
 
 
-def _best_value(space: Space, option: str, chosen: Values, unmet: Mapping[Setting, set[Setting]]) -> str:
-    """Return the allowed value that meets the most new partners now, and then the one with the most still to meet."""
+def _best_value(space: Space, option: str, chosen: Values, unmet: Mapping[Setting, set[Setting]], met: Meetings) -> str:
+    """Return the allowed value that meets the most new partners now, and then the one with the most still to meet.
 
-    def merit(value: str) -> tuple[int, int]:
-        partners = unmet.get((option, value), set())
-        return len(partners & chosen.items()), sum(other not in chosen for other, _ in partners)
+    Among equals, it is the one that has met the chosen values least often. Otherwise the same few combinations would
+    be repeated for each value of the largest option, and a bug that needs three values would hardly ever show.
+    """
+
+    def merit(value: str) -> tuple[int, int, int]:
+        if (option, value) not in unmet:
+            return 0, 0, -sys.maxsize  # This round does not use the value, unless the rules leave no other.
+        partners = unmet[option, value]
+        repeats = sum(met[(option, value), setting] for setting in chosen.items())
+        return len(partners & chosen.items()), sum(other not in chosen for other, _ in partners), -repeats
 
     ranked = sorted(space.options[option], key=merit, reverse=True)
     return next(value for value in ranked if space.complete(chosen | {option: value}))

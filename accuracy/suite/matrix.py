@@ -93,7 +93,7 @@ class Matrix:
         if not self.healthy_space.allows(reference):
             raise self.error(
                 ["reference_takes"],
-                f"{name} would answer to {self.name_of(reference)}, which is ruled out or has a known defect. "
+                f"{name} would be compared with {self.name_of(reference)}, which is ruled out or has a known defect. "
                 "Change the plain values or `reference_takes`, or name a `reference`",
             )
         return keys.model_copy(update={"reference": self.name_of(reference)})

@@ -1,6 +1,7 @@
 """One run with all its keys filled in: what to launch, which ranks log what, and which limits hold."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -72,7 +73,8 @@ class Run:
 
     @cached_property
     def steps(self) -> Sequence[int]:
-        return step_numbers(self.recipe.steps)
+        steps = step_numbers(self.recipe.steps)
+        return steps if self.spec.last_step is None else steps[: bisect_right(steps, self.spec.last_step)]
 
     @cached_property
     def step_array(self) -> NDArray[np.int64]:
@@ -84,6 +86,12 @@ class Run:
     @property
     def command(self) -> list[str]:
         return [*(self.spec.command or ["bash", str(self.home / str(self.spec.script))]), *self.spec.args]
+
+    @property
+    def is_forked(self) -> bool:
+        """The files are compared by name, because the base of a pull request has the script in another folder."""
+        script, server = self.spec.script, self.spec.fork_server
+        return bool(script and server and Path(script).name == Path(server).name)
 
     @property
     def cwd(self) -> Path:

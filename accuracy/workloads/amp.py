@@ -53,10 +53,10 @@ def autocast(recipe: Recipe) -> Any:
     return paddle.amp.auto_cast(enable, level=recipe.amp_level, dtype=recipe.amp_dtype, **LISTS)
 
 
-def decorate(recipe: Recipe, model: Any, optimizer: Any = None) -> None:
+def decorate(recipe: Recipe, model: Any, optimizer: Any = None, save_dtype: str = "") -> None:
     """At level O2, turn the weights into 16 bits, and have the optimizer keep master copies in float32."""
     if recipe.use_amp and recipe.amp_level == "O2":
-        paddle.amp.decorate(model, optimizer, level="O2", dtype=recipe.amp_dtype)
+        paddle.amp.decorate(model, optimizer, level="O2", dtype=recipe.amp_dtype, save_dtype=save_dtype or None)
 
 
 def scaling(recipe: Recipe) -> dict[str, Any]:
@@ -110,7 +110,8 @@ def with_scale(step: Step, scaler: Any) -> Step:
 def master_facts(adamw: Any) -> dict[str, object]:
     """After an update at level O2, each parameter must be its master weight, rounded."""
     masters = adamw._master_weights
-    weights = obtain_optimizer_parameters_list(adamw)
+    # Sharding v2 fills its slices in the first step, which may come after their master weights were loaded.
+    weights = [weight for weight in obtain_optimizer_parameters_list(adamw) if weight._is_initialized()]
     pairs = [(weight, masters[weight.name]) for weight in weights if weight.name in masters]
     if not pairs:
         return {}

@@ -126,6 +126,7 @@ class Mode(Record):
     dp_degree: int = flag(None, "default: the ranks that the other degrees leave", least=1)
     mp_degree: int = flag(1, least=1)
     pp_degree: int = flag(1, least=1)
+    one_stage: bool = flag(False, "train the model's pipeline class, although --pp_degree is 1")
     virtual_pp_degree: int = flag(1, "chunks of layers on each stage of an interleaved pipeline", least=1)
     sharding_degree: int = flag(1, least=1)
     sep_degree: int = flag(1, "ranks that share each sequence", least=1)
@@ -146,6 +147,7 @@ class Mode(Record):
     parameter_groups: bool = flag(False, "AdamW gets its settings in a group of parameters, and not as arguments")
     varying_length: bool = flag(False, "a pipeline gets rows with another amount of padding in each step")
     pipeline_dicts: bool = flag(False, "the stages of the irregular model pass dicts to each other")
+    save_dtype: str = flag("", "at level O2, `state_dict` gives copies of the weights in this type")
     broadcast_weights: bool = flag(False, "only the first replica loads the weights, and Paddle must spread them")
     mp_optimizer: str = flag("sharding", "for static fleet mp", choices=("sharding", "tensor_parallel"))
     mp_plan: str = flag("", "the tuner's plan, which says how to split each parameter")
@@ -183,7 +185,7 @@ class Mode(Record):
             return "static_single" if self.ranks == 1 else "static_auto" if auto else "static_fleet"
         if auto and self.ranks > 1:
             return "dygraph_auto"
-        if self.pp_degree > 1:
+        if self.pp_degree > 1 or self.one_stage:
             return "pipeline"
         if self.sep_degree > 1:
             return "context"
@@ -254,6 +256,7 @@ class Loop(Record):
     """How long to train and what to do between steps. A frequency of 0 means never."""
 
     max_steps: int = flag(20, least=1)
+    last_step: int = flag(0, "end after this step, even if the recipe's --max_steps comes later")
     logging_freq: int = flag(1, least=1)
     eval_freq: int = flag(500)
     eval_iters: int = flag(10, least=1)

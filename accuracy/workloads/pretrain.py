@@ -65,7 +65,8 @@ def start_up(flags: Flags) -> Family:
 def train(trainer: Trainer, corpus: Corpus, whole_model: WholeModel, flags: Flags, first: int) -> None:
     loop = flags.loop
     weights = initial = trainer.weights()
-    for number in range(first, loop.max_steps + 1):
+    last = min(loop.last_step or loop.max_steps, loop.max_steps)
+    for number in range(first, last + 1):
         batch = corpus.training_batch(number)
         columns = _shard_columns(whole_model, weights, batch, loop.report_shards)
         started = time.perf_counter()

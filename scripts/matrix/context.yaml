@@ -36,6 +36,9 @@ options:
 never:
   - {layout: [segment, dp_segment], precision: bfloat16}
 
+overrides:
+  - {where: {layout: [segment, dp_segment, ring]}, args: [--last_step, 7], last_step: 7}
+
 runs:
   acc_context_single: {options: {}}
   acc_context_segment: {options: {layout: dp_segment}}
@@ -48,5 +51,5 @@ runs:
       findings: [out_of_tolerance]
       metric: loss
       first_bad_step: 1
-      max_abs_diff: 1.01
-      sizes: {grad_norm: 0.583, param_norm: 1.29e-2}
+      max_abs_diff: 0.838
+      sizes: {grad_norm: 0.583, param_norm: 0.00901}

@@ -18,7 +18,7 @@ facts:
 options:
   # `steps` is the number of rows that the relation `truth` logs for the family.
   family:
-    llama: {args: [--family, llama], steps: 13}
+    llama: {args: [--family, llama], steps: 15}
     gpt: {args: [--family, gpt], steps: 6}
     qwen: {args: [--family, qwen], steps: 7}
     qwen2: {args: [--family, qwen2], steps: 9}
@@ -133,7 +133,10 @@ overrides:
       metric: gradient_error
   - where: {family: gemma-untied, relation: pp}
     args: [--only, untied+pp]
-    known_defect: {<<: *step, reason: Gemma's pipeline always ties the output layer}
+    known_defect:
+      <<: *step
+      reason: Gemma's pipeline always ties the output layer
+      metric: [loss_error, gradient_error, weight_error]
   - where: {family: qwen2_moe, relation: pp}
     args: [--only, base+pp]
     known_defect: {<<: *step, reason: Qwen2-MoE's pipeline drops the load-balancing loss}
@@ -269,6 +272,14 @@ runs:
     steps: 0
     limits: {}
     known_defect: {<<: *expect, reason: DeepSeek-V3 marks its router's whole bias as split}
+  acc_defect_head_split_axis:
+    options: {family: deepseek_v2, relation: tp}
+    args: [--only, split_axis]
+    known_defect: {<<: *expect, reason: DeepSeek's output layer does not say along which axis it is split}
+  acc_defect_jamba_whole_logits:
+    options: {family: jamba, relation: tp}
+    args: [--only, without_labels]
+    known_defect: {<<: *output, reason: Jamba ignores tensor_parallel_output if it gets no labels}
   acc_defect_ignored_window:
     options: {family: mistral, relation: inputs}
     args: [--relation, settings, --model_options, '{"sliding_window": 2}']

@@ -1,5 +1,5 @@
 # docs/built-in/guards.md explains these relations. They log the facts of families.yaml, and have its limits.
-about: Adapters and preference losses against their formulas, on one card and under tensor parallel
+about: Adapters and preference losses against their formulas, and the Trainer against a plain loop
 script: run.sh
 args: [relations, --folder, $scratch]
 steps: 0
@@ -23,10 +23,12 @@ options:
     preferences: {args: [--relation, preferences]}
     preferences_tp: {args: [--relation, preferences_tp], ranks: 2, facts: *split}
     preferences_sp: {args: [--relation, preferences_sp], ranks: 2, facts: *split}
+    preferences_pp: {args: [--relation, preferences_pp], ranks: 2, facts: *split}
+    trainer: {args: [--relation, trainer]}
 
 never:
-  # The criteria are the same for every family.
-  - {family: qwen2, relation: [preferences, preferences_tp, preferences_sp]}
+  # The criteria and the Trainer are the same for every family.
+  - {family: qwen2, relation: [preferences, preferences_tp, preferences_sp, preferences_pp, trainer]}
 
 runs:
   acc_defect_pissa_reload:
@@ -64,3 +66,7 @@ runs:
     options: {relation: preferences}
     args: [--only, second_model]
     known_defect: {reason: DPOTrainer hands its reference to fleet on one card, findings: [crash], error: _user_defined_strategy}
+  acc_defect_resume_true:
+    options: {relation: trainer}
+    args: [--only, resume_true]
+    known_defect: {reason: the Trainer takes True for the path of the optimizer's state, findings: [crash], error: not bool}

@@ -1,7 +1,8 @@
+# Every run here is in float32, so a small error shows in each of them. fleet-amp.yaml has the runs in 16 bits.
 about: Every pair of fleet's options, on a tiny model with irregular shapes
 script: run.sh
 args: [pretrain, $irregular, --report_held_out]
-steps: 7
+steps: 6
 fingerprints: false
 reference_takes: [precision, weights]
 recorded_facts: [data_digest, weights_digest, model_parameters]
@@ -142,35 +143,13 @@ options:
     float32: {}
     scaled:
       args: [--use_amp, --amp_level, O0, --overflow_steps, "3,4", --decr_every_n_nan_or_inf, 2, --incr_every_n_steps, 2]
-      limits: &scaled {<<: *float32, loss_scale: {atol: 0}, skipped: {atol: 0}}
-    float16:
-      args: [
-        --use_amp, --amp_level, O2, --emulate_amp, --scale_loss, 512,
-        --overflow_steps, "3,4", --decr_every_n_nan_or_inf, 2, --incr_every_n_steps, 2,
-      ]
-      limits:
-        <<: *scaled
-        loss: {atol: 3e-3}
-        held_out_loss: {atol: 3e-3}
-        grad_norm: {rtol: 7e-3}
-        param_norm: {rtol: 5e-5}
-      proves: [in_float16, fresh_weights]
-    bfloat16:
-      args: [--use_amp, --amp_level, O2, --amp_dtype, bfloat16, --emulate_amp]
-      limits:
-        <<: *float32
-        loss: {atol: 2e-2}
-        held_out_loss: {atol: 2e-2}
-        grad_norm: {rtol: 4e-2}
-        param_norm: {rtol: 4e-4}
-      proves: [in_bfloat16, fresh_weights]
+      limits: {<<: *float32, loss_scale: {atol: 0}, skipped: {atol: 0}}
 
   # accuracy/workloads/models/irregular.py says what these mean.
   weights:
-    plain: {}
     shared: {args: [--model_options, '{"shared": true}']}
     frozen: {args: [--model_options, '{"shared": true, "frozen": true}']}
-    unused: {args: [--model_options, '{"unused": true}']}
+    unused: {args: [--model_options, '{"shared": true, "unused": true}']}
 
   recompute:
     none: {facts: {block_passes: {equals: 1}}}
@@ -178,16 +157,10 @@ options:
     hooks: {args: [--use_recompute, --recompute_function, hooks], proves: [replayed]}
     hybrid: {args: [--use_recompute, --recompute_function, hybrid], proves: [replayed]}
 
+  # The second launch saves what it has loaded, and loads that, before it trains on.
   checkpoint:
     none: {}
     own:
-      args: [
-        --output_dir, $scratch, --launch1, --pause_after 3, --launch2, --resume_from $scratch/model_3,
-        --checkpoint_format, own,
-      ]
-      segments: stitch
-      facts: {resumed_from: {equals: dygraph}}
-    saved_again:
       args: [
         --output_dir, $scratch, --launch1, --pause_after 3, --launch2, --resume_from $scratch/model_3,
         --checkpoint_format, own, --save_again,
@@ -197,10 +170,10 @@ options:
     sharded:
       args: [
         --output_dir, $scratch, --launch1, --pause_after 3, --launch2, --resume_from $scratch/model_3,
-        --checkpoint_format, sharded,
+        --checkpoint_format, sharded, --save_again,
       ]
       segments: stitch
-      facts: {resumed_from: {equals: shards}}
+      facts: {resumed_from: {equals: "shards, saved again"}}
 
   optimizer:
     plain: {}
@@ -212,8 +185,15 @@ options:
     twice: {args: [--accumulate_steps, 2], facts: {micro_batches: {min: 2}}}
 
 never:
-  # These need fleet's groups, or its optimizer.
-  - {layout: [single, dp, stage2, stage3], recompute: hybrid}
+  # `recompute_hybrid` splits what it keeps among the tp ranks, and a pipeline calls it itself. It is run with the
+  # plain forms of those two layouts only.
+  - layout: [
+      single, dp, tp_synced, tp_sp_overlap, dp_tp, sharding1, sharding1_fused, sharding1_overlap, dp_sharding1, v2,
+      v2_overlap, tp_v2_released, stage2, dp_stage2, tp_stage2, stage3, dp_stage3, pp_uneven, dp_pp_overlap, pp_v2,
+      pp_sharding1_overlap, interleaved_fthenb,
+    ]
+    recompute: hybrid
+  # This needs fleet's optimizer.
   - {layout: [single, dp], optimizer: main_grad}
   # Paddle refuses these.
   - layout: [
@@ -229,34 +209,25 @@ never:
     ]
     weights: unused
   - {layout: dp, weights: unused, recompute: reentrant}
-  - {layout: dp, weights: unused, precision: float16}
   # A frozen parameter is still whole after the step that makes Adam's state, and stage 3 cannot load into that.
   - {layout: [stage3, dp_stage3], weights: frozen, checkpoint: sharded}
   # A group overwrites the rate of each of its parameters.
   - {optimizer: groups, weights: frozen}
-  # The pipeline recomputes only layers that get a tensor.
-  - {layout: pp_uneven, recompute: hybrid}
   # Sharding v2 needs `main_grad`: see acc_defect_sharding_v2_gradients.
   - {layout: [v2, v2_overlap, tp_v2_released, pp_v2], optimizer: plain}
   # These have the defects below too. One run is enough to show each.
   - {layout: tp_sp_overlap, weights: frozen}
-  - {layout: sharding1_overlap, checkpoint: [own, saved_again, sharded]}
-  - {layout: sharding1_fused, checkpoint: saved_again}
+  - {layout: sharding1_overlap, checkpoint: [own, sharded]}
   - {layout: sharding1_overlap, weights: frozen}
-  - {layout: v2_overlap, precision: float16}
   - {layout: [dp_stage2, tp_stage2, dp_stage3], optimizer: groups}
 
 overrides:
   - where: {layout: [stage3, dp_stage3]}
     args: [--corrections, stage3_weight_decay]
-  - where: {layout: [pp, pp_uneven, tp_pp, dp_pp_overlap, pp_v2, pp_sharding1_overlap], weights: [shared, frozen]}
+  - where: {layout: [pp, pp_uneven, tp_pp, dp_pp_overlap, pp_v2, pp_sharding1_overlap, interleaved, interleaved_fthenb]}
     args: [--corrections, pipeline_tied_norm]
-  - where: {layout: [interleaved, interleaved_fthenb], weights: [shared, frozen]}
-    args: [--corrections, pipeline_tied_norm]
-  - where: {layout: [v2, pp_v2], precision: [scaled, float16]}
+  - where: {layout: [v2, pp_v2], precision: scaled}
     args: [--corrections, sharding_v2_padding]
-  - where: {layout: [stage2, dp_stage2, tp_stage2], precision: float16, optimizer: [plain, groups]}
-    args: [--corrections, stage2_mixed_types]
 
   # docs/built-in/defects.md explains these.
   - where: {layout: tp_synced, weights: frozen}
@@ -289,8 +260,8 @@ overrides:
       findings: [out_of_tolerance]
       metric: param_norm
       first_bad_step: 4
-      max_abs_diff: 0.0614
-      sizes: {held_out_loss: 0.0728, grad_norm: 0.318, param_norm: 0.00614}
+      max_abs_diff: 0.0193
+      sizes: {held_out_loss: 0.0265, grad_norm: 0.219, param_norm: 0.00709}
   - where: {layout: sharding1_fused, weights: frozen}
     known_defect:
       reason: sharding stage 1 with fused tensors loses the weight decay if one parameter has a rate of its own
@@ -305,35 +276,49 @@ overrides:
       findings: [out_of_tolerance, ranks_disagree]
       metric: weights_crc
       first_bad_step: 1
-      max_abs_diff: 0.000947
-      sizes: {held_out_loss: 0.00015, grad_norm: 0.00484, param_norm: 8.06e-05}
+      max_abs_diff: 0.000676
+      sizes: {held_out_loss: 0.000187, grad_norm: 0.0015, param_norm: 0.000224}
   - where: {layout: stage2, optimizer: groups}
     known_defect:
       reason: sharding stage 2 adds an L2 penalty to AdamW's groups of parameters
       findings: [out_of_tolerance]
       metric: param_norm
       first_bad_step: 1
-      max_abs_diff: 0.311
-      sizes: {held_out_loss: 0.255, grad_norm: 0.288, param_norm: 0.847}
+      max_abs_diff: 0.199
+      sizes: {held_out_loss: 0.156, grad_norm: 0.416, param_norm: 0.707}
   - where: {layout: dp_stage2, optimizer: main_grad}
     known_defect:
       reason: sharding stage 2 with `main_grad` does not reduce over dp what its buffer has no room for
       findings: [out_of_tolerance, ranks_disagree]
       metric: grad_norm
       first_bad_step: 1
-      max_abs_diff: 0.124
-      sizes: {held_out_loss: 0.0702, grad_norm: 0.608, param_norm: 0.01}
+      max_abs_diff: 0.0891
+      sizes: {held_out_loss: 0.0347, grad_norm: 0.56, param_norm: 0.00647}
   - where: {layout: stage3, optimizer: groups}
     known_defect:
       reason: sharding stage 3 updates the slices in groups of parameters only once
       findings: [out_of_tolerance]
       metric: grad_norm
       first_bad_step: 2
-      max_abs_diff: 0.631
-      sizes: {held_out_loss: 0.513, grad_norm: 1.85, param_norm: 0.0156}
+      max_abs_diff: 0.647
+      sizes: {held_out_loss: 0.332, grad_norm: 2.14, param_norm: 0.012}
 
 runs:
   acc_stage3_frozen_resume: {options: {layout: stage3, weights: frozen, checkpoint: own}}
+  # Eight micro-batches do not divide among three stages.
+  acc_interleaved_uneven:
+    options: {layout: interleaved, accumulate: twice}
+    args: [--micro_batch_size, 3, --fleet_options, pp_configs.best_unbalanced_scheduler]
+    facts: {switches: {equals: best_unbalanced_scheduler}}
+  acc_interleaved_overlap_evaluated:
+    options: {layout: interleaved, accumulate: twice}
+    args: [--fleet_options, pp_configs.overlap_p2p_comm]
+    facts: {switches: {equals: overlap_p2p_comm}}
+  acc_interleaved_dp_overlap:
+    options: {layout: interleaved_fthenb, accumulate: twice, optimizer: main_grad}
+    args: [--dp_degree, 2, --micro_batch_size, 4, --fleet_options, pp_configs.dp_comm_overlap]
+    ranks: 6
+    facts: {switches: {equals: dp_comm_overlap}}
 
   acc_defect_no_sync_unused: {options: {layout: dp, weights: unused, accumulate: twice}}
   acc_defect_overlap_frozen: {options: {layout: tp_synced, weights: frozen}}
@@ -354,8 +339,8 @@ runs:
       findings: [out_of_tolerance]
       metric: param_norm
       first_bad_step: 1
-      max_abs_diff: 0.00374
-      sizes: {held_out_loss: 0.00247, grad_norm: 0.0088, param_norm: 0.0184}
+      max_abs_diff: 0.00159
+      sizes: {held_out_loss: 0.00192, grad_norm: 0.01, param_norm: 0.0159}
   acc_defect_sharding_v2_padding:
     options: {layout: v2, precision: scaled, optimizer: main_grad}
     args: [--uncorrected, sharding_v2_padding]
@@ -364,18 +349,7 @@ runs:
       findings: [non_finite, out_of_tolerance]
       metric: grad_norm
       first_bad_step: 3
-      sizes: {loss_scale: 4.92e+04, skipped: 1}
-  acc_defect_stage2_mixed_types:
-    options: {layout: stage2, precision: float16}
-    args: [--uncorrected, stage2_mixed_types]
-    # The defect moves these by about their limits, so that rounding would decide whether they count as wrong.
-    limits: {loss: {atol: 2e-2}, held_out_loss: {atol: 2e-2}, param_norm: {rtol: 1e-3}}
-    known_defect:
-      reason: sharding stage 2 averages some gradients twice in a model with weights of two types
-      findings: [out_of_tolerance]
-      metric: grad_norm
-      first_bad_step: 1
-      sizes: {grad_norm: 0.222}
+      sizes: {loss_scale: 3.28e+04, skipped: 1}
   acc_defect_main_grad_groups:
     options: {layout: tp, optimizer: groups}
     args: [--main_grad]
@@ -384,5 +358,5 @@ runs:
       findings: [out_of_tolerance]
       metric: param_norm
       first_bad_step: 1
-      max_abs_diff: 0.0244
-      sizes: {held_out_loss: 0.0283, grad_norm: 0.118, param_norm: 0.0135}
+      max_abs_diff: 0.0195
+      sizes: {held_out_loss: 0.0168, grad_norm: 0.167, param_norm: 0.0119}

@@ -1,6 +1,8 @@
 about: PaddleNLP's models in the layouts that need a run each, such as static graphs and three or four ranks
 script: run.sh
-args: [pretrain]
+# A layout's bug shows in its first steps. Seven reach the second epoch, and the single card trains the rest.
+args: [pretrain, --last_step, 7]
+last_step: 7
 rank_limit: {atol: 1e-7}
 
 options:
@@ -86,7 +88,7 @@ options:
         findings: [out_of_tolerance]
         metric: grad_norm
         first_bad_step: 1
-        max_abs_diff: 0.00521
+        max_abs_diff: 0.00152
         sizes: {grad_norm: 0.279}
 
     # The GPT under tensor parallel. With four ranks, an offset is more than one slice's length.
@@ -156,6 +158,30 @@ options:
       ranks: 4
       proves: [dygraph, all_data, quarter_model, half_sequence]
       facts: {stage_layers: {by_rank: [0+1+2, 0+1+2, 3+4+5, 3+4+5]}}
+    sharding_one_stage:
+      recipe: qwen2
+      args: [
+        $qwen2, --sharding_degree, 2, --use_sharding, --one_stage, --micro_batch_size, 3,
+        --fleet_options, pp_configs.delay_scale_loss,
+      ]
+      ranks: 2
+      combine: mean
+      proves: [dygraph, half_data, dealt_moments]
+      facts: {model_class: {equals: NoPipelineParallel}}
+    dp_one_stage:
+      recipe: qwen2
+      args: [$qwen2, --dp_degree, 2, --one_stage]
+      ranks: 2
+      combine: mean
+      proves: [dygraph, half_data, whole_model]
+      facts: {model_class: {equals: NoPipelineParallel}}
+      known_defect:
+        reason: a pipeline model with one stage never reduces its gradients under plain dp
+        findings: [out_of_tolerance, ranks_disagree]
+        metric: weights_crc
+        first_bad_step: 1
+        max_abs_diff: 0.428
+        sizes: {grad_norm: 1.19, param_norm: 0.00812}
     dp_pp:
       recipe: llama
       args: [
@@ -180,7 +206,7 @@ options:
       recipe: llama
       args: [
         $llama, --pp_degree, 3, --virtual_pp_degree, 2, --micro_batch_size, 2,
-        --fleet_options, pp_configs.overlap_p2p_comm,
+        --fleet_options, "pp_configs.overlap_p2p_comm,pp_configs.enable_dynamic_shape",
       ]
       ranks: 3
       proves: [dygraph, all_data, third_of_model, two_chunks]
@@ -226,8 +252,8 @@ options:
         findings: [out_of_tolerance]
         metric: grad_norm
         first_bad_step: 2
-        max_abs_diff: 0.902
-        sizes: {grad_norm: 2.78, param_norm: 2.18e-2}
+        max_abs_diff: 0.394
+        sizes: {grad_norm: 2.78, param_norm: 0.00527}
     stage3:
       recipe: qwen2
       args: [
@@ -324,8 +350,13 @@ options:
         findings: [out_of_tolerance]
         metric: loss
         first_bad_step: 8
-        max_abs_diff: 0.383
-        sizes: {grad_norm: 0.268}
+        max_abs_diff: 0.226
+        sizes: {grad_norm: 0.112}
+
+overrides:
+  - where: {layout: [static_resumed, resumed_as_static, tp_to_v2, v2_to_tp, v1_to_v2, tp_to_tp]}
+    args: [--last_step, 9]
+    last_step: 9
 
 runs:
   acc_auto_dp_dygraph: {options: {layout: auto_dp}}
@@ -345,6 +376,8 @@ runs:
   acc_hybrid_tp_pp_sp: {options: {layout: tp_pp_sp}}
   acc_llama_pp: {options: {layout: pp3}}
   acc_llama_tp_pp_sp: {options: {layout: tp_pp_split_loss}}
+  acc_qwen2_one_stage: {options: {layout: sharding_one_stage}}
+  acc_defect_one_stage_dp: {options: {layout: dp_one_stage}}
   acc_llama_dp_pp: {options: {layout: dp_pp}}
   acc_interleaved_1f1b: {options: {layout: interleaved}}
   acc_interleaved_overlap: {options: {layout: interleaved_overlap}}
@@ -368,5 +401,5 @@ runs:
       findings: [out_of_tolerance]
       metric: grad_norm
       first_bad_step: 1
-      max_abs_diff: 0.00521
-      sizes: {grad_norm: 0.259}
+      max_abs_diff: 0.00152
+      sizes: {grad_norm: 0.253}

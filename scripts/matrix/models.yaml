@@ -88,6 +88,13 @@ never:
 overrides:
   # The reference also logs what each of two data-parallel ranks should see.
   - {where: {layout: single, recompute: none, accumulate: none, checkpoint: none}, args: [--report_shards, 2]}
+  # A layout's bug shows in its first steps. Only the scaler needs all of its steps.
+  - where:
+      recipe: [gpt, qwen2, llama_tied, lora, float16, bfloat16, llama, uneven_masks, vha]
+      layout: [dp, tp, tp_sp, pp, sharding1, stage2, stage3]
+    args: [--last_step, 7]
+    last_step: 7
+  - {where: {checkpoint: own}, args: [--last_step, 9], last_step: 9}
   - {where: {recipe: lora}, proves: [only_adapters_train]}
   - {where: {recipe: [gpt, llama_tied], layout: pp}, args: [--corrections, pipeline_tied_norm]}
   - {where: {recipe: llama_tied, layout: tp}, args: [--corrections, "llama_kv_repeat,llama_kv_gradients"]}
@@ -168,8 +175,8 @@ runs:
       findings: [out_of_tolerance]
       metric: grad_norm
       first_bad_step: 1
-      max_abs_diff: 0.00831
-      sizes: {grad_norm: 0.145}
+      max_abs_diff: 0.000979
+      sizes: {grad_norm: 0.129}
   acc_defect_stage3_weight_decay:
     options: {layout: stage3}
     args: [--uncorrected, stage3_weight_decay]
@@ -178,8 +185,8 @@ runs:
       findings: [out_of_tolerance]
       metric: loss
       first_bad_step: 2
-      max_abs_diff: 0.00245
-      sizes: {grad_norm: 0.00155, param_norm: 0.134}
+      max_abs_diff: 0.000625
+      sizes: {grad_norm: 0.000692, param_norm: 0.0672}
   acc_defect_llama_kv_repeat:
     options: {recipe: llama_tied, layout: tp}
     args: [--uncorrected, "llama_kv_repeat,llama_kv_gradients"]
@@ -196,5 +203,5 @@ runs:
       findings: [out_of_tolerance, ranks_disagree]
       metric: grad_norm
       first_bad_step: 1
-      max_abs_diff: 3.92e-2
-      sizes: {grad_norm: 0.616, param_norm: 8.51e-3}
+      max_abs_diff: 0.0276
+      sizes: {grad_norm: 0.565, param_norm: 0.00552}

@@ -1,7 +1,7 @@
 about: Every pair of the options of semi-automatic parallel, on the irregular model
 script: run.sh
 args: [pretrain, $irregular, --parallel_api, auto]
-steps: 7
+steps: 6
 # The matrix `fleet` holds the single card to a truth.
 stored_truth: false
 reference_takes: [precision, weights]
@@ -36,7 +36,7 @@ options:
     plain: {args: [--model_options, '{"exempt": false}']}
     shared: {args: [--model_options, '{"exempt": false, "shared": true}']}
     exempt: {}
-    frozen: {args: [--model_options, '{"shared": true, "frozen": true}']}
+    frozen: {args: [--model_options, '{"shared": true, "frozen": true, "one_row": true}']}
   recompute:
     none: {}
     reentrant: {args: [--use_recompute], proves: [replayed]}

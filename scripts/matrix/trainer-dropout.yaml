@@ -1,10 +1,11 @@
-# Each layout draws other weights and masks, and so has a truth of its own. A resume or recompute must stay on it.
+# Each layout draws other weights and masks, and fills up a short batch in its own way, and so has a truth of its own.
+# A resume or recompute must stay on it.
 about: The Trainer's seeds, with dropout and PaddleNLP's own initial weights
 script: run.sh
 args: [paddlenlp_trainer, $small, --vocab_size, 96, --hidden_size, 32, --num_attention_heads, 4, --intermediate_size, 48,
   --max_seq_len, 16, --micro_batch_size, 4, --max_steps, 6, --steps_per_epoch, 3, --padded_rows, true,
   --check_accuracy, false, --hidden_dropout_prob, 0.1, --attention_probs_dropout_prob, 0.2, --own_weights,
-  --output_dir, $scratch]
+  --rows, short_evaluation, --recipe_edition, 2, --output_dir, $scratch]
 steps: 6
 fingerprints: false
 reference_takes: [layout]
@@ -48,4 +49,4 @@ runs:
       metric: loss
       first_bad_step: 4
       max_abs_diff: 1.2e-2
-      sizes: {held_out_loss: 8.0e-4, grad_norm: 0.117, param_norm: 1.3e-3}
+      sizes: {held_out_loss: 6.0e-4, grad_norm: 0.117, param_norm: 1.3e-3}

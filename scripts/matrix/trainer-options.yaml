@@ -1,4 +1,29 @@
-# docs/built-in/guards.md explains the options, and lists the fields of TrainingArguments that are left out.
+# These fields of TrainingArguments can change the numbers, and no run varies them:
+# - `minimum_eval_times`: It decides when a run evaluates. Every step is compared.
+# - `num_train_epochs`, `max_evaluate_steps`: Run on one card only, in the relation `trainer` of finetuning.yaml.
+# - `ignore_data_skip`, `ignore_load_lr_and_optim`, `ignore_save_lr_and_optim`, `ckpt_quant_stage`: They leave the
+#   unbroken curve by design.
+# - `dataloader_drop_last`: It only leaves out the short batch.
+# - `optim`: Its other optimizers need GPU kernels, or give another curve under each layout. Not run.
+# - `bf16_full_eval`, `fp16_full_eval`, `amp_custom_black_list`, `amp_custom_white_list`: On a CPU, the casts that they
+#   steer are our emulation's.
+# - `offload_optim`, `use_async_save`, `flatten_param_grads`, `refined_recompute`: They need a GPU's pinned memory or
+#   flash attention, or an NPU.
+# - `sep_parallel_degree`, `context_parallel_degree`, `split_inputs_sequence_dim`: Run through fleet, in the task
+#   `context`, and not under the Trainer.
+# - `enable_auto_parallel`, `to_static`, `data_parallel_config`, `sequence_parallel_config`,
+#   `sharding_parallel_mesh_dimension`, `auto_parallel_resume_form_hybrid_parallel`: They are for `AutoTrainer` and the
+#   static graph. Semi-automatic parallel is run without it.
+# - `expert_parallel_degree`, `expert_tensor_parallel_degree`, `expert_max_capacity`, `expert_min_capacity`: Experts are
+#   run with `use_expert_parallel` only, and drop no tokens.
+# - `sharding_comm_buffer_size_MB`, `force_reshard_pp`, `ordered_save_group_size`: A tiny model fills less than one
+#   buffer; the other two are not run.
+# - `dataloader_num_workers`, `past_index`, `label_names`, `remove_unused_columns`: Not run. The models here take none
+#   of these inputs, and one process loads their data.
+# Nor does a run use the Trainer with an interleaved pipeline, or with sharding's overlap with the next forward pass.
+#
+# The Trainer's runs differ from a plain use in three ways. One card uses DistributedBatchSampler too, so that it sees
+# the same batches. The micro-batches of a recipe have one size. And sharding stage 3 slices even small parameters.
 about: Every pair of the Trainer's options, against one card
 script: run.sh
 # An epoch has 3 steps. So a checkpoint after step 4 lies inside the second, and step 7 starts the third.
@@ -53,7 +78,7 @@ options:
       facts: {matmul_dtype: {equals: float16}}
     bfloat16:
       args: [--use_amp, true, --amp_dtype, bfloat16, --amp_level, O2, --emulate_amp, true, --trainer, amp_master_grad=true]
-      limits:
+      limits: &bfloat16
         <<: *limits
         loss: {atol: 4e-3}
         held_out_loss: {atol: 4e-3}
@@ -192,11 +217,41 @@ runs:
       --trainer, sharding_parallel_config=enable_stage1_overlap]
   acc_trainer_sharded_model:
     options: {recipe: float16, layout: stage1, checkpoint: plain}
-    args: [--trainer, save_sharded_model=true, --trainer, load_sharded_model=true,
+    args: [--only_trainable, --trainer, save_sharded_model=true, --trainer, load_sharded_model=true,
       --trainer, save_sharding_stage1_model_include_freeze_params=true]
   acc_trainer_only_master_weights:
     options: {recipe: bfloat16, layout: stage1, checkpoint: unified}
     args: [--trainer, unified_checkpoint_config=skip_save_model_weight]
+  # Master weights that are made again from the 16-bit ones lose their last digits, which moves the norm by 0.03%.
+  acc_trainer_no_master_weights:
+    options: {recipe: bfloat16, layout: stage1, checkpoint: unified}
+    args: [--trainer, unified_checkpoint_config=remove_master_weight,
+      --trainer, unified_checkpoint_config=master_weight_compatible]
+    limits: {<<: *bfloat16, param_norm: {rtol: 1e-3}}
+    facts: {resumed_finer_masters: {min: 0.99, otherwise: regression}}
+  # The only checkpoint is the best one, and every rank must end with its weights.
+  acc_trainer_best_model:
+    options: {recipe: short_batch, layout: stage1}
+    args: [--trainer, load_best_model_at_end=true, --trainer, save_strategy=steps, --trainer, save_steps=4, --predict]
+    facts:
+      ends_with_weights_of_step: {equals: 4, otherwise: regression}
+      prediction_error: {max: 2e-5, otherwise: regression}
+  # The Trainer's own resharding of a plain checkpoint, between whole tensors and slices of a buffer.
+  acc_trainer_reshard_v1_v2_v1:
+    options: {recipe: bfloat16, layout: stage1, checkpoint: plain}
+    args: [--trainer, save_sharded_model=true, --trainer, load_sharded_model=true,
+      --launch2, --trainer sharding_parallel_config=split_param --stop_after 6,
+      --launch3, --resume_from_checkpoint $scratch/checkpoint-6]
+    facts: {resumed_after_step: {min: 4}}
+  acc_trainer_unmerged_optimizer:
+    options: {recipe: bfloat16, layout: stage1, checkpoint: unified}
+    args: [--trainer, unified_checkpoint_config=ignore_merge_optimizer]
+  acc_trainer_unmerged_optimizer_v2:
+    options: {recipe: bfloat16, layout: stage1_v2, checkpoint: unified}
+    args: [--trainer, unified_checkpoint_config=ignore_merge_optimizer]
+  acc_trainer_scattered_checkpoint:
+    options: {recipe: bfloat16, layout: tp, checkpoint: unified}
+    args: [--launch2, --scattered]
   acc_trainer_frozen_main_grad:
     options: {recipe: stream, layout: sp, checkpoint: plain}
     args: [--use_amp, true, --amp_dtype, bfloat16, --amp_level, O0, --trainer, amp_master_grad=true]

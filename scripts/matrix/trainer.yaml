@@ -66,9 +66,12 @@ options:
         resumed_parameters: {of: model_parameters, min: 1, max: 1}
         resumed_optimizer_moments: {of: model_parameters, min: 0.45, max: 0.6}
     experts:
-      args: [--dp_degree, 2, --use_expert_parallel, true, --corrections, expert_gradients]
+      args: [--dp_degree, 2, --use_expert_parallel, true, --corrections, expert_gradients, --plain_checkpoint,
+        --launch1, --stop_after 4, --launch2, --resume_from_checkpoint $scratch/checkpoint-4]
       ranks: 2
+      segments: stitch
       proves: [half_experts]
+      facts: {resumed_after_step: {equals: 4}}
 
 never:
   - {recipe: llama, route: [resumed, experts]}

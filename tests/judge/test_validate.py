@@ -168,7 +168,7 @@ def test_without_truth_the_modes_are_still_compared(night):
 
 
 def test_the_platform_chooses_the_truth(night):
-    assert "no ground truth for the recipe gpt on A100" in night.check("--platform", "A100").text
+    assert "no truth for the recipe gpt on A100" in night.check("--platform", "A100").text
 
 
 @pytest.mark.parametrize(

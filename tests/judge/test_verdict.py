@@ -92,7 +92,7 @@ def test_a_metric_that_only_a_replaced_launch_logs_is_missing(check):
 
 
 def test_the_choice_of_a_segment_is_explained(check):
-    assert "2 segments, as if launched again (steps 1-8 repeated)" in check(rows() + rows()).said
+    assert "2 segments, as if the trainer was started again (steps 1-8 repeated)" in check(rows() + rows()).said
     assert "the log has no segment 3; it has 2" in check(rows() + rows(), segments=3).said
 
 
@@ -204,7 +204,7 @@ def test_the_platform_is_the_logged_device_unless_one_is_named(check):
 
 
 def test_old_files_are_named(check):
-    assert "passed over: 1, such as old.log" in check(rows(), status=ENDED_WELL | {"stale": ["old.log"]}).notes
+    assert "ignored: 1, such as old.log" in check(rows(), status=ENDED_WELL | {"stale": ["old.log"]}).notes
     assert check(rows(), status=ENDED_WELL | {"unproved": ["a.log"]}).kinds == ["stale_log"]
     judged = check(None, status=ENDED_WELL | {"stale": ["old.log"]})
     assert (judged.kinds, judged.notes) == (["stale_log"], "")
@@ -212,10 +212,10 @@ def test_old_files_are_named(check):
 
 def test_a_missing_rank_says_where_it_was_looked_for(check, compare):
     assert "there is no night/b/workerlog.1" in check(rows(), None).said
-    assert "no line of the output is marked" in check(rows(), None, logs="stdout").said
+    assert "no line of the output names that rank" in check(rows(), None, logs="stdout").said
     assert "rank*.log gave no file" in check(rows(), None, logs="rank*.log").said
     two = "".join(f"[rank{rank}]: {row}\n" for row in rows().splitlines() for rank in (0, 1))
-    assert "--rank compares one rank alone" in compare(two, rows()).said
+    assert "To compare a single rank, give --rank" in compare(two, rows()).said
 
 
 def test_what_the_trainer_and_the_parser_note_reaches_the_report(check):
@@ -288,7 +288,7 @@ def test_more_than_rounding_is_a_regression_even_in_a_coarse_log(compare):
 def test_a_power_of_ten_between_two_logs_of_one_format_forgives_nothing(compare):
     below, above = (losses(".3f", 2, s1=first) for first in (9.999, 10.0))
     assert compare(below, above).code == compare(above, below).code == 1
-    assert "forgiven" not in compare(below, above, "--atol", "0.01").notes
+    assert "was allowed" not in compare(below, above, "--atol", "0.01").notes
 
 
 def test_round_values_in_a_truth_are_exact_unless_it_says_how_they_were_printed(check):
@@ -369,7 +369,7 @@ def test_a_far_off_note_needs_more_than_the_last_digit(compare):
 def test_check_says_how_finely_it_compared_only_where_that_matters(check):
     coarse = losses(".3f")
     assert "loss was compared to 0.001" in check(coarse, truth=coarse).notes
-    assert "rounding was forgiven" in check(rows(), truth=coarse).notes
+    assert "rounding of the coarser side was allowed" in check(rows(), truth=coarse).notes
     judged = check(rows(grad_norm="7.5"))
     assert (judged.notes, judged.run["resolution"], judged.run["margin"]) == ("", pytest.approx(1e-6), 0)
 
@@ -388,7 +388,7 @@ def test_a_marker_does_not_cover_a_missing_truth(check, cli):
     assert check_again(cli).kinds == ["missing_truth"]
     Path("groundtruth/a.cpu.yaml").unlink()
     judged = check_again(cli)
-    assert (judged.kinds, "does not excuse this failure" in judged.notes) == (["missing_truth"], True)
+    assert (judged.kinds, "does not excuse it" in judged.notes) == (["missing_truth"], True)
 
 
 def test_an_outdated_marker_shows_what_was_found(check):
@@ -444,3 +444,35 @@ def test_runs_of_another_recipe_say_nothing_of_what_moved(cli):
     assert cli("update", "--logs", "night", "--reason", "First").code == 0
     save_run("b", [rows(1)])
     assert cli("check", "--logs", "night").run("b")["moved"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("log", "code"),
+    [
+        (rows(steps=range(1, 6)), 0),
+        (rows(steps=range(1, 6), loss={5: "4.3"}), 1),
+        (rows(steps=range(1, 5)), 3),
+        (rows(), 0),
+        (rows(loss={8: "3.9"}), 1),
+    ],
+)
+def test_a_run_with_a_last_step_is_held_to_the_truth_as_far_as_that(check, log, code):
+    assert check(log, last_step=5).code == code
+
+
+def test_a_short_log_is_broken_without_a_last_step(check):
+    assert check(rows(steps=range(1, 6))).kinds == ["missing_step"]
+
+
+def test_an_overflow_that_both_sides_have_under_a_scaler_is_no_warning(compare):
+    both = rows(grad_norm={3: "inf"}, loss_scale="1024")
+    judged = compare(both, both, "--metric", "grad_norm")
+    assert (judged.code, "Warning" in judged.notes) == (0, False)
+
+
+def test_an_old_folder_is_judged_without_the_runs_that_the_suite_has_lost(check, cli):
+    assert check(rows()).code == 0
+    Path("night/result.json").write_text(json.dumps({"runs": [{"name": "b"}, {"name": "removed"}]}))
+    outcome = cli("check", "--logs", "night")
+    assert (outcome.code, outcome.report["skipped"]) == (0, ["removed"])
+    assert "removed" in outcome.text

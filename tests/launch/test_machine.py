@@ -13,6 +13,8 @@ import yaml
 from support import GOOD_SCRIPT, printing, replace_in, write_suite
 
 from accuracy.launch import network
+from accuracy.launch.machine import jobs_that_fit
+from accuracy.suite.load import BUILT_IN, load_suite
 
 NVIDIA_SMI = """#!/bin/sh
 case "$*" in
@@ -174,7 +176,7 @@ def test_a_truth_that_is_known_to_come_from_a_cpu_does_not_answer_for_a_gpu(cli)
     own_trainer(command=["own/bin/python", "train.py"])
     assert cli("update", "--reason", "First").code == 0
     assert truths() == ["toy.cpu.yaml"]
-    assert f"Trained with python {platform.python_version()}, torch 2.12.0\n" in cli("check").out
+    assert f"Trained in an environment with python {platform.python_version()}, torch 2.12.0\n" in cli("check").out
     assert cli("check", "--gpus", "0").kinds("toy") == {"missing_truth"}
 
 
@@ -207,3 +209,10 @@ def test_the_namespace_can_be_turned_off(cli, tmp_path, monkeypatch):
     printed = Path("logs/latest/single/launcher.log").read_text()
     assert "ACCURACY_HOST_NETWORK is set" in printed
     assert str(Path("/proc/self/ns/net").readlink()) in printed
+
+
+def test_forked_runs_get_two_a_core_and_others_one(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+    suite = load_suite(BUILT_IN)
+    assert jobs_that_fit(suite.select(["single"])) == 1
+    assert jobs_that_fit(suite.select(["fleet+plain"])) == 2

@@ -55,3 +55,9 @@ def test_a_huge_space_needs_few_runs():
 def test_a_new_value_leaves_most_runs_as_they_were():
     before, after = cover_pairs(space_of([4, 3, 3, 2, 2, 2])), cover_pairs(space_of([5, 3, 3, 2, 2, 2]))
     assert all(values in after for values in before)
+
+
+def test_the_small_options_do_not_repeat_one_pattern_for_each_value_of_a_large_one():
+    combinations = cover_pairs(space_of([20, 3, 3, 3]))
+    triples_of_the_small = {tuple(values.values())[1:] for values in combinations}
+    assert len(triples_of_the_small) >= 18  # Two thirds of the 27 that there are.

@@ -66,7 +66,7 @@ def test_every_mode_agrees_on_uneven_masks_with_per_tensor_clipping(cli, token_f
     flags = ["--input_dir", token_files, "--grad_clip_style", "per_tensor", "--grad_clip", "0.3"]
     outcome = cli("update", "--groundtruth", "truth", "--reason", "Real data", "--", *flags)
     assert outcome.code == 0, outcome.out
-    assert "grad_norm is the trainer's own" in outcome.text
+    assert "no global clip computed grad_norm" in outcome.text
     first, second = (read_log(path).table for path in sorted(Path("logs/latest/acc_dp_dygraph").glob("workerlog.*")))
     assert (first["tokens"] != second["tokens"]).any()
 

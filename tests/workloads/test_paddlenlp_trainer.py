@@ -21,7 +21,7 @@ def test_every_field_is_run_or_listed_with_a_reason():
     fields = set(re.findall(r"(?m)^    (\w+): .*= field\(", (package / "trainer" / "training_args.py").read_text()))
     always_set = re.findall(r'"(\w+)": ', (ROOT / "accuracy/workloads/paddlenlp_trainer/arguments.py").read_text())
     in_matrix = re.findall(r"--trainer, '?(\w+)=", (ROOT / "scripts/matrix/trainer-options.yaml").read_text())
-    table = (ROOT / "docs/built-in/guards.md").read_text().partition("| Fields | Why not |")[2].partition("\n\n")[0]
-    explained = re.findall(r"`(\w+)`", table)
+    head = (ROOT / "scripts/matrix/trainer-options.yaml").read_text().partition("\nabout:")[0]
+    explained = re.findall(r"`(\w+)`", head)
     assert len(fields) > 100
     assert fields - {*always_set, *in_matrix, *explained, *CHANGE_NO_NUMBER.split()} == set()

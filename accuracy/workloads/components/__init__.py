@@ -4,7 +4,18 @@ import argparse
 from collections.abc import Sequence
 
 from accuracy.workloads import corrections, device, log
-from accuracy.workloads.components import layers, samplers, schedules, seeds, updates
+from accuracy.workloads.components import (
+    batches,
+    corpora,
+    layers,
+    losses,
+    mixed_precision,
+    recompute,
+    samplers,
+    schedules,
+    seeds,
+    updates,
+)
 
 
 def main(argv: Sequence[str]) -> None:
@@ -15,5 +26,5 @@ def main(argv: Sequence[str]) -> None:
     device.join(args.device, ranks=1)
     log.unused_flags(unused)
     corrections.apply(filter(None, args.corrections.split(",")))
-    for component in schedules, samplers, updates, layers, seeds:
+    for component in schedules, samplers, batches, corpora, updates, recompute, layers, losses, seeds, mixed_precision:
         log.values("fact", component.facts())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from paddle.optimizer import lr
+from paddlenlp.trainer.trainer_utils import get_scheduler
 from paddlenlp.transformers import optimization
 
 STEPS, RESUME_AFTER = 14, 7
@@ -20,6 +21,7 @@ SCHEDULES: dict[str, Callable[[], Any]] = {
     "polynomial_cycle": lambda: lr.PolynomialDecay(0.7, 5, 0.2, power=3.0, cycle=True),
     "warmup_constant": lambda: lr.LinearWarmup(0.6, 4, 0.2, 0.7),
     "warmup_cosine": lambda: lr.LinearWarmup(lr.CosineAnnealingDecay(0.7, 7, 0.1), 4, 0.2, 0.7),
+    "warmup_linear": lambda: lr.LinearWarmup(lr.LinearLR(0.7, 9, 0.2, 0.8), 4, 0.2, 0.7),
     "exponential": lambda: lr.ExponentialDecay(0.7, 0.8),
     "multi_step": lambda: lr.MultiStepDecay(0.7, [3, 8, 10], 0.3),
     "step": lambda: lr.StepDecay(0.7, 4, 0.3),
@@ -41,6 +43,11 @@ SCHEDULES: dict[str, Callable[[], Any]] = {
     "nlp_cosine_wave": lambda: optimization.CosineDecayWithWarmup(0.7, 11, 3),
     "nlp_cosine_restarts": lambda: optimization.CosineDecayWithWarmup(0.7, 12, 3, True, num_cycles=2.0),
     "nlp_polynomial": lambda: optimization.PolyDecayWithWarmup(0.7, 11, 3, lr_end=0.2, power=3.0),
+    "nlp_polynomial_warm_share": lambda: optimization.PolyDecayWithWarmup(0.7, 11, 0.3),
+    "trainer_linear": lambda: get_scheduler("linear", 0.7, 3, 11),
+    "trainer_cosine": lambda: get_scheduler("cosine", 0.7, 3, 11, num_cycles=0.8),
+    "trainer_polynomial": lambda: get_scheduler("polynomial", 0.7, 3, 11, lr_end=0.2, power=3.0),
+    "trainer_warmup": lambda: get_scheduler("constant_with_warmup", 0.7, 3),
 }
 
 
@@ -63,4 +70,4 @@ def _rates(build: Callable[[], Any], resume: bool) -> list[float]:
             schedule.step(LOSSES[step])
         else:
             schedule.step()
-    return rates
+    return [*rates, round(schedule(), 12)]

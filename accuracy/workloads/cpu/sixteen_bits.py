@@ -71,7 +71,7 @@ class _Autocast:
         return operand_types[0]
 
 
-def install() -> None:
+def install(further_operators: Sequence[tuple[Any, str, str]] = ()) -> None:
     auto_cast: Any = importlib.import_module("paddle.amp.auto_cast")  # A function of that name hides the module.
     expect_in_source(auto_cast, "_expected_place.is_custom_place()", "tracer._set_amp_op_list(", "tracer._amp_level")
     autocast = _Autocast(auto_cast._dygraph_tracer())
@@ -82,7 +82,7 @@ def install() -> None:
         module: Any = importlib.import_module(f"paddle.distributed.fleet.recompute.{name}")
         module.framework = Overlay(module.framework, _dygraph_tracer=lambda: autocast)
 
-    for owner, name, operator in OPERATORS:
+    for owner, name, operator in *OPERATORS, *further_operators:
         setattr(owner, name, _widened(getattr(owner, name), operator, autocast))
     for name in "add_", "multiply_", "scale_":
         setattr(paddle.Tensor, name, _widened_in_place(getattr(paddle.Tensor, name)))

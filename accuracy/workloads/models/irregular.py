@@ -7,6 +7,7 @@ It has no attention, so a run takes a fraction of a second. It always has buffer
     shared   Two layers share their weights with others: the embedding, and a linear layer with its bias.
     frozen   Some weights are frozen, and one has a learning rate of its own.
     unused   One parameter is never used, and one only by a few rows.
+    one_row  One parameter has a single row, which sharding cannot split.
 """
 
 import random
@@ -47,6 +48,7 @@ class Config:
     shared: bool = False
     frozen: bool = False
     unused: bool = False
+    one_row: bool = False
     tensor_parallel_degree: int = 1
     tensor_parallel_rank: int = 0
     tensor_parallel_output: bool = False
@@ -161,6 +163,7 @@ class Embedding(nn.Layer):  # type: ignore[misc]
         self.table = (mpu.VocabParallelEmbedding if config.is_split else nn.Embedding)(
             shape.vocab_size, shape.hidden_size
         )
+        self.row_bias = self.create_parameter([1, shape.hidden_size], is_bias=True) if config.one_row else None
         if config.unused:
             # As biases they do not decay, so it makes no difference whether their gradient is zero or missing.
             self.unused_bias = self.create_parameter([5], is_bias=True)
@@ -172,6 +175,8 @@ class Embedding(nn.Layer):  # type: ignore[misc]
 
     def forward(self, tokens: Any) -> Any:
         hidden = self.table(tokens)
+        if self.row_bias is not None:
+            hidden = hidden + self.row_bias
         if self._has_unused:
             hidden = self._with_rare_bias(tokens, hidden)
         return hidden.flatten(stop_axis=1)
@@ -193,13 +198,19 @@ class Mixer(nn.Linear):  # type: ignore[misc]
         return hidden + nn.functional.linear(hidden, self.weight, self.bias)
 
 
+class Norm(nn.LayerNorm):  # type: ignore[misc]
+    def forward(self, hidden: Any) -> Any:
+        """The second output takes no gradient, like the mask that many layers pass along."""
+        return super().forward(hidden), paddle.ones([1])
+
+
 class Block(nn.Layer):  # type: ignore[misc]
     def __init__(self, config: Config, index: int) -> None:
         super().__init__()
         self.path, self.config, self.recompute_function = f"layers.{index}", config, ""
         width, inner = config.flags.shape.hidden_size, config.flags.shape.intermediate_size
         self._is_first, self._is_last = index == 0, index == config.flags.shape.num_hidden_layers - 1
-        self.norm = nn.LayerNorm(width)
+        self.norm = Norm(width)
         if config.sequence_parallel:
             self.up = sequence.ColumnSequenceParallelLinear(width, inner, has_bias=True, gather_output=False)
             self.down = sequence.RowSequenceParallelLinear(inner, width, input_is_parallel=True)
@@ -242,12 +253,14 @@ class Block(nn.Layer):  # type: ignore[misc]
     def _branch(self, hidden: Any, residual: tuple[Any], scale: Any) -> Any:
         if self.training and paddle.in_dynamic_mode():
             self.config.witness.see(self.path, hidden)
-        return residual[0] + self.down(nn.functional.gelu(self.up(self.norm(hidden)))) * scale
+        normed, _ = self.norm(hidden)
+        return residual[0] + self.down(nn.functional.gelu(self.up(normed))) * scale
 
 
 class Head(nn.Layer):  # type: ignore[misc]
     def __init__(self, config: Config) -> None:
-        super().__init__()
+        # By their variables' names, the first stage has the embedding before the mixer, and the last has this after it.
+        super().__init__(name_scope="output")
         self.path, self.config = "embedding.table" if config.shared else "head", config
         shape = config.flags.shape
         with mpu.get_rng_state_tracker().rng_state() if config.is_split else nullcontext():

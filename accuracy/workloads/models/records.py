@@ -30,6 +30,8 @@ class Record:
     fails: Sequence[str] = ()
     # The fixes under which the relations run. docs/built-in/defects.md explains them.
     corrections: Sequence[str] = ()
+    # Its other classes that have a loss, by what follows the prefix. relations/heads.py has their formulas.
+    heads: Sequence[str] = ()
     # Whether the model itself compares each position with the label of the next.
     shifts_labels: bool = False
     # For a family that needs code of ours: a subclass of `Family`, as MODULE.CLASS.
@@ -42,6 +44,7 @@ class Record:
 EXPERTS = 8
 # A hundred times the usual weight, so that a bug in the auxiliary loss moves the curve.
 AUXILIARY_WEIGHT = 0.1
+CLASSIFIERS = ("ForSequenceClassification", "ForTokenClassification")
 FLEET = ("dygraph", "dygraph_fleet", "group_sharded", "pipeline")
 
 LIKE_LLAMA = {
@@ -131,6 +134,7 @@ FAMILIES = {
         changes=[{"normalize_before": False}],
         dropout=GPT_DROPOUT,
         variants={"scaled": {"scale_qk_coeff": 2.0, "normalize_before": False}},
+        heads=CLASSIFIERS,
         code="gpt.GPT",
         routes=(*FLEET, "dygraph_auto", "static_single", "static_auto", "static_fleet"),
         attention_core="_core_attention",
@@ -158,6 +162,8 @@ FAMILIES = {
             {"rope_scaling_type": "dynamic_ntk", "rope_scaling_factor": 3, "max_position_embeddings": 8},
             {"rope_scaling": LLAMA_3},
             SHARED_ROTARY,
+            SHARED_ROTARY | {"long_sequence_strategy_name": "NTKScalingRotaryEmbedding"},
+            SHARED_ROTARY | {"long_sequence_strategy_name": "YaRNScalingRotaryEmbedding"},
         ],
         variants={
             "tied": TIED | {"num_key_value_heads": 4, "rope_scaling": LLAMA_3},
@@ -177,6 +183,7 @@ FAMILIES = {
             "ignore_eos+means",
             "negative_kl",
             "second_model",
+            "resume_true",
         ],
         lacks=["alibi+flash"],
     ),
@@ -213,6 +220,7 @@ FAMILIES = {
         changes=[{"rope_theta": 30.0}, {"rms_norm_eps": 0.1}, {"hidden_act": "relu"}],
         dropout=ATTENTION_DROPOUT,
         variants={"tied": TIED | {"num_key_value_heads": 4}, "uneven": {"vocab_size": 97, "num_hidden_layers": 3}},
+        heads=(*CLASSIFIERS, "SentenceEmbedding"),
         routes=FLEET,
         attention_core="attn_func",
         fails=[
@@ -308,7 +316,7 @@ FAMILIES = {
         routes=("dygraph", "expert_parallel"),
         attention_core="attn_func",
         lacks=["fused_qkv", "fused_ffn"],
-        fails=["no_mask", "sp", "return_dict", "full_attn", "equal_halves", "spread"],
+        fails=["no_mask", "sp", "return_dict", "full_attn", "equal_halves", "spread", "split_axis"],
     ),
     "deepseek_v3": Record(
         "deepseek_v3",
@@ -333,6 +341,7 @@ FAMILIES = {
             "generation+left",
             "marked_as_split",
             "mtp+tp",
+            "split_axis",
         ],
     ),
     "bloom": Record(
@@ -342,6 +351,7 @@ FAMILIES = {
         changes=[{"apply_residual_connection_post_layernorm": True}],
         dropout=ATTENTION_DROPOUT | {"hidden_dropout": 0.1},
         variants={"six_heads": {"n_head": 6, "hidden_size": 36}},
+        heads=CLASSIFIERS,
         lacks=["fused_qkv", "fused_ffn", "full_attn", "core_attn", "one_layer", "sp", "position_ids"],
         fails=["all_masked"],
     ),
@@ -352,7 +362,16 @@ FAMILIES = {
         changes=[{"hidden_act": "gelu"}],
         dropout=GPT_DROPOUT,
         variants={"post_norm": {"normalize_before": False}},
-        lacks=["fused_qkv", "fused_ffn", "packed", "flash", "recompute", "split_logits", "sp"],
+        lacks=[
+            "fused_qkv",
+            "fused_ffn",
+            "packed",
+            "flash",
+            "recompute",
+            "split_logits",
+            "sp",
+            "post_norm+large_embeddings",
+        ],
         fails=["some_masked", "output_hidden_states", "spread"],
     ),
     "chatglm": Record(
@@ -463,8 +482,8 @@ FAMILIES = {
         changes=[{"mamba_proj_bias": True}, {"mamba_d_conv": 3}, BALANCED],
         corrections=("mixtral_where",),
         dropout=ATTENTION_DROPOUT,
-        lacks=["fused_qkv", "fused_ffn", "full_attn", "core_attn", "sp", "packed"],
-        fails=["left", "spread"],
+        lacks=["fused_qkv", "fused_ffn", "full_attn", "core_attn", "sp", "packed", "float16"],
+        fails=["left", "spread", "without_labels"],
     ),
     "mamba": Record(
         "mamba",
@@ -501,6 +520,7 @@ FAMILIES = {
         LIKE_GPTJ,
         changes=[{"rotary_dim": 8}, {"activation_function": "relu"}],
         dropout=GPTJ_DROPOUT,
+        heads=CLASSIFIERS[:1],
         lacks=["fused_qkv", "fused_ffn", "flash", "packed", "inputs_embeds"],
         shifts_labels=True,
         fails=["some_masked", "safetensors"],
@@ -533,11 +553,11 @@ NOT_DECODERS = (
 RECORDS = {
     **FAMILIES,
     **{
-        f"{name}-{variant}": replace(record, settings={**record.settings, **settings}, changes=(), routes=())
+        f"{name}-{variant}": replace(record, settings={**record.settings, **settings}, changes=(), heads=(), routes=())
         for name, record in FAMILIES.items()
         for variant, settings in record.variants.items()
     },
-    "vha": replace(FAMILIES["gpt"], code="vha.VHA", routes=("dygraph",), attention_core="forward"),
+    "vha": replace(FAMILIES["gpt"], code="vha.VHA", heads=(), routes=("dygraph",), attention_core="forward"),
     "lora": replace(FAMILIES["llama"], code="lora.LoRA", routes=FLEET),
     "irregular": Record("", "", {}, code="irregular.Irregular", routes=(*FLEET, "dygraph_auto", "static_auto")),
 }

@@ -52,7 +52,7 @@ class DygraphTrainer:
         self.parameters = self.load(weights)
         self.optimizer, self.schedule = build_optimizer(self.parameters, self.flags)
         self.adamw = self.optimizer
-        amp.decorate(self.flags.recipe, model, self.optimizer)
+        amp.decorate(self.flags.recipe, model, self.optimizer, self.flags.mode.save_dtype)
         self.scaler = amp.build_scaler(self.flags.recipe)
         self.overflows = amp.Overflows(self.flags.recipe, self.parameters)
 
@@ -61,7 +61,7 @@ class DygraphTrainer:
         if resume_from and (path := own_file(Path(resume_from), OWN_WEIGHTS_FILE)).exists():
             model.set_state_dict(paddle.load(str(path)))
         if self.flags.mode.broadcast_weights:
-            for tensor in filter(self.is_copy, model.state_dict().values()):
+            for tensor in filter(self.is_copy, model.state_dict(use_hook=False).values()):
                 tensor.set_value(paddle.zeros_like(tensor))
         if self.flags.mode.main_grad:
             MixPrecisionLayer(model, "bfloat16")  # It only hooks each parameter, and the weights keep their type.

@@ -59,13 +59,21 @@ class PipelineTrainer(FleetTrainer):
         return amp.with_scale(Step(loss, learning_rate, norms[-1] if norms else None, bool(norms), shard), self.scaler)
 
     def evaluate(self, batch: Batch) -> float:
+        """Every second step asks the pipeline only for its logits, as a prediction does."""
         shard = self.shard_of(batch)
+        feed = self._feed(shard, max(1, shard.tokens))
         with paddle.no_grad(), amp.autocast(self.flags.recipe):
-            loss = float(self.model.eval_batch(self._feed(shard, max(1, shard.tokens)), compute_loss=True))
-        return mean_over_ranks(loss, shard.tokens)
+            if self.overflows.step % 2:
+                return mean_over_ranks(float(self.model.eval_batch(feed, compute_loss=True)), shard.tokens)
+            outputs = self.model.eval_batch(feed, compute_loss=False)
+            if not self.model.is_pipeline_last_stage(ignore_virtual=True):
+                return mean_over_ranks(0.0, tokens=0)
+            losses = list(map(self._loss, outputs, feed[1].split(self.flags.micro_batches)))
+        return mean_over_ranks(float(sum(losses)) / len(losses), shard.tokens)
 
     def weights(self) -> Weights:
-        return add_others(super().weights(), self.model.pp_group)
+        own = super().weights()
+        return own if self.flags.mode.one_stage else add_others(own, self.model.pp_group)
 
     def facts(self) -> Facts:
         # Paddle clears the gradients before it returns, and goes round the model's hooks.

@@ -104,7 +104,12 @@ def _strategy(flags: Flags) -> Any:
         strategy.tensor_parallel_configs = {"tensor_parallel_degree": mode.mp_degree}
     elif mode.mp_degree > 1 or mode.shards_state:
         strategy.sharding = True
-        strategy.sharding_configs = {"sharding_degree": mode.sharding_degree, "mp_degree": mode.mp_degree}
+        strategy.sharding_configs = {
+            "sharding_degree": mode.sharding_degree,
+            "mp_degree": mode.mp_degree,
+            # The weights are sent a segment at a time. With the default of 32 MB, a tiny model would have only one.
+            "segment_broadcast_MB": 0.2,
+        }
     else:
         strategy.without_graph_optimization = True
     return strategy

@@ -5,10 +5,13 @@ of one recipe must have the same --micro_batch_size, unless all rows have equall
 """
 
 import argparse
+import os
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import paddle
 import paddlenlp.version  # noqa: F401  The Trainer reads this, and expects the package to have imported it.
@@ -23,6 +26,7 @@ from accuracy.workloads.models.lora import LoRA
 from accuracy.workloads.paddlenlp_trainer import arguments, rows
 from accuracy.workloads.paddlenlp_trainer.watch import Watch, held_parameters
 from accuracy.workloads.pretrain import start_up
+from accuracy.workloads.relations.errors import relative_error
 from accuracy.workloads.weights import Weights, set_weights
 from accuracy.workloads.whole_model import WholeModel
 
@@ -30,7 +34,7 @@ NOT_TAKEN = (
     *("loader_samples", "dropout_seeds", "incr_every_n_steps", "decr_every_n_nan_or_inf"),
     *("split_param", "fleet_options", "pause_after", "resume_from", "report_shards"),
     *("save_again", "checkpoint_format", "report_held_out", "parameter_groups", "overlap_parameters"),
-    *("buffer_max_size", "sync_comm", "exclude_layer", "varying_length"),
+    *("buffer_max_size", "sync_comm", "exclude_layer", "varying_length", "save_dtype"),
 )
 
 
@@ -48,11 +52,16 @@ def main(argv: Sequence[str]) -> None:
     training, held_out = rows.datasets(corpus, args) if training_arguments.should_load_dataset else (None, None)
     trainer = SameOrderTrainer(model, args=training_arguments, train_dataset=training, eval_dataset=held_out)
     trainer.remove_callback(PrinterCallback)  # Its lines would be a second row for each step.
+    if args.only_trainable:
+        _leave_frozen_weights_out(trainer)
     if args.save_at_once:
         trainer.add_callback(SaveAtOnce(trainer))
-    trainer.add_callback(StopAfterSaving())
+    if args.stop_after:
+        trainer.add_callback(StopAfterSaving())
     trainer.add_callback(Watch(trainer, family, weights, args.steps_per_epoch))
-    trainer.train(args.resume_from_checkpoint)
+    trainer.train(_scattered(Path(args.resume_from_checkpoint)) if args.scattered else args.resume_from_checkpoint)
+    if args.predict:
+        log.values("fact", {"prediction_error": f"{_prediction_error(trainer, held_out):.3e}"})
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -62,16 +71,50 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     add("--stop_after", type=int, default=0, help="save a checkpoint after this step, and stop")
     add("--resume_from_checkpoint", help="the folder checkpoint-N that --stop_after wrote")
     add("--save_at_once", action="store_true", help="after resuming, save into --output_dir at once, and stop")
+    add("--scattered", action="store_true", help="resume as if each rank were a machine with some of the files")
     add("--plain_checkpoint", action="store_true", help="save each rank's state, not a unified one")
     add("--own_weights", action="store_true", help="keep PaddleNLP's initial weights")
     add("--freeze", default="", help="a regular expression for the names of the weights that do not train")
+    add("--only_trainable", action="store_true", help="keep frozen weights from the optimizer, as fine-tuning does")
+    add("--predict", action="store_true", help="after training, check what `predict` gathers from the ranks")
     add("--steps_per_epoch", type=int, default=6)
     add("--rows", choices=rows.KINDS, default="plain", help="what is special about the data")
     args = options.parse_args(argv)
     for name in NOT_TAKEN:
         require(getattr(args, name) == options.get_default(name), f"the Trainer takes no --{name}; leave it out")
-    require(not args.save_at_once or bool(args.resume_from_checkpoint), "--save_at_once needs --resume_from_checkpoint")
+    for name in "save_at_once", "scattered":
+        require(
+            not getattr(args, name) or bool(args.resume_from_checkpoint), f"--{name} needs --resume_from_checkpoint"
+        )
     return args
+
+
+def _leave_frozen_weights_out(trainer: Any) -> None:
+    """`set_optimizer_grouped_parameters` would also let the norms decay, and so leave the recipe's curve."""
+    trainer.create_scheduler(trainer.args.max_steps)
+    trained = [weight for weight in trainer.model.parameters() if not weight.stop_gradient]
+    with mock.patch.object(trainer.model, "parameters", return_value=trained):
+        trainer.create_optimizer()
+
+
+def _prediction_error(trainer: Any, held_out: Any) -> float:
+    """The logits of all rows must come back once each, and in order."""
+    trainer.compute_metrics = lambda _: {}  # Without this, it keeps only the loss.
+    gathered = trainer.predict(held_out).predictions
+    logits = trainer.model(paddle.to_tensor([row["input_ids"] for row in held_out]))[0]
+    return relative_error(gathered, logits.numpy())
+
+
+def _scattered(checkpoint: Path) -> str:
+    """Return a copy with only this rank's share of the tensors' files. The Trainer must send it the rest."""
+    rank, ranks = paddle.distributed.get_rank(), paddle.distributed.get_world_size()
+    os.environ.update(PADDLE_LOCAL_SIZE="1", PADDLE_RANK_IN_NODE="0")
+    copy = checkpoint.parent / f"machine{rank}" / checkpoint.name
+    shutil.copytree(checkpoint, copy)
+    for number, file in enumerate(sorted(copy.glob("*.safetensors"))):
+        if number % ranks != rank:
+            file.unlink()
+    return str(copy)
 
 
 def _build(family: Family, training_arguments: Any, weights: Weights, args: argparse.Namespace) -> Any:

@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 from unittest import mock
@@ -39,7 +39,6 @@ def check(flags: Flags) -> None:
 
 
 def training_arguments(flags: Flags, args: argparse.Namespace) -> Any:
-    """They start fleet only if the ranks have not met, and ours have."""
     settings = _settings(flags) | _saving(args) | further_settings(args.trainer)
     if args.rows == "short":
         # With this many, each layout splits the short batch among its ranks, and none among its micro-batches.
@@ -50,6 +49,11 @@ def training_arguments(flags: Flags, args: argparse.Namespace) -> Any:
         form_expert_groups(flags)
     if flags.mode.route in ("dygraph", "expert_parallel"):
         return TrainingArguments(**settings)
+    return starting_fleet(settings)
+
+
+def starting_fleet(settings: Mapping[str, Any]) -> Any:
+    """Return `TrainingArguments`. By themselves they start fleet only if the ranks have not met, and ours have."""
     sharding = paddle.distributed.sharding
     sharding.group_sharded_parallel = partial(sharding.group_sharded_parallel, segment_size=SEGMENT_SIZE)
     start_fleet = fleet.init

@@ -17,7 +17,7 @@ from accuracy.workloads.models.family import Family
 from accuracy.workloads.modes.gathering import add_others, all_gather, join_split
 from accuracy.workloads.modes.trainer import Facts, Step
 from accuracy.workloads.modes.watching import LayerWatch, clip_norms, local_size
-from accuracy.workloads.weights import Weights, as_array, shapes_of, weights_digest
+from accuracy.workloads.weights import Weights, as_array, checksum, shapes_of, weights_digest
 
 
 def held_parameters(family: Family, model: Any) -> dict[str, Any]:
@@ -44,6 +44,7 @@ class Watch(TrainerCallback):  # type: ignore[misc]
         self._overflows = amp.Overflows(family.flags.recipe, self._parameters)
         self._inputs: list[dict[str, Any]] = []
         self._watching = ExitStack()
+        self._step_of_checksum: dict[int, int] = {}
 
     def on_train_begin(self, _args: Any, state: Any, _control: Any, **_: Any) -> None:
         self._done_before, self._initial = state.global_step, self._weights()
@@ -80,10 +81,13 @@ class Watch(TrainerCallback):  # type: ignore[misc]
         step = amp.with_scale(step, self._trainer.scaler if self._trainer.do_grad_scaling else None)
         seconds = time.perf_counter() - self._started
         held_out = {"held_out_loss": metrics["eval_loss"]}
-        log.training_row(state.global_step, self._steps_per_epoch, step, seconds, self._weights(), held_out)
+        weights = self._weights()
+        self._step_of_checksum[checksum(weights)] = state.global_step
+        log.training_row(state.global_step, self._steps_per_epoch, step, seconds, weights, held_out)
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         final = self._weights()
+        log.values("fact", {"ends_with_weights_of_step": self._step_of_checksum.get(checksum(final), "none")})
         moved = max((np.abs(final[name] - self._initial[name]).max() for name in self._frozen), default=0.0)
         log.values("fact", {"frozen_moved": f"{moved:.3e}"} | self._family.final_facts(self._initial, final))
 

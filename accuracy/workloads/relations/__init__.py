@@ -10,7 +10,7 @@ import paddle
 from accuracy.workloads import corrections, device, log
 from accuracy.workloads.flags import MODEL_TYPES, parse_flags
 from accuracy.workloads.models import family_of
-from accuracy.workloads.relations import adapters, mathematics, one_card, parallel, preferences
+from accuracy.workloads.relations import adapters, mathematics, one_card, parallel, preferences, trainer
 from accuracy.workloads.relations.trial import Trial
 
 # The weights are large, so that attention is not uniform and no activation is near its linear middle.
@@ -39,6 +39,8 @@ RELATIONS: dict[str, Callable[[Trial], None]] = {
     "preferences": preferences.on_one_card,
     "preferences_tp": preferences.under_tensor_parallel,
     "preferences_sp": partial(preferences.under_tensor_parallel, sequence_parallel=True),
+    "preferences_pp": preferences.under_a_pipeline,
+    "trainer": trainer.against_a_plain_loop,
     "census": mathematics.census,
 }
 

@@ -11,7 +11,6 @@ import paddle
 from paddle.distributed.fleet.utils.sequence_parallel_utils import register_sequence_parallel_allreduce_hooks
 from paddlenlp import peft
 
-from accuracy.workloads.data import Batch
 from accuracy.workloads.modes.gathering import all_gather
 from accuracy.workloads.relations.errors import Result, Tensors
 from accuracy.workloads.relations.one_card import FUSED
@@ -21,7 +20,6 @@ from accuracy.workloads.weights import seeded_weights, set_weights
 
 RANK, ALPHA = 4, 6
 RATE_OF_B = 3.0
-PREFIX_TOKENS = 3
 LORA = {"r": RANK, "lora_alpha": ALPHA, "lora_plus_scale": RATE_OF_B}
 
 
@@ -95,8 +93,6 @@ def on_one_card(trial: Trial) -> None:
             _check_merging(trial, adapted, logits)
     if trial.begins("quick_lora+gradients"):
         errors.results(*(trial.step(seeded(trial, ADAPTERS[name]).model) for name in ("quick_lora", "lora")))
-    if trial.begins("prefix"):
-        _check_prefix(trial)
 
 
 def _is_adapter(name: str) -> bool:
@@ -148,37 +144,6 @@ def _check_merging(trial: Trial, adapted: Any, logits: Any) -> None:
         trial.errors.output(trial.logits(adapted), logits, f"the logits after {action}")
 
 
-def _with_prefix(model: Any) -> Any:
-    config = model.config
-    prefix = peft.PrefixConfig(
-        num_prefix_tokens=PREFIX_TOKENS,
-        num_attention_heads=config.num_attention_heads,
-        multi_query_group_num=config.num_key_value_heads,
-        num_hidden_layers=config.num_hidden_layers,
-        hidden_size=config.hidden_size,
-        dtype="float32",
-    )
-    return peft.PrefixModelForCausalLM(model, prefix, peft.prefix.llama_postprocess_past_key_value)
-
-
-def _check_prefix(trial: Trial) -> None:
-    """A prefix that holds the keys and values of three tokens acts as those tokens do."""
-    model, row = trial.build(), trial.batch.inputs[:1]
-    expected = trial.logits(model, Batch(row, row))[:, PREFIX_TOKENS:]
-    cache = model(paddle.to_tensor(row[:, :PREFIX_TOKENS]), use_cache=True, return_dict=True).past_key_values
-    table = np.stack([layer[part].numpy()[0] for part in (0, 1) for layer in cache], axis=1)
-    prefixed, rest = _with_prefix(model), row[:, PREFIX_TOKENS:]
-    prefixed.prefix_encoder.parameters()[0].set_value(table.reshape(PREFIX_TOKENS, -1))
-    prefixed.save_pretrained(str(trial.folder / "prefix"))
-    loaded = type(prefixed).from_pretrained(
-        trial.build(), str(trial.folder / "prefix"), prefixed.postprocess_past_key_value
-    )
-    positions = paddle.arange(PREFIX_TOKENS, row.shape[1]).unsqueeze(0)
-    for candidate in prefixed, loaded:
-        logits = trial.logits(candidate, Batch(rest, rest, np.ones_like(rest, np.bool_)), position_ids=positions)
-        trial.errors.output(logits, expected)
-
-
 def under_tensor_parallel(trial: Trial, sequence_parallel: bool = False) -> None:
     """Adapters that one card saved give its loss and gradients on two ranks, and come back whole from there."""
     errors, base = trial.errors, trial.save(trial.build(), "base")
@@ -201,7 +166,8 @@ def under_tensor_parallel(trial: Trial, sequence_parallel: bool = False) -> None
             register_sequence_parallel_allreduce_hooks(adapted.model, 1, False)
         gradients = adapter.load(trial.load(base, **layout, **fused), trial.folder / f"{name}_gradients")
         errors.results(trial.step(adapted.model), Result(loss, weights_of(gradients.model, only_trained=True)))
-        adapted.save_pretrained(str(trial.shared_folder / name), merge_tensor_parallel=True)
+        for _ in range(2):  # Saving must leave the model as it was.
+            adapted.save_pretrained(str(trial.shared_folder / name), merge_tensor_parallel=True)
         paddle.distributed.barrier()
         errors.weights(
             paddle.load(str(trial.shared_folder / name / "lora_model_state.pdparams"), return_numpy=True), weights

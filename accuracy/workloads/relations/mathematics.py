@@ -19,6 +19,7 @@ from accuracy.workloads import log
 from accuracy.workloads.data import IGNORED_LABEL, Batch
 from accuracy.workloads.models.experts import Mixture, SwitchBalanced
 from accuracy.workloads.models.records import FAMILIES, NOT_DECODERS
+from accuracy.workloads.relations import heads
 from accuracy.workloads.relations.errors import SMALLEST_SHARE, Doubles, Result, relative_error
 from accuracy.workloads.relations.trial import Trial
 from accuracy.workloads.weights import generator_for
@@ -76,6 +77,7 @@ def census(trial: Trial) -> None:
 def formulas_and_gradients(trial: Trial) -> None:
     model = trial.build()
     _loss_formula(trial, model)
+    heads.check(trial)
     result = trial.step(model)
     with paddle.no_grad():
         if isinstance(trial.family, Mixture) and trial.begins("routing"):

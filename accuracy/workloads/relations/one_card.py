@@ -1,6 +1,7 @@
 """Two routes on one card that must agree: a faster way to compute the same, or another way to feed the same rows."""
 
 import importlib
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 import paddle
 
 from accuracy.workloads.data import PADDING_TOKEN, Batch
+from accuracy.workloads.relations import float16, prefix
 from accuracy.workloads.relations.errors import Result
 from accuracy.workloads.relations.trial import Trial, weights_of
 
@@ -61,16 +63,30 @@ def fused(trial: Trial) -> None:
             model.save_pretrained(str(trial.folder / "files"), safe_serialization=True, max_shard_size="7KB")
             from_files = trial.load(trial.folder / "files", **settings)
             trial.errors.weights(weights_of(from_files), weights_of(trial.load(weights, **settings)))
+    if trial.begins("other_loaders"):
+        trial.errors.weights(weights_of(load_from_many_files(trial, model)), weights_of(model))
+        trial.errors.weights(weights_of(trial.load(weights, low_memory=True)), weights_of(model))
     if trial.begins("flash"):
-        _flash_attention(trial, expected)
+        _flash_attention(trial)
 
 
-def _flash_attention(trial: Trial, expected: Result) -> None:
+def load_from_many_files(trial: Trial, whole: Any, **settings: Any) -> Any:
+    """As large models are stored and read."""
+    folder = trial.folder / "shards"
+    whole.save_pretrained(str(folder), safe_serialization=trial.offers("safetensors"), max_shard_size="30KB")
+    with mock.patch.dict(os.environ, LOAD_STATE_DICT_THREAD_NUM="2"):
+        return trial.load(folder, **settings)
+
+
+def _flash_attention(trial: Trial) -> None:
     """The code around flash attention. On a CPU, Paddle computes the attention itself with plain operators.
 
-    It then ignores the mask of a causal call, so the rows have no padding.
+    It then ignores the mask of a causal call, so the rows have no padding. All dropout is on but the attention's own,
+    so that a rate from the wrong setting shows.
     """
-    model = trial.build(use_flash_attention=True)
+    dropout = {name: rate for name, rate in trial.family.record.dropout.items() if not name.startswith("att")}
+    expected = trial.step(trial.build(**dropout))
+    model = trial.build(use_flash_attention=True, **dropout)
     owner, name = paddle.nn.functional, "scaled_dot_product_attention"
     if trial.family.record.package == "gpt":
         owner, name = importlib.import_module(type(model).__module__), "flash_attention"
@@ -95,6 +111,7 @@ def inputs(trial: Trial) -> None:
         trial.errors.output(trial.logits(model, **arguments), whole)
     _padding(trial, model)
     _packing(trial, model)
+    float16.check(trial)
 
 
 def _other_arguments(model: Any, batch: Batch) -> Mapping[str, Mapping[str, Any]]:
@@ -171,6 +188,7 @@ def generation(trial: Trial) -> None:
     }
     for options in trial.cases(cases):
         compare_generation(trial, model, **options)
+    prefix.check(trial)
 
 
 def compare_generation(

@@ -14,11 +14,13 @@ from paddlenlp.trainer.trainer_utils import set_seed
 
 from accuracy.workloads import device
 from accuracy.workloads.cpu import dropout_generators
+from accuracy.workloads.models.family import OUTPUT_LAYER
 from accuracy.workloads.modes.dygraph_fleet import init_fleet
 from accuracy.workloads.modes.gathering import all_gather
 from accuracy.workloads.relations.errors import Result, Tensors
-from accuracy.workloads.relations.one_card import FUSED, compare_generation, proving_recompute
-from accuracy.workloads.relations.trial import Trial, size_of, take_gradients, weights_of
+from accuracy.workloads.relations.one_card import FUSED, compare_generation, load_from_many_files, proving_recompute
+from accuracy.workloads.relations.trial import Trial, logits_in, size_of, take_gradients, weights_of
+from accuracy.workloads.weights import split_axis
 
 MICRO_BATCHES = 2
 RECOMPUTE = {"recompute": True, "recompute_granularity": "full"}
@@ -74,6 +76,8 @@ def load_split(trial: Trial, checkpoint: Path, model_class: Any = None, **settin
 def tensor_parallel(trial: Trial, sequence_parallel: bool = False) -> None:
     whole, batch = trial.build(), trial.padded_batch
     reference = reference_of(trial, whole, trial.step(whole, batch))
+    if sequence_parallel:
+        unpadded = reference_of(trial, whole, trial.step(whole), "unpadded")
     layout = join_groups(trial, tensor=2) | {"sequence_parallel": sequence_parallel}
     cases: dict[str, dict[str, Any]] = {
         "whole_logits": {},
@@ -86,10 +90,37 @@ def tensor_parallel(trial: Trial, sequence_parallel: bool = False) -> None:
         if settings is RECOMPUTE:
             model.recompute_enable()
         _compare(trial, model, trial.step(model, batch), reference, layout | settings)
+    if trial.begins("split_logits+without_labels"):
+        _check_logits_without_labels(trial, _built_split(trial, layout | cases["split_logits"]))
+    if trial.begins("split_axis"):
+        _check_split_axes(trial, _built_split(trial, layout), whole)
+    if sequence_parallel and trial.begins("flash"):
+        model = load_split(trial, reference.weights, **layout, use_flash_attention=True)
+        _compare(trial, model, trial.step(model), unpadded, layout)
     if not sequence_parallel and trial.begins("generate"):
         model = trial.load(reference.weights, **layout)
         model.eval()
         compare_generation(trial, model)
+
+
+def _built_split(trial: Trial, settings: Mapping[str, Any]) -> Any:
+    model = trial.family.build(**settings)
+    trial.errors.at_most("parameter_share", size_of(model) / trial.model_size)
+    return model
+
+
+def _check_logits_without_labels(trial: Trial, model: Any) -> None:
+    """A criterion outside the model, as DPO's is, must get the same part of the logits as the model's own."""
+    outputs = model(**trial.family.inputs(trial.batch), labels=paddle.to_tensor(trial.batch.labels))
+    trial.errors.output(trial.logits(model), logits_in(outputs).numpy())
+
+
+def _check_split_axes(trial: Trial, model: Any, whole: Any) -> None:
+    """A unified checkpoint joins a weight along its `split_axis` if it is too large to gather at once."""
+    shapes = {name: parameter.shape for name, parameter in whole.named_parameters()}
+    for name, parameter in model.named_parameters():
+        if (axis := split_axis(parameter.shape, shapes.get(name, parameter.shape))) is not None:
+            trial.errors.expect(getattr(parameter, "split_axis", None) == axis, f"{name} has the wrong split_axis")
 
 
 def tensor_parallel_checkpoints(trial: Trial) -> None:
@@ -111,6 +142,9 @@ def tensor_parallel_checkpoints(trial: Trial) -> None:
         if options:
             trial.errors.weights(weights_of(trial.load(folder)), weights_of(whole))
         trial.errors.weights(weights_of(trial.load(folder, **layout, **settings)), weights_of(model))
+    if trial.begins("other_loaders"):
+        expected = weights_of(trial.load(weights, **layout))
+        trial.errors.weights(weights_of(load_from_many_files(trial, whole, **layout)), expected)
 
 
 def tensor_parallel_randomness(trial: Trial) -> None:
@@ -119,8 +153,7 @@ def tensor_parallel_randomness(trial: Trial) -> None:
     whole = weights_of(trial.family.build())
     weights = trial.save(trial.build(), "weights")
     layout = join_groups(trial, tensor=2)
-    model = trial.family.build(**layout)
-    trial.errors.at_most("parameter_share", size_of(model) / trial.model_size)
+    model = _built_split(trial, layout)
     if trial.begins("own_weights"):
         trial.log_step("PaddleNLP's own initial weights", trial.step(model))
     _check_initial_weights(trial, model, whole)
@@ -192,12 +225,32 @@ def pipeline(trial: Trial, tensor: int = 1) -> None:
         if trial.offers(name)
     }
     layout = join_groups(trial, tensor, pipeline=2)
+    if tensor == 1 and trial.begins("virtual_stages"):
+        _check_virtual_stages(trial, layout)
     for name, settings in trial.cases(cases):
         stage = load_split(trial, references[name].weights, family.pipeline_class, **layout | settings)
         model = fleet.distributed_model(stage)
         with proving_recompute(trial, stage) if settings is RECOMPUTE else nullcontext():
             loss = model.forward_backward_pipeline(_pipeline_data(stage, inputs[name]))
         _compare(trial, stage, Result(float(loss), take_gradients(stage)), references[name], layout | settings)
+    if tensor == 1 and whole.config.tie_word_embeddings and trial.begins("stored_once"):
+        # Published checkpoints have a tied weight only as the embedding, which the last stage does not load.
+        state = {name: tensor for name, tensor in whole.state_dict().items() if name != OUTPUT_LAYER}
+        whole.config.save_pretrained(str(trial.folder / "once"))
+        paddle.save(state, str(trial.folder / "once" / "model_state.pdparams"))
+        stages = [trial.load(trial.folder / name, family.pipeline_class, **layout) for name in ("once", "weights")]
+        trial.errors.weights(*map(weights_of, stages))
+
+
+def _check_virtual_stages(trial: Trial, layout: Mapping[str, Any]) -> None:
+    """An interleaved pipeline numbers its layers by chunk, and must still load each from its name in a checkpoint."""
+    deep = trial.family.build(num_hidden_layers=4)
+    trial.seed_weights(deep)
+    settings = {**layout, "num_hidden_layers": 4, "virtual_pp_degree": 2}
+    stage = trial.load(trial.save(deep, "deep"), trial.family.pipeline_class, **settings)
+    trial.errors.prove(stage.get_num_virtual_stages() == 2, "the pipeline has no virtual stages")
+    loaded, saved = weights_of(stage), weights_of(deep)
+    trial.errors.weights(loaded, {name: saved[name] for name in loaded.keys() & saved.keys()})
 
 
 def _pipeline_data(stage: Any, inputs: Mapping[str, Any]) -> Any:

@@ -1,17 +1,19 @@
 """The preference losses, DPO with its variants and KTO, against their formulas in NumPy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import paddle
 import paddlenlp.version  # noqa: F401  The Trainer reads this, and expects the package to have imported it.
-from paddlenlp.trainer import TrainingArguments
+from paddlenlp.trainer import PrinterCallback, TrainingArguments
 from paddlenlp.transformers.dpo_criterion import DPOCriterion
 from paddlenlp.transformers.kto_criterion import KTOCriterion
 from scipy.special import expit, log_expit, log_softmax
 
+from accuracy.workloads.paddlenlp_trainer.arguments import starting_fleet
+from accuracy.workloads.paddlenlp_trainer.rows import Table
 from accuracy.workloads.relations.adapters import ADAPTERS, seeded
 from accuracy.workloads.relations.errors import Doubles, Result
 from accuracy.workloads.relations.parallel import join_groups, load_split
@@ -20,6 +22,9 @@ from accuracy.workloads.relations.trial import Trial, logits_in, take_gradients,
 BETA, SMOOTHING, GAMMA, PENALTY = 0.4, 0.15, 0.3, 0.7
 PREFERENCE_WEIGHT, SFT_WEIGHT = 1.3, 0.2
 DESIRABLE_WEIGHT, UNDESIRABLE_WEIGHT = 1.2, 0.7
+KTO_SETTINGS = SimpleNamespace(
+    beta=BETA, desirable_weight=DESIRABLE_WEIGHT, undesirable_weight=UNDESIRABLE_WEIGHT, lora=True
+)
 # Each pair of answers: its row, where the first answer starts, where the second starts, and where that ends.
 PAIRS = np.array([[0, 2, 5, 7], [0, 9, 11, 16], [1, 4, 10, 13], [2, 1, 3, 12], [3, 6, 9, 14]])
 # For KTO: whether the first answer is desirable. The second one serves to estimate the KL divergence.
@@ -106,8 +111,18 @@ def dpo_settings(loss_type: str, **further: Any) -> Any:
         dpop_lambda=PENALTY,
         pref_loss_ratio=PREFERENCE_WEIGHT,
         sft_loss_ratio=SFT_WEIGHT,
+        ref_model_update_steps=0,
         **further,
     )
+
+
+def _dpo_loss(answers: Answers, loss_type: str, gains: Doubles) -> float:
+    return float(PREFERENCE_WEIGHT * FORMULAS[loss_type](*gains).mean() + SFT_WEIGHT * answers.sft_loss())
+
+
+def _kto_loss(gains_over_kl: Doubles) -> float:
+    margin = BETA * gains_over_kl
+    return float(np.where(DESIRABLE, DESIRABLE_WEIGHT * expit(-margin), UNDESIRABLE_WEIGHT * expit(margin)).mean())
 
 
 def _outputs(trial: Trial, model: Any, head: str) -> Any:
@@ -132,21 +147,17 @@ def _dpo_step(trial: Trial, model: Any, answers: Answers, loss_type: str, head: 
     outputs = _outputs(trial, model, head)
     criterion = DPOCriterion(model.config, dpo_settings(loss_type), ignore_eos_token=bool(gap))
     *_, loss = criterion(outputs, _tensors(*answers.labels, answers.indices(head), *(policy - gains)))
-    expected = PREFERENCE_WEIGHT * FORMULAS[loss_type](*gains).mean() + SFT_WEIGHT * answers.sft_loss()
-    return _finish(trial, model, loss, expected)
+    return _finish(trial, model, loss, _dpo_loss(answers, loss_type, gains))
 
 
 def _kto_step(trial: Trial, model: Any, answers: Answers, head: str = "logits", kl_gain: float = 0.0) -> Result:
     gains, desirable = GAINS + np.array([[0], [kl_gain]]), DESIRABLE == 1
     reference, kl = answers.log_probabilities() - gains, max(gains[1].mean(), 0)
     outputs = _outputs(trial, model, head)
-    settings = SimpleNamespace(beta=BETA, desirable_weight=DESIRABLE_WEIGHT, undesirable_weight=UNDESIRABLE_WEIGHT)
     indices = np.hstack([answers.indices(head), DESIRABLE[:, None]])
     labels = _tensors(*answers.labels, indices, reference[0, desirable], reference[0, ~desirable], reference[1])
-    *_, loss, _ = KTOCriterion(model.config, settings)(outputs, labels)
-    margin = BETA * (gains[0] - kl)
-    expected = np.where(desirable, DESIRABLE_WEIGHT * expit(-margin), UNDESIRABLE_WEIGHT * expit(margin)).mean()
-    return _finish(trial, model, loss, expected)
+    *_, loss, _ = KTOCriterion(model.config, KTO_SETTINGS)(outputs, labels)
+    return _finish(trial, model, loss, _kto_loss(gains[0] - kl))
 
 
 def _finish(trial: Trial, model: Any, loss: Any, expected: float) -> Result:
@@ -169,30 +180,90 @@ def on_one_card(trial: Trial) -> None:
         trial.errors.results(_dpo_step(trial, model, answers, "ipo", head), _dpo_step(trial, model, answers, "ipo"))
     for head in trial.cases({f"kto+{head}": head for head in HEADS[1:]}):
         trial.errors.results(_kto_step(trial, model, answers, head), _kto_step(trial, model, answers))
-    for lora in trial.cases({"trainer+second_model": False, "trainer+disabled_adapters": True}):
-        _check_trainer(trial, lora)
+    for reference in trial.cases({f"trainer+{name}": name for name in ("second_model", "disabled_adapters", "free")}):
+        _check_dpo_trainer(trial, reference)
+    if trial.begins("trainer+kto"):
+        _check_kto_trainer(trial)
 
 
-def _check_trainer(trial: Trial, lora: bool) -> None:
-    """`DPOTrainer` takes its reference from a second model, or from the policy with its adapters disabled."""
+def _settings(trial: Trial) -> dict[str, Any]:
+    return {"output_dir": str(trial.folder), "device": paddle.get_device().partition(":")[0], "report_to": "none"}
+
+
+def _batch(trial: Trial, labels: Mapping[str, Any]) -> dict[str, Any]:
+    rows, length = trial.batch.inputs.shape
+    inputs = {"input_ids": trial.batch.inputs, "attention_mask": np.ones((rows, length), np.int64)}
+    arrays = {**inputs, "position_ids": np.indices((rows, length))[1], **labels}
+    return dict(zip(arrays, _tensors(*arrays.values()), strict=True))
+
+
+def _dpo_batch(trial: Trial, answers: Answers) -> dict[str, Any]:
+    chosen, rejected = answers.labels
+    return _batch(trial, {"chosen_labels": chosen, "rejected_labels": rejected, "response_indexs": PAIRS})
+
+
+def _check_dpo_trainer(trial: Trial, reference: str) -> None:
+    """`DPOTrainer` takes its reference from a second model, from the policy with its adapters disabled, or has none."""
     from paddlenlp.trl import DPOTrainer  # This package imports much that no other run needs.
+
+    policy = seeded(trial, ADAPTERS["lora"])
+    answers, is_free = Answers(trial, policy), reference == "free"
+    gains = answers.log_probabilities() - (0 if is_free else Answers(trial, trial.build()).log_probabilities())
+    trainer = DPOTrainer(
+        policy,
+        data_collator=None,
+        ref_model=trial.build() if reference == "second_model" else None,
+        dpo_config=dpo_settings("sigmoid", reference_free=is_free, lora=reference == "disabled_adapters"),
+        args=TrainingArguments(**_settings(trial)),
+    )
+    loss = trainer.compute_loss(policy, _dpo_batch(trial, answers))
+    trial.errors.output(float(loss), _dpo_loss(answers, "sigmoid", gains), "the loss")
+
+
+def _check_kto_trainer(trial: Trial) -> None:
+    from paddlenlp.trl import KTOTrainer
 
     policy = seeded(trial, ADAPTERS["lora"])
     answers = Answers(trial, policy)
     gains = answers.log_probabilities() - Answers(trial, trial.build()).log_probabilities()
+    trainer = KTOTrainer(policy, None, kto_config=KTO_SETTINGS, args=TrainingArguments(**_settings(trial)))
+    indices = np.hstack([PAIRS, DESIRABLE[:, None]])
+    labels = {"response_labels": answers.labels[0], "response_kl_labels": answers.labels[1], "response_indexs": indices}
+    # One card does not clip the estimate of the divergence, which is the known defect `kto_negative_kl`.
+    expected = _kto_loss(gains[0] - gains[1].mean())
+    trial.errors.output(float(trainer.compute_loss(policy, _batch(trial, labels))), expected, "the loss")
+
+
+def under_a_pipeline(trial: Trial) -> None:
+    """`DPOTrainer` sends its reference through the pipeline first, and keeps the results for the policy."""
+    from paddlenlp.trl import DPOTrainer
+
+    policy, reference = trial.build(), trial.build()
+    reference.lm_head.weight.set_value(0.9 * reference.lm_head.weight)
+    answers, folders = Answers(trial, policy), [trial.save(policy, "policy"), trial.save(reference, "reference")]
+    gains = answers.log_probabilities() - Answers(trial, reference).log_probabilities()
+    rows = len(trial.batch.inputs)
+    # With a rate of zero, the second step must repeat the first.
+    steps = {
+        "max_steps": 2,
+        "learning_rate": 0.0,
+        "per_device_train_batch_size": rows,
+        "gradient_accumulation_steps": 2,
+    }
+    arguments = starting_fleet(_settings(trial) | steps | {"pipeline_parallel_degree": 2, "disable_tqdm": True})
+    settings = dpo_settings("sigmoid", reference_free=False, lora=False)
+    stages = [load_split(trial, folder, trial.family.pipeline_class, dpo_config=settings) for folder in folders]
     trainer = DPOTrainer(
-        policy,
-        data_collator=None,
-        ref_model=None if lora else trial.build(),
-        dpo_config=dpo_settings("sigmoid", reference_free=False, ref_model_update_steps=0, lora=lora),
-        args=TrainingArguments(str(trial.folder), device=paddle.get_device().partition(":")[0], report_to="none"),
+        stages[0],
+        data_collator=lambda _: _dpo_batch(trial, answers),
+        ref_model=stages[1],
+        dpo_config=settings,
+        args=arguments,
+        train_dataset=Table([{}] * 4 * rows),
     )
-    names = "input_ids", "position_ids", "chosen_labels", "rejected_labels", "response_indexs"
-    tensors = _tensors(trial.batch.inputs, np.indices(trial.batch.inputs.shape)[1], *answers.labels, PAIRS)
-    expected = PREFERENCE_WEIGHT * FORMULAS["sigmoid"](*gains).mean() + SFT_WEIGHT * answers.sft_loss()
-    trial.errors.output(
-        float(trainer.compute_loss(policy, dict(zip(names, tensors, strict=True)))), expected, "the loss"
-    )
+    trainer.remove_callback(PrinterCallback)  # The checker would take its lines for steps.
+    if trial.begins("dpo"):
+        trial.errors.output(trainer.train().training_loss, _dpo_loss(answers, "sigmoid", gains), "the loss")
 
 
 def under_tensor_parallel(trial: Trial, sequence_parallel: bool = False) -> None:

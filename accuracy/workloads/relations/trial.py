@@ -66,12 +66,12 @@ class Trial:
         shapes = {name: tuple(parameter.shape) for name, parameter in parameters.items()}
         set_weights(parameters, seeded_weights(shapes, recipe.seed, recipe.initializer_range))
 
-    def load(self, checkpoint: Path, model_class: Any = None, **settings: Any) -> Any:
+    def load(self, checkpoint: Path, model_class: Any = None, low_memory: bool = False, **settings: Any) -> Any:
         """Let PaddleNLP load a checkpoint into a model of other settings, and split or fuse it as those demand."""
         checkpoint.stat()  # PaddleNLP would take a missing folder for a name on a hub.
         config = self.family.config(**settings)
         model = (model_class or self.family.model_class).from_pretrained(
-            str(checkpoint), config=config, dtype="float32"
+            str(checkpoint), config=config, dtype="float32", low_cpu_mem_usage=low_memory
         )
         model.train()
         return model
