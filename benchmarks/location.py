@@ -69,7 +69,15 @@ def train(model: str, mode: str, trials: list[Trial], folder: Path, torch_python
             ]
             environment["GLOO_SOCKET_IFNAME"] = "lo"
         else:
-            command = ["bash", str(ROOT / "scripts" / "run.sh"), f"acc_{mode}", "--max_steps", steps]
+            command = [
+                "bash",
+                str(ROOT / "scripts" / "run.sh"),
+                f"acc_{mode}",
+                "--max_steps",
+                steps,
+                "--last_step",
+                steps,
+            ]
             environment |= {"PYTHONPATH": str(PLANTED), "ACCURACY_LOG_DIR": str(folder)}
         environment |= probe.environment(folder, environment, range(1, len(trials) + 1))
         if not model.startswith("pytorch"):

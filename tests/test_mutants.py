@@ -39,46 +39,40 @@ def test_each_edit_is_one_token_of_arithmetic(sources):
     assert sorted(span.start for span in sources.statements(SOURCE)) == [6, 7, 8, 8, 11, 12]
 
 
-def test_shared_launches_give_each_edit_the_fate_that_it_has_alone(sources, trials):
+def test_an_edit_counts_as_caught_only_where_it_fails_a_run_alone(sources, trials):
+    mutants = importlib.import_module("mutants")
     edits = [sources.Edit("file.py", line, 0, "+", "-") for line in range(20)]
-    runs = [trials.CleanRun(f"run{cost}", "pass", None, cost, 1, "", "", {"file.py": range(20)}) for cost in (3, 1, 2)]
-    catches, moves, launches = {"run1": {0}, "run2": {0, 7, 8}, "run3": {7, 12}}, {"run2": {12, 15}, "run3": {15}}, []
+    catches = {"run0": {0}, "run2": {7}, "run3": {7}, "run4": {7, 8}, "run5": {12}}
 
-    def launch(run, group):
-        launches.append(run.name)
+    def trial(group, runs):
         lines = {edit.line for edit in group}
-        return trials.Trial(bool(lines & catches[run.name]), not lines & moves.get(run.name, set()))
+        return [trials.Failure(run, "wrong", False) for run in runs if lines & catches.get(run, set())]
 
-    fates = {edit: trials.Fate() for edit in edits}
-    trials.Search(fates, launch, lambda: None).finish(runs)
-    caught = {edit.line: fate.caught_by for edit, fate in fates.items() if fate.caught_by}
-    assert caught == {0: "run1", 7: "run2", 8: "run2", 12: "run3"}
-    assert {edit.line for edit, fate in fates.items() if fate.moved_in} == {12, 15}
-    assert all(fate.survived == ["run1", "run2", "run3"] for fate in fates.values() if not fate.caught_by)
-    assert launches.count("run3") < 5
-
-    launches.clear()
-    trials.Search(fates, launch, lambda: None).finish(runs)
-    assert not launches
+    caught = mutants.search({edit: [f"run{number}" for number in range(8)] for edit in edits}, trial)
+    assert {edit.line: failure.run for edit, failure in caught.items()} == {0: "run0", 7: "run2", 8: "run4", 12: "run5"}
 
 
 @pytest.mark.training
 def test_an_edit_reaches_the_workers_and_no_installed_file(sources, trials):
     file = "paddlenlp/transformers/optimization.py"
-    text = sources.path_of(file).read_text()
-    clean = trials.trace("acc_single_dygraph")
-    edit = next(edit for edit in sources.edits(file, text) if edit.old == "cos" and clean.reaches(edit))
-    trial = trials.try_edits(clean, [edit])
-    assert trial.caught
-    assert not trial.crashed
-    assert sources.path_of(file).read_text() == text
+    text = sources.text_of(file)
+    edits = [edit for edit in sources.edits(file, text) if edit.old == "cos"]
+    (failure,) = trials.failures_with(sources.edited_texts(edits), ["fleet+plain"])
+    assert not failure.is_crash
+    assert sources.text_of(file) == text
 
 
-def test_the_first_runs_reach_every_edit_at_a_low_cost(sources, trials):
-    edits = [sources.Edit("file.py", line, 0, "+", "-") for line in range(7)]
-    reach = {"dear": (9, range(6)), "left": (1, [0, 1, 2]), "right": (2, [2, 3, 4, 5]), "part": (1, [0])}
-    runs = [
-        trials.CleanRun(name, "pass", None, cost, 1, "", "", {"file.py": lines})
-        for name, (cost, lines) in reach.items()
-    ]
-    assert [run.name for run in trials.covering(runs, edits)] == ["left", "right"]
+def test_an_overlay_has_real_folders_on_the_way_to_each_edited_file(trials, tmp_path):
+    texts = {"paddle/nn/clip.py": "one", "paddle/optimizer/lr.py": "two"}
+    trials.write_overlay(texts, tmp_path)
+    for file, text in texts.items():
+        edited = tmp_path / file
+        assert edited.read_text() == text
+        assert not any(path.is_symlink() for path in [edited, *edited.parents, edited.with_name("__pycache__")])
+        assert edited.with_name("__init__.py").is_symlink()
+
+
+def test_each_real_bug_still_fits_the_installed_source_and_has_a_run(sources):
+    for bug in importlib.import_module("real_bugs").read_bugs():
+        assert bug.edited_source() != sources.text_of(bug.file)
+        assert bug.chosen_runs(), bug.name

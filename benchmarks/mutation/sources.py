@@ -3,7 +3,7 @@
 import ast
 import importlib.util
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -99,7 +99,7 @@ class Edit:
         return f"{self.file}:{self.line}:{self.column}"
 
     def shown(self) -> str:
-        line = path_of(self.file).read_text(encoding="utf-8").split("\n")[self.line - 1]
+        line = text_of(self.file).split("\n")[self.line - 1]
         return f"{line[: self.column]}[{self.old} -> {self.new}]{line[self.column + len(self.old) :]}".strip()
 
 
@@ -109,6 +109,24 @@ def path_of(file: str) -> Path:
     if package is None or package.origin is None:
         raise SystemExit(f"error: this Python cannot find {file}. Use the one in .venv, which scripts/setup.sh builds.")
     return Path(package.origin).resolve().parents[1] / file
+
+
+def text_of(file: str) -> str:
+    return path_of(file).read_text(encoding="utf-8")
+
+
+def edited_texts(edits: Iterable[Edit]) -> dict[str, str]:
+    """Return the text of each file with these edits. They are made from the end, so that no column moves."""
+    lines: dict[str, list[str]] = {}
+    for edit in sorted(edits, reverse=True):
+        own = lines.setdefault(edit.file, text_of(edit.file).split("\n"))
+        line = own[edit.line - 1]
+        own[edit.line - 1] = line[: edit.column] + edit.new + line[edit.column + len(edit.old) :]
+    return {file: "\n".join(own) for file, own in lines.items()}
+
+
+def all_files() -> list[str]:
+    return [file for files in files_by_area().values() for file in files]
 
 
 @cache
