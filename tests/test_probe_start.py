@@ -23,7 +23,7 @@ def test_a_sitecustomize_of_the_users_own_still_runs(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        (["-I", "-c", "pass"], "not under python -I"),
+        (["-I", "-c", "pass"], "or use python -I"),
         (["-c", "import torch; open('went on', 'w')"], "it does not know torch 1.13.1"),
         (["-c", "import paddle; open('went on', 'w')"], "it does not know paddle 3.9.0"),
     ],

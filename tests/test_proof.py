@@ -239,7 +239,7 @@ def test_a_gap_that_never_changes_sides_gets_a_note(cli, write):
     expected, ragged = write(rows(steps=steps)), "".join(rows((-1) ** step * 1e-4, [step]) for step in steps)
     for shift, side in (1e-4, "above"), (-1e-4, "below"):
         assert f"lies {side}" in cli("compare", expected, write(rows(shift, steps)), "--atol", "1e-3").text
-    assert "change sides" not in cli("compare", expected, write(ragged), "--atol", "1e-3").text
+    assert "on both sides" not in cli("compare", expected, write(ragged), "--atol", "1e-3").text
 
 
 def rounded(places, shift=0.0):

@@ -8,6 +8,7 @@ import yaml
 
 from accuracy import redaction
 from accuracy.redaction import redact_arguments, redact_text, remember_secrets
+from accuracy.report.text import EXCERPT_WIDTH
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +100,11 @@ def test_no_known_value_reaches_a_report(cli, monkeypatch):
     shown = "".join([outcome.text, *(path.read_text() for path in ours)])
     assert (outcome.code, len(ours) >= 6, "OSError" in outcome.text) == (3, True, True)
     assert [value for value in ("inherited-1", "in-the-suite-2", "of-the-run-3", "typed-4") if value in shown] == []
+
+
+def test_a_secret_at_the_end_of_a_long_line_is_not_cut_before_it_is_hidden(cli, write):
+    call = f"    {'x' * (EXCERPT_WIDTH - 20)} ghp_{'Ab1' * 12}"
+    crash = f'Traceback (most recent call last):\n  File "train.py", line 1, in <module>\n{call}\nValueError: bad\n'
+    outcome = cli("compare", write("step 1 loss 2.5\nstep 2 loss 2.4\n"), write(f"step 1 loss 2.5\n{crash}"))
+    assert "xxxx" in outcome.out
+    assert "ghp_A" not in outcome.out

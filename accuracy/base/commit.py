@@ -169,7 +169,7 @@ class BaseCommit(Baseline):
             finding = logs.findings[0]
             problem = f"{' | '.join([finding.message, *finding.excerpt[-1:]])}. Its logs are in {logs.folder}"
         if problem:
-            message = f"{logs.run.name} of the base cannot be compared with: {problem}"
+            message = f"{logs.run.name} of the base gave no usable numbers: {problem}"
             return Expected("the base", findings=(Finding(kind=Kind.BROKEN_BASE, message=message),))
         expected = Expected.of_run(logs, "the base", since="the base")
         # The repeats in the base's truth measure the noise of its run, as long as that still matches them.

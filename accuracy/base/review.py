@@ -68,7 +68,7 @@ def suite_notices(suite: Suite, pairs: Pairs) -> Iterator[str]:
 def new_run_notice(run: Run, reference: Run | None) -> str:
     baseline = f"the base's {reference.name}" if reference else "the change's own truth or reference"
     limits = ", ".join(f"{name} {limit}" for name, limit in run.limits(run.default_platform).items())
-    return f"The run {run.name} is new. It answers to {baseline}, under its own limits: {limits or 'none'}."
+    return f"The run {run.name} is new. It is compared with {baseline}, under its own limits: {limits or 'none'}."
 
 
 def comparison_notices(sides: Sides, has_suite: bool) -> Iterator[str]:

@@ -85,6 +85,8 @@ def under_rules_of(base: Run, run: Run) -> Run:
     proofs = {name: rule for name, rule in run.spec.facts.items() if name not in bounds(base)}
     spec = {
         "rank_limit": base.spec.rank_limit,
+        # A change may not hide a bug by ending the run before it shows.
+        "last_step": run.spec.last_step if len(run.steps) >= len(base.steps) else base.spec.last_step,
         "replicas": base.spec.replicas,
         "facts": proofs | bounds(base),
         # A change may mend a known defect and remove its marker. It may not add one.
@@ -99,9 +101,9 @@ def for_its_own_truth(base: Run, run: Run) -> Run:
     if base.as_mode and not run.shared_recipe:
         base = base.as_mode  # The change's run answers to its reference's truth.
     # A defect's size may move with the curve, so a marker that the base has too may be brought up to date.
-    marker = {"known_defect": run.spec.known_defect if base.spec.known_defect else None}
+    own = {"known_defect": run.spec.known_defect if base.spec.known_defect else None, "last_step": run.spec.last_step}
     recorded = {"facts": run.recipe.facts, "shard_counts": run.recipe.shard_counts}
-    return _with_limits(_updated(under_rules_of(base, run), marker, recorded), base, run.recipe.limits)
+    return _with_limits(_updated(under_rules_of(base, run), own, recorded), base, run.recipe.limits)
 
 
 def new_in_recipe_of(reference: Run, run: Run) -> Run:

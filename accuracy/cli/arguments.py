@@ -9,10 +9,13 @@ from pathlib import Path
 from accuracy import __version__
 
 Parser = argparse.ArgumentParser
+# A parser, or a titled group of its options.
+Options = argparse._ActionsContainer
 
 OUTPUT_FORMATS = {"json": "JSON", "junit": "JUnit XML", "markdown": "Markdown", "html": "one HTML file"}
 EXIT_CODES = "Exit codes: 0 pass, 1 regression, 2 usage, 3 broken or refused."
-# These hand on what follows `--`. For the others it ends the options, as usual.
+TRAINER_FLAGS = "Flags after -- go to the trainer."
+# These commands hand on what follows `--`. For the others it ends the options, as usual.
 LAUNCHING = ("check", "update", "faults", "calibrate", "init")
 # The commands share the code that reads these options, though not every command takes them all.
 UNUSED_OPTIONS: dict[str, object] = {
@@ -65,15 +68,16 @@ def own_arguments(argv: Sequence[str]) -> Sequence[str]:
 
 
 def _check(parser: Parser) -> None:
-    """Train, or read existing logs, and judge every step against the ground truth."""
+    """Train the runs, and compare every step with the truth."""
     _add_task_options(parser)
-    _add_logs_options(parser)
     add = parser.add_argument
     add("--explore", type=_count, metavar="N", help="also train N further runs of the matrices, drawn at random")
     add("--seed", metavar="S", help="the seed of --explore (default: today's date)")
     add("--shard", type=_shard, metavar="I/N", help="train only the I-th of N even shares of the runs; see `merge`")
-    add("--against", type=Path, metavar="DIR", help="judge against the logs of that check, not the stored truth")
-    add("--base", type=_ref, metavar="REF", help="train this git ref too, and judge against it under its limits")
+    add("--against", type=Path, metavar="DIR", help="compare with the logs of an earlier check, in place of the truth")
+    add(
+        "--base", type=_ref, metavar="REF", help="also train this git commit, and compare with it in place of the truth"
+    )
     add("--accept-new-truth", action="store_true", help="with --base: pass new numbers that match the change's truth")
     _add_touching_option(parser)
     add("--coverage", action="store_true", help="also record which code each run executes, for --touching")
@@ -81,6 +85,7 @@ def _check(parser: Parser) -> None:
     add("--fail-fast", action="store_true", help="stop each run at its first bad step")
     add("--locate", action="store_true", help="train again what failed, to find its cause and its first wrong tensor")
     add("--bisect", action="store_true", help="exit as `git bisect run` wants: 125 for broken, 128 for wrong usage")
+    _add_logs_options(parser)
     _add_launch_options(parser)
     _add_output_options(parser)
     add("--reports", action="store_true", help="write JUnit, Markdown and HTML into the check's folder")
@@ -88,7 +93,7 @@ def _check(parser: Parser) -> None:
 
 
 def _update(parser: Parser) -> None:
-    """Record new ground truth after an intended change."""
+    """Record a new truth, at the start or after an intended change."""
     parser.add_argument("--reason", required=True, type=_reason, metavar="TEXT", help="why the numbers changed")
     parser.add_argument("--dry-run", action="store_true", help="show the change and leave the truth as it is")
     about = "launch each reference run N times, and store them all for limits that say `noise`"
@@ -118,8 +123,13 @@ def _compare(parser: Parser) -> None:
     """Judge one log, table, golden file or run folder against another."""
     parser.epilog = "With no limit, values must be equal. Exit codes: 0 pass, 1 regression, 2 usage, 3 broken."
     add = parser.add_argument
-    add("expected", type=Path, metavar="EXPECTED", help="the truth: a file or a run's folder; - is standard input")
-    add("actual", type=Path, metavar="ACTUAL", help="what is judged")
+    add(
+        "expected",
+        type=Path,
+        metavar="EXPECTED",
+        help="the side that is right: a file or a run's folder; - is standard input",
+    )
+    add("actual", type=Path, metavar="ACTUAL", help="the side that is judged")
     add("--atol", type=_bound, default=0.0, metavar="X", help="a value passes within atol + rtol * |expected|")
     add("--rtol", type=_bound, default=0.0, metavar="X", help="the relative part of that limit")
     add("--metric", action="append", default=[], metavar="NAME", help="judge this beside the loss; may be repeated")
@@ -158,12 +168,17 @@ def _init(parser: Parser) -> None:
     """Write accuracy.yaml for your own trainer: accuracy init -- python train.py --steps 30"""
     parser.epilog = "The command after -- is run once, to see which steps, ranks and metrics it logs."
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--steps", type=_count, metavar="N", help="it logs steps 1 to N; do not run it, or with --probe stop it there")
+    add(
+        "--steps",
+        type=_count,
+        metavar="N",
+        help="check steps 1 to N, with no trial run; --probe stops the trainer there",
+    )
     add("--builtin", action="store_true", help="copy out the built-in suite, with its scripts and truth")
     add("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
     about = "take the metrics from inside a PyTorch or Paddle trainer, which then needs no logging"
     parser.add_argument("--probe", action="store_true", help=about)
-    about = "the files that it logs to, one for each rank (default: its output, or else a log that it is seen to write)"
+    about = "the trainer's log files, one for each rank (default: its output, or else the log that it writes)"
     parser.add_argument("--logs", dest="globs", action="append", default=[], metavar="GLOB", help=about)
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="stop the trial run after this long")
     _add_reading_options(parser)
@@ -212,22 +227,22 @@ def _add_variant_option(parser: Parser) -> None:
     parser.add_argument("--variant", dest="variants", action="append", default=[], metavar="WORDS", help=about)
 
 
-def _add_suite_option(parser: Parser) -> None:
-    parser.add_argument(
-        "--suite", type=Path, metavar="FILE", help="default: the nearest accuracy.yaml, or the built-in suite"
-    )
+def _add_suite_option(options: Options) -> None:
+    about = "the suite (default: the nearest accuracy.yaml, or the built-in suite)"
+    options.add_argument("--suite", type=Path, metavar="FILE", help=about)
 
 
 def _add_task_options(parser: Parser) -> None:
-    add = parser.add_argument
+    group = parser.add_argument_group("choosing runs")
+    add = group.add_argument
     add("--task", dest="tasks", action="append", default=[], metavar="NAME", help="a task or a run; may be repeated")
     add("--all", dest="all_tasks", action="store_true", help="every task that is not opt-in, not only the default ones")
     add("--skip", action="append", default=[], metavar="NAME", help="leave out a task or run; the reports name it")
-    _add_suite_option(parser)
+    _add_suite_option(group)
 
 
 def _add_touching_option(parser: Parser) -> None:
-    about = "only a few runs that execute FILE, FILE:LINE or FILE:FIRST-LAST, or with --all every one; may be repeated"
+    about = "choose a few runs that execute FILE, FILE:LINE or FILE:FIRST-LAST (every one with --all); may be repeated"
     parser.add_argument("--touching", action="append", default=[], metavar="PLACE", help=about)
 
 
@@ -238,48 +253,53 @@ def _add_logs_options(parser: Parser) -> None:
 
 
 def _add_launch_options(parser: Parser) -> None:
-    parser.epilog = f"Flags after -- go to the trainer. {EXIT_CODES}"
-    add = parser.add_argument
+    parser.epilog = f"{TRAINER_FLAGS} {EXIT_CODES}"
+    group = parser.add_argument_group("launching")
+    add = group.add_argument
     add("--groundtruth", type=Path, metavar="DIR", help="the folder of truth files (default: the suite's)")
-    add("--platform", metavar="NAME", help="whose truth applies (default: the device that the workers log)")
-    _add_segments_option(parser)
-    add = parser.add_argument_group("launching").add_argument
-    _add_log_root_option(parser)
+    add("--platform", metavar="NAME", help="use this platform's truth (default: the device that trained)")
+    _add_segments_option(group)
+    _add_log_root_option(group)
     add("--python", metavar="EXE", help="the interpreter that trains (default: this one)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="stop a run after this long (default: the suite's)")
     add("--stall-timeout", type=_seconds, metavar="SECONDS", help="stop a run that logs nothing for this long")
-    add("--jobs", type=_count, metavar="N", help="runs at once (default: the suite's; built in: one a core)")
-    add("--gpus", type=_gpu_ids, metavar="IDS", help="train on these GPUs, as in 0,1,2,3, or on all that we were given")
+    add("--jobs", type=_count, metavar="N", help="how many runs train at once (default: the suite's `jobs`)")
+    add("--gpus", type=_gpu_ids, metavar="IDS", help="train on these GPUs: a list such as 0,1,2,3, or `all`")
 
 
-def _add_log_root_option(parser: Parser) -> None:
+def _add_log_root_option(options: Options) -> None:
     about = "where each check has its folder (default: logs, beside accuracy.yaml)"
-    parser.add_argument("--log-root", type=Path, metavar="DIR", help=about)
+    options.add_argument("--log-root", type=Path, metavar="DIR", help=about)
 
 
 def _add_keep_option(parser: Parser) -> None:
-    about = "remove our folders in the log root that are older than the newest N nights"
+    about = "remove the logs of checks that are older than the newest N nights"
     parser.add_argument("--keep", type=_count, metavar="N", help=about)
 
 
-def _add_segments_option(parser: Parser) -> None:
+def _add_segments_option(options: Options) -> None:
     about = "which launch to judge in a log with several; stitch judges every row"
-    parser.add_argument("--segments", type=_segments, metavar="last|N|stitch", help=about)
+    options.add_argument("--segments", type=_segments, metavar="last|N|stitch", help=about)
 
 
 def _add_reading_options(parser: Parser) -> None:
-    add = parser.add_argument_group("for a log that is not read as it should be").add_argument
+    add = parser.add_argument_group("reading an unusual log").add_argument
     add("--step-field", metavar="NAME", help="the field or column that holds the step")
     add("--loss-field", metavar="NAME", help="the field or column that holds the loss")
     add("--pattern", metavar="REGEX", help="what a row looks like, with the named groups loss, step and any others")
     add("--step-interval", type=int, default=1, metavar="N", help="the steps between rows, if no step is printed")
-    add("--encoding", metavar="NAME", help="such as gbk (default: UTF-8, or what a byte-order mark says)")
+    add(
+        "--encoding",
+        metavar="NAME",
+        help="the log's encoding, such as gbk (default: UTF-8, or what a byte-order mark says)",
+    )
 
 
 def _add_output_options(parser: Parser, formats: Iterable[str] = OUTPUT_FORMATS) -> None:
+    options = parser.add_argument_group("writing reports") if formats == OUTPUT_FORMATS else parser
     for name in formats:
         about = f"also write the result as {OUTPUT_FORMATS[name]}"
-        parser.add_argument(f"--{name}", type=Path, metavar="FILE", help=about)
+        options.add_argument(f"--{name}", type=Path, metavar="FILE", help=about)
 
 
 def _reason(text: str) -> str:

@@ -98,7 +98,7 @@ def _run_command(args: argparse.Namespace) -> int:
         raise AccuracyError("out of memory. Judge fewer steps or runs at once.") from error
     except Exception as error:
         # Python would exit with 1, which means a regression.
-        message = f"this is a bug in accuracy, and no verdict. Please report it.\n{traceback.format_exc()}"
+        message = f"this is a bug in accuracy, so there is no verdict. Please report it.\n{traceback.format_exc()}"
         raise AccuracyError(message) from error
 
 

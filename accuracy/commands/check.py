@@ -103,17 +103,17 @@ def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
 
 def _refuse_wrong_usage(args: argparse.Namespace) -> None:
     if args.logs and args.keep:
-        raise UsageError("--logs trains nothing, so --keep has nothing to make room for. Use `history --keep N`.")
+        raise UsageError("--keep does not work with --logs. To remove old logs, use `history --keep N`.")
     if args.base and (args.logs or args.against):
         raise UsageError("--base trains both sides itself. To judge existing logs, use --logs and --against alone.")
     if args.logs and (args.touching or args.coverage):
         raise UsageError("--touching and --coverage trace the runs as they train, and --logs trains nothing.")
     if args.base and args.coverage:
-        raise UsageError("--base trains in copies of the working tree, which a map cannot name. Leave out --coverage.")
+        raise UsageError("--coverage cannot record a map under --base, which trains in copies. Leave one of them out.")
     if args.accept_new_truth and not args.base:
-        raise UsageError("--accept-new-truth needs --base. Without that, the runs answer to the truth anyway.")
+        raise UsageError("--accept-new-truth needs --base. Without it, runs are compared with the truth anyway.")
     if args.accept_new_truth and args.fail_fast:
-        raise UsageError("--fail-fast would stop the runs that --accept-new-truth must see whole. Leave it out.")
+        raise UsageError("--accept-new-truth needs every step of each run. Leave out --fail-fast.")
     if args.seed and not args.explore:
         raise UsageError("--seed chooses the runs of --explore N. To give the trainer a seed, put it after --.")
     if args.failed and (args.explore or args.shard):

@@ -36,6 +36,7 @@ from accuracy.truth.store import read_truth
 Ranks = dict[str, Any]
 # No rounding of the model's arithmetic reaches these, so --noise excuses nothing in them.
 NOISELESS = ("lr", *INPUTS)
+NO_LIMIT = "with no limit, the losses must be equal. To allow a difference, give --atol, --rtol or --noise"
 
 
 class _NoSuchRankError(LogError):
@@ -101,7 +102,9 @@ def compare(expected: Path, actual: Path, rules: Rules, options: Options) -> Res
         result = RunResult(name=name, task="compare", log_dir=actual, findings=findings, loss_limit=limits["loss"])
     else:
         (judged,) = judge([judged_run], [wanted])
-        result = judged.updated(context=context_of(judged, options.encoding))
+        needs_limit = any(finding.metric == "loss" and finding.limit == Limit() for finding in judged.findings)
+        notes = [*judged.notes, NO_LIMIT] if needs_limit else judged.notes
+        result = judged.updated(notes=notes, context=context_of(judged, options.encoding))
     return Result(command="compare", log_dir=actual, runs=(result,))
 
 
@@ -141,7 +144,7 @@ def _refuse_wrong_noise_options(expected: Path, actual: Path, rules: Rules, limi
         raise UsageError("--noise takes the place of a limit for the loss. Give one or the other.")
     paths = [path.resolve() for path in rules.repeats]
     if len(set(paths) - {expected.resolve(), actual.resolve()}) < len(paths):
-        raise UsageError("a repeat is another run than the two sides and the other repeats. Name each log once.")
+        raise UsageError("a log is named twice. Each --repeat must be a run of its own.")
     if rules.repeats and STDIN in (actual, *rules.repeats):
         raise UsageError("with repeats, only the expected side can be standard input. Name files for the others.")
 
@@ -154,7 +157,7 @@ def _with_repeat(wanted: Expected, repeat: Expected) -> Expected:
         if not repeat.findings and (
             loss is None or is_placeholder(loss.values) or repeat.by_rank.keys() != wanted.by_rank.keys()
         ):
-            message = f"{repeat.name} is no repeat of {wanted.name}: it has other ranks, or no real loss"
+            message = f"{repeat.name} does not repeat {wanted.name}: it has other ranks, or no real loss"
             findings.append(Finding(kind=Kind.MISSING_TRUTH, message=message))
             return replace(wanted, findings=tuple(findings))
     return replace(wanted, repeats=(*wanted.repeats, repeat, *repeat.repeats), findings=tuple(findings))
@@ -303,8 +306,8 @@ def _ranks_against_one_curve(ours: Source, wanted: Expected, rules: Rules) -> tu
     if keys.get("combine") != "mean" or rules.mean_of_ranks:
         return keys, []
     if shard_column("loss", 0, max(keys["shards"]) + 1) in wanted.columns:
-        return keys, ["each rank was held against its data shard's loss"]
+        return keys, ["each rank was compared with its data shard's loss"]
     if ours.layout:
         return keys, []
-    note = "the ranks log different losses, and each was held against the one curve; see --rank and --combine mean"
+    note = "the ranks log different losses, and each was compared with the one curve; see --rank and --combine mean"
     return keys | {"combine": "equal", "shards": None}, [note]

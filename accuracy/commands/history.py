@@ -58,7 +58,8 @@ def _lines(results: Sequence[Result]) -> Iterator[str]:
         yield ""
         yield from text.columns([header, *([line.label, *(_cell(line.on(night)) for night in page)] for line in lines)])
     yield ""
-    yield "Cells: the loss's largest difference. R: regression, B: broken, k: known defect."
+    yield "Each cell is the largest difference of the loss."
+    yield "R is a regression, B a broken run, and k a known defect."
     for line in lines:
         if said := list(observations(line)):
             yield from ["", line.label, *(f"  {part}" for sentence in said for part in text.wrap(sentence))]

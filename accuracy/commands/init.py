@@ -37,10 +37,10 @@ from accuracy.suite.starter import built_in_files, json_schema, starter_suite
 from accuracy.yamlfile import parse_document
 
 NAME = "train"
-WAY_OUT = "Nothing was written. Mend that, or skip the trial with `accuracy init --steps N -- ...` and edit the suite."
-PROBE_WAY_OUT = "Nothing was written. Mend that, and run the command again."
+TRY_AGAIN = "Nothing was written. Fix the cause, and run the command again."
+TRY_AGAIN_OR_SKIP = f"{TRY_AGAIN}\nTo write a suite with no trial run, use `accuracy init --steps N -- ...`."
 TRY_THE_PROBE = "For PyTorch or Paddle, `accuracy init --probe -- ...` takes the metrics from inside the trainer."
-NAME_THE_FILE = "If it logs to a file, name that: `accuracy init --logs 'out/*.csv' -- ...`."
+NAME_THE_FILE = "If the trainer logs to a file, name it: `accuracy init --logs 'out/*.csv' -- ...`."
 NO_TRIAL = (
     f"Note: nothing was trained, so the loss gets a limit of {LOSS_LIMIT_WITHOUT_TRIAL}, which allows for the rounding "
     "of float32. If the loss is printed with fewer than 7 digits, `accuracy calibrate` measures a limit that fits."
@@ -60,9 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if args.globs and not args.trainer_flags:
         raise UsageError("--logs names the files that your command writes. Give the command after --.")
     if args.probe and (not args.trainer_flags or args.globs):
-        raise UsageError(
-            "--probe reads no log file. Give it only your command: `accuracy init --probe -- python train.py`."
-        )
+        raise UsageError("--probe needs your command, and takes no --logs: `accuracy init --probe -- python train.py`.")
     if args.schema:
         print(json_schema(), end="")
     elif args.builtin:
@@ -149,7 +147,9 @@ def _trial(keys: dict[str, Any], reading: Options, launching: LaunchOptions) -> 
         found = _launch(keys, folder, reading, launching)
         trial = _suite(keys | found).runs[NAME]
         if trial.globs and not worker_logs(folder):
-            raise RefusedError(f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{WAY_OUT}")
+            raise RefusedError(
+                f"the trial run wrote no file that matches {', '.join(trial.globs)}.\n{TRY_AGAIN_OR_SKIP}"
+            )
         advice = _advice(trial)
         try:
             source = read_source(
@@ -162,7 +162,7 @@ def _trial(keys: dict[str, Any], reading: Options, launching: LaunchOptions) -> 
             raise RefusedError(f"{problem}\n{advice}") from error
         if trial.spec.stop and found["steps"] != keys["steps"]:
             raise RefusedError(
-                f"the trainer ended after {found['steps']} steps. Nothing was written. Give --steps no more than that."
+                f"the trainer ended after {found['steps']} steps. Nothing was written. Give a smaller --steps."
             )
         logs = read_run(lone_run(NAME, keys | found), [folder])
         _refuse_unhealthy(logs)
@@ -182,7 +182,7 @@ def _launch(keys: dict[str, Any], folder: Path, reading: Options, launching: Lau
     search = Search(keys["command"]) if trial.logs_to_stdout and not trial.spec.probe else None
     with closing(search) if search else nullcontext():
         (logs,) = execute_all([Job(trial, folder, "trial run")], plan_launch(suite, [trial], launching))
-        _refuse_findings(list(ending_findings(logs)), PROBE_WAY_OUT if trial.spec.probe else WAY_OUT)
+        _refuse_findings(list(ending_findings(logs)), TRY_AGAIN if trial.spec.probe else TRY_AGAIN_OR_SKIP)
         if not search or _has_sound_rows(logs) or not (written := search.best_log(reading)):
             return {}
     copy_logs(trial, written.starts, folder)
@@ -192,15 +192,17 @@ def _launch(keys: dict[str, Any], folder: Path, reading: Options, launching: Lau
 def _advice(trial: Run) -> str:
     """Say what else to try when the trial's logs are of no use."""
     if trial.spec.probe:
-        return PROBE_WAY_OUT
-    return "\n".join([TRY_THE_PROBE, WAY_OUT] if trial.globs else [NAME_THE_FILE, TRY_THE_PROBE, WAY_OUT])
+        return TRY_AGAIN
+    return "\n".join(
+        [TRY_THE_PROBE, TRY_AGAIN_OR_SKIP] if trial.globs else [NAME_THE_FILE, TRY_THE_PROBE, TRY_AGAIN_OR_SKIP]
+    )
 
 
 def _remarks(logs: Sequence[Log]) -> Iterator[str]:
-    """Say what a gate on these logs cannot see."""
+    """Say what a check of these logs cannot see."""
     yield from dict.fromkeys(f"Warning: {warning}" for log in logs for warning in log.warnings)
     if (digits := max(log.resolution["loss"].digits for log in logs)) < ENOUGH_DIGITS:
-        yield f"Note: the loss is printed with {digits} digits, in which a small bug hides. {TRY_THE_PROBE}"
+        yield f"Note: the loss is printed with {digits} digits, so a small bug may not show. {TRY_THE_PROBE}"
 
 
 def _probe_remarks(logs: RunLogs) -> Iterator[str]:
@@ -208,7 +210,7 @@ def _probe_remarks(logs: RunLogs) -> Iterator[str]:
     if logs.environment.get(LOSS_SOURCE) == BACKWARD:
         yield (
             "Note: the trainer prints no loss of the whole batch, so `loss` is the sum of what it calls `backward` on. "
-            "Where another loop counts that in another way, the gradient and the update decide."
+            "If another run's loop sums it differently, the two are compared by their gradients and updates."
         )
 
 
@@ -216,9 +218,9 @@ def _refuse_unhealthy(logs: RunLogs) -> None:
     if findings := describe_health(logs.health)[0]:
         problems = "\n".join(f"- {finding.message}." for finding in findings)
         raise RefusedError(
-            f"the trial run does what no healthy training does, and a truth would record that:\n{problems}\n"
-            f"{PROBE_WAY_OUT} To accept it instead, begin with `accuracy init --steps N -- ...`, and give the run "
-            "`probe: true` and `accept`."
+            f"the trial run fails a health check, and a truth would record that bug:\n{problems}\n"
+            f"{TRY_AGAIN} If the trainer does this on purpose, run `accuracy init --steps N -- ...`, and add "
+            f"`probe: true` and that `accept` to the run in {OWN_SUITE}."
         )
 
 

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
 def _list_touching(args: argparse.Namespace, suite: Suite) -> int:
     choice = touching_choice(args, suite, parse_places(args.touching, python=None))
     if not choice.runs:
-        raise AccuracyError("\n".join([*choice.notices, "To see for certain, train with `check --touching`."]))
+        raise AccuracyError("\n".join([*choice.notices, "`check --touching` traces the runs, and needs no map."]))
     print_lines(_run_lines(suite.in_order(choice.runs)))
     for notice in choice.notices:
         print(printable(notice), file=sys.stderr)

@@ -63,14 +63,14 @@ def _read_parts(folders: Sequence[Path]) -> tuple[list[Result], list[Finding]]:
         try:
             found += [read_result(folder)] if (folder / RESULT_FILE).exists() else tonights_checks(folder)
         except AccuracyError as error:
-            lack = f"{folder} has no {RESULT_FILE} of a check against the ground truth"
+            lack = f"{folder} has no {RESULT_FILE} of a check against the truth"
             message = lack if isinstance(error, UsageError) else str(error)
             problems.append(Finding(kind=Kind.UNREADABLE_LOG, message=message, file=folder))
     for part in found:
         if not part.answers_to_truth:
             option = "--base" if part.base else "--against"
             command = f"check {option}" if part.command == "check" else part.command
-            message = f"{part.log_dir} is the result of `{command}`, which no truth judged. Merge those of `check`"
+            message = f"{part.log_dir} is the result of `{command}`, and not of a plain `check`. Leave it out"
             problems.append(Finding(kind=Kind.MISSING_TRUTH, message=message, file=part.log_dir))
         elif not part.finished:
             message = f"the check in {part.log_dir} did not finish"

@@ -1,4 +1,4 @@
-"""`update`: record each recipe's reference run as the new ground truth, if every selected run agrees."""
+"""`update`: record each recipe's reference run as the new truth, if every selected run agrees."""
 
 import argparse
 import datetime
@@ -46,7 +46,7 @@ from accuracy.truth.schema import (
 )
 from accuracy.truth.store import load_truth, truth_path, truth_yaml
 
-REFUSED = "update refused, and the ground truth is untouched"
+REFUSED = "update refused, and the truth is untouched"
 
 
 def run(args: argparse.Namespace) -> int:
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
         raise RefusedError(f"{REFUSED}: {objection}")
     for logs in all_logs:
         for repeat, launched in zip(_repeats_of(logs, repeats), launches, strict=False):
-            refuse_unusable(repeat, logs, not launched.is_plain, "The ground truth is untouched.")
+            refuse_unusable(repeat, logs, not launched.is_plain, "The truth is untouched.")
 
     again = [] if args.logs or args.dry_run else [suite.run(run.name) for run in recorded]
     fingerprints, notes = train_references_again(again, suite, launch_options(args), result.log_dir)
@@ -91,7 +91,9 @@ def run(args: argparse.Namespace) -> int:
         lines += note_lacking_fingerprints(truths, suite)
     if unverified := [name for name in suite.tasks if name in (*result.tasks_not_run, *result.tasks_partly_run)]:
         lines += wrap(f"Not verified against the new truth: {', '.join(unverified)}")
-    print_lines(lines)
+    print_lines(
+        lines if args.dry_run else [*lines, "Next: commit the new truth. `accuracy check` now compares with it."]
+    )
     preface = [*wrap(f"Reason: {args.reason}"), "In the pictures, the expected curve is the old truth.", *lines]
     write_outputs(result, [output for output in outputs if output.format == "html"], preface)
     return 0
@@ -113,7 +115,7 @@ def _select(args: argparse.Namespace, suite: Suite) -> Selection:
     if needed := [run.name for run in runs if run.name in skipped]:
         raise UsageError(f"the truth is recorded from {needed[0]}, which --skip leaves out. Skip its other runs too.")
     if not any(run.recipe.stored_truth for run in runs):
-        raise UsageError("these runs answer to their reference alone, so there is no truth to record. Name others.")
+        raise UsageError("these runs are compared only with their reference, and store no truth. Name others.")
     return Selection(runs, selection.skipped)
 
 
@@ -133,7 +135,7 @@ def _judge(all_logs: Sequence[RunLogs], repeats: Sequence[RunLogs], old_truth: S
 def _objection_to_health(result: Result) -> str | None:
     for judged in result.runs:
         if judged.verdict.is_red and (unhealthy := [health for health in judged.health if health.always_wrong]):
-            return f"{judged.name} does what no healthy training does ({unhealthy[0].check}). Mend that first."
+            return f"{judged.name} fails the health check {unhealthy[0].check}. Fix that first."
     return None
 
 
@@ -155,7 +157,7 @@ def _objection(result: Result, all_logs: Sequence[RunLogs]) -> str | None:
         if are_sound and not logs.findings and logs.recipe_key not in with_reference:
             return f"{logs.run.name} trained on {logs.platform}, and its reference did not. Use one device for all."
     if failed := [judged.name for judged in result.runs if judged.verdict.is_red]:
-        remedy = "Mend that first."
+        remedy = "Fix what the report above shows."
         if are_sound:
             remedy += " If the difference is this device's rounding, `accuracy calibrate` measures limits for it."
         return f"{', '.join(failed)} must be complete and finite, and agree with the reference run. {remedy}"

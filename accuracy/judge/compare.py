@@ -62,6 +62,7 @@ class Comparison:
 
 def compare_run(logs: RunLogs, expected: Expected) -> Comparison:
     """Hold every rank, the ranks combined and the recorded facts against one expectation."""
+    expected = expected.up_to(logs.run.spec.last_step)
     findings, notes, traces = list(expected.findings), list(expected.notes), []
     if placeholder := _placeholder(expected):
         return Comparison((*findings, placeholder), tuple(notes))
@@ -160,7 +161,7 @@ def _placeholder(expected: Expected) -> Finding | None:
         if "loss" in columns and is_placeholder(columns["loss"].values):
             message = (
                 f"the loss of {expected.name} is constant, like a placeholder, and cannot be the truth. "
-                "Take that of a rank that holds the loss"
+                "Use the log of a rank that computes the loss"
             )
             return Finding(kind=Kind.PLACEHOLDER, message=message, metric="loss", file=columns["loss"].file)
     return None
@@ -286,7 +287,7 @@ def _value_notes(logs: RunLogs, compared: ComparedValues, expected: Expected) ->
     unit = trace.unit[trace.compared].max()
     exceeds_limit = trace.metric == "loss" and unit > trace.allowed[trace.compared].max() * (1 + 1e-9)
     if trace.checked and unit and (compared.forgave_rounding or exceeds_limit or not logs.has_suite):
-        forgiven = "; the coarser side's rounding was forgiven" if compared.forgave_rounding else ""
+        forgiven = ", and the rounding of the coarser side was allowed" if compared.forgave_rounding else ""
         yield f"{trace.metric} was compared to {unit:g}, as finely as it is printed{forgiven}"
 
 
@@ -301,7 +302,7 @@ def _one_sided(traces: Sequence[Trace], expected: Expected) -> Iterator[str]:
         if count >= ONE_SIDED_SHARE * len(gaps):
             yield (
                 f"the loss is within its limit, but lies {side} {expected.name} at {count} of {len(gaps)} steps, "
-                f"by {abs(gaps.mean()):.2g} on average. Noise would change sides"
+                f"by {abs(gaps.mean()):.2g} on average. Noise would lie on both sides, so this may be a small bug"
             )
 
 

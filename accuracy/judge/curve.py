@@ -199,8 +199,8 @@ def _absences(
         message = f"rank {rank}: the log has no training line{where}"
         yield Finding(kind=Kind.MISSING_STEP, message=message, rank=rank, file=log.path)
     if len(steps) and metrics:
-        nearest = suggestion(metrics[0], [*log.printed.columns, *log.unconverted])
-        message = f"rank {rank} does not log {', '.join(metrics)}, which is checked. {nearest}"
+        nearest = suggestion(metrics[0], [*log.printed.columns, *log.unconverted]).replace("Choose from:", "It logs:")
+        message = f"rank {rank} does not log {', '.join(metrics)}, which the suite checks. {nearest}"
         yield Finding(kind=Kind.MISSING_METRIC, message=message, rank=rank, metric=metrics[0], file=log.path)
 
 
@@ -235,7 +235,7 @@ def _segments_finding(rank: int, log: Log, choice: Segments | None) -> Finding:
         return Finding(kind=Kind.SEGMENTS, message=message, rank=rank, file=log.path)
     repeats = log.table["step"][log.table.duplicated("step")]
     message = (
-        f"rank {rank}: the log holds {count} segments, as if launched again"
+        f"rank {rank}: the log holds {count} segments, as if the trainer was started again"
         f"{f' ({name_steps(repeats)} repeated)' if len(repeats) else ''}. Choose with --segments last, N or stitch"
     )
     return Finding(kind=Kind.SEGMENTS, message=message, rank=rank, file=log.path, line=log.segment_lines[1])

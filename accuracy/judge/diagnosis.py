@@ -164,12 +164,12 @@ def _drift(case: _Case) -> Diagnosis | None:
     if is_loss_alone and len(case.loss.steps) < DRIFT_STEPS:
         return Diagnosis(
             None,
-            f"The loss is off by {size:.1e} at most, as rounding noise is, and as some real bugs are. "
-            f"{len(case.loss.steps)} steps cannot tell them apart; more steps, or grad_norm on both sides, may.",
+            f"The loss is off by {size:.1e} at most, which may be rounding noise or a small bug. "
+            f"{len(case.loss.steps)} steps cannot tell them apart. Train more steps, or log grad_norm on both sides.",
         )
     evidence = f"The differences stay the size of rounding noise: {size:.1e} of the loss at most."
     if is_loss_alone:
-        evidence += " A few real bugs move the loss no further; grad_norm on both sides would show more."
+        evidence += " Some real bugs are as small. Log grad_norm on both sides to see more."
     return Diagnosis(Stage.DRIFT, evidence)
 
 

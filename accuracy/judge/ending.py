@@ -22,7 +22,7 @@ ENDINGS = {
     "unreadable": (Kind.UNFINISHED, f"{STATUS_FILE} cannot be read, so it is unknown how the run ended"),
     "timeout": (
         Kind.TIMEOUT,
-        "timeout: the run was stopped after {seconds} s. If it is slow and not hung, raise --timeout",
+        "the run reached its timeout after {seconds} s. If it is slow and not hung, raise --timeout",
     ),
     "queued": (Kind.TIMEOUT, "no log appeared in {seconds} s. If the queue is that long, raise queue_timeout"),
     "stalled": (

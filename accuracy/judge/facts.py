@@ -24,7 +24,7 @@ def fact_notes(curve: Curve) -> Iterator[str]:
         yield f"emulated, and not the real thing: {facts[EMULATED]}"
     yield from (sentence for name, sentence in facts.items() if name.startswith(NOTE))
     if facts.get("grad_norm_source") == "ours":
-        yield "grad_norm is the trainer's own: no global clip computed one"
+        yield "no global clip computed grad_norm, so the trainer computed it itself"
 
 
 def proof_findings(run: Run, curve: Curve) -> Iterator[Finding]:

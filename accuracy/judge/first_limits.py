@@ -29,7 +29,7 @@ def first_limits(defaults: Mapping[str, Limit], logs: Sequence[Log]) -> tuple[di
         sizes = np.abs(values)
         if not (units > limits[metric].allowed(0, sizes)).any():
             continue
-        printed = f"{metric} is printed to {np.median(units):g}"
+        printed = f"{metric} is printed to the nearest {np.median(units):g}"
         if metric == "loss" and (VISIBLE_CHANGE[metric] * sizes < units).all():
             raise RefusedError(
                 f"the {printed} and is at most {sizes.max():g}, so a change of 5% may not show in the log. "
@@ -40,12 +40,12 @@ def first_limits(defaults: Mapping[str, Limit], logs: Sequence[Log]) -> tuple[di
         if caught < VISIBLE_CHANGE[metric]:
             limits[metric] = widened
             remarks.append(
-                f"{printed}, so its limit is {widened}. That catches a change of {100 * caught:.2g}% or more; "
-                "a smaller one needs more digits."
+                f"Note: {printed}, so its limit is {widened}. That catches a change of {100 * caught:.2g}% or more."
             )
         else:
             remarks.append(
-                f"Warning: {printed}, too coarse to forgive its rounding. Good runs may fail; print more digits."
+                f"Warning: {printed}. A limit that allows for that rounding would miss real bugs, so good runs may "
+                "fail. Print more digits."
             )
     return limits, remarks
 

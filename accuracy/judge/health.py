@@ -18,8 +18,8 @@ from accuracy.results.health import Health, name_some
 MODEL = "(the model)"
 # Layers that start at zero hand the gradient on one step late, and a warm-up from zero costs one more step.
 STEPS_TO_REACH_ALL_LAYERS = 5
-# A loss scaler may skip so many steps in a row, less one.
-MOST_OVERFLOWS = 5
+# A loss scaler is expected to skip fewer steps in a row than this.
+TOO_MANY_OVERFLOWS = 5
 # An update below this share of a weight may be lost to float32's rounding, which is no fault.
 FLOAT32_RESOLUTION = 1e-6
 DATA_PARALLEL = re.compile(r"DataParallel|FSDP|ZeRO|DeepSpeed|GroupSharded|\bdp\b|\bsharding\b|^none$")
@@ -46,12 +46,12 @@ def is_accepted(key: str, patterns: Sequence[str]) -> bool:
 
 
 def describe_health(failed: Sequence[Health]) -> tuple[list[Finding], list[str]]:
-    """Say each check's failures once: in a finding if no healthy training does that, and else in a warning."""
+    """Report each failed check once. One that is always a bug gives a finding, and the others give a warning."""
     findings, warnings = [], []
     for check in dict.fromkeys(health.check for health in failed):
         first, *others = (health for health in failed if health.check == check)
         likewise = f". The same holds for {name_some([health.name for health in others])}" if others else ""
-        message = f"{first.message}{likewise}. If that is meant, give the run `accept: [{check}]`"
+        message = f"{first.message}{likewise}. If this is intended, add `accept: [{check}]` to the run in the suite"
         if first.always_wrong:
             findings.append(Finding(kind=Kind.UNHEALTHY, message=message, metric=check))
         else:
@@ -75,14 +75,14 @@ def replicas_drift(recording: Recording) -> Failures:
     for step, name, first, other in [drift for drift in drifts if drift[0] == earliest]:
         message = (
             f"{name} differs between rank {first} and rank {other} after step {step}, though they began alike. Its "
-            "gradient is probably not all-reduced: the reduction skips it, or the trainer calls the model inside "
-            "the data-parallel wrapper instead of the wrapper"
+            "gradient is probably not all-reduced. Check that the trainer calls the data-parallel wrapper, and not "
+            "the model inside it, and that the reduction covers this parameter"
         )
         yield name, message
 
 
 def _replicas_that_began_apart(recording: Recording) -> Failures:
-    """Ranks that get the very same gradient for different weights are no parts of a split tensor."""
+    """If two ranks get exactly the same gradient for a parameter, they hold copies of it, and not parts."""
     first = recording.ranks[0]
     for rank, records in recording.ranks.items():
         for name in [name for name in first.groups.get("whole", ()) if name in records.columns]:
@@ -92,7 +92,7 @@ def _replicas_that_began_apart(recording: Recording) -> Failures:
             )
             if gradients[0].max() > 0 and np.array_equal(gradients[0], gradients[1]) and starts[0][0] != starts[1][0]:
                 message = (
-                    f"{name} began with other values on rank {rank} than on rank 0, though both get one gradient. "
+                    f"{name} began with other values on rank {rank} than on rank 0, though both get the same gradient. "
                     "Seed the ranks alike before the model is built, or broadcast the weights"
                 )
                 yield name, message
@@ -100,13 +100,14 @@ def _replicas_that_began_apart(recording: Recording) -> Failures:
 
 def stale_optimizer(recording: Recording) -> Failures:
     for rank, records in recording.ranks.items():
-        strangers = [about for about in records.described.values() if about.root is None]
+        unused = [about for about in records.described.values() if about.root is None]
         # Master weights belong to no module either, but with them the model moves.
-        for name in _parameters_left_out(recording, records) if strangers else ():
+        for name in _parameters_left_out(recording, records) if unused else ():
             message = (
                 f"{name} gets a gradient and never moves{on_rank(recording, rank)}, while the optimizer holds "
-                f"{len(strangers)} tensors that the model does not use. The optimizer was probably built before the "
-                "parameters were replaced, as by sharding, a load with `assign`, or a forward pass under FSDP"
+                f"{len(unused)} tensors that the model does not use. The optimizer was probably built before the "
+                "parameters were replaced, as by sharding, a load with `assign`, or a forward pass under FSDP. "
+                "Build it after that"
             )
             yield name, message
 
@@ -122,7 +123,7 @@ def updates_stop(recording: Recording) -> Failures:
     if unused > 2 * max(1, *(turn["backward_passes"] for turn in records.turns)):
         message = (
             f"{unused} backward passes after step {recording.steps[-1]} led to no update. "
-            "A guard, such as one against overflow, probably skips the optimizer every time"
+            "A condition in the trainer, such as a test for overflow, probably skips the optimizer every time"
         )
         yield MODEL, message
 
@@ -131,11 +132,11 @@ def _why_nothing_moves(recording: Recording, rows: slice) -> str | None:
     """Return None where it is no fault: a schedule may end at zero, and a loss scaler may skip a few steps."""
     gradients = recording.whole("gradient")[rows]
     if not np.isfinite(gradients).all():
-        return "The gradient is not finite, so each step is skipped" if len(gradients) >= MOST_OVERFLOWS else None
+        return "The gradient is not finite, so each step is skipped" if len(gradients) >= TOO_MANY_OVERFLOWS else None
     if len(gradients) < 2:
         return None
     if not gradients.any():
-        return "The optimizer gets no gradient: it is cleared before the step, or the loss is cut off from the model"
+        return "The optimizer gets no gradient. Look for `zero_grad` between `backward` and `step`, or for a `detach`"
     if recording.whole("lr")[rows].any(axis=1).sum() >= 2:
         return "The update is too small for the weights' precision, or the optimizer skips it"
     return (
@@ -148,7 +149,7 @@ def no_optimizer(recording: Recording) -> Failures:
         for name in _parameters_left_out(recording, records):
             message = (
                 f"{name} gets a gradient, but no optimizer has it. It may have been added after the optimizer was "
-                "built, or match no parameter group. If it is meant to be frozen, switch its gradient off"
+                "built, or match no parameter group. Give it to the optimizer, or freeze it"
             )
             yield name, message
 
@@ -203,8 +204,8 @@ def no_movement(recording: Recording) -> Failures:
             and all(_stands_still(recording, rank, name) for rank in holders)
         ):
             message = (
-                f"{name} has a gradient, but is the same in every step. In 16 bits with no float32 master copy, an "
-                "update that is small beside the weight is rounded away. Or something puts the old value back"
+                f"{name} has a gradient, but is the same in every step. If it has 16 bits, its updates are probably "
+                "rounded away, and it needs a float32 master copy. Otherwise, look for code that restores its old value"
             )
             yield name, message
 
@@ -225,7 +226,7 @@ def gradients_not_cleared(recording: Recording) -> Failures:
             if all(name in turn["uncleared"] for turn in turns):
                 message = (
                     f"the gradient of {name} is still there when the next step begins, so the steps' gradients add "
-                    "up. A call of `zero_grad` or `clear_grad` is missing, or does not reach it"
+                    "up. A call of `zero_grad` or `clear_grad` is missing, or does not cover this parameter"
                 )
                 yield name, message
 
@@ -238,8 +239,8 @@ def same_batch(recording: Recording) -> Failures:
     # An input that is the same in every step, such as a list of positions, is not the batch.
     if _is_data_parallel(recording) and len(batches) == 1 and len(set(*batches)) > 1:
         message = (
-            f"all {len(recording.ranks)} data-parallel ranks get the same batch in every step. The sampler probably "
-            "does not know the rank, or the data is drawn with one seed"
+            f"all {len(recording.ranks)} data-parallel ranks get the same batch in every step. Give the sampler the "
+            "rank, as DistributedSampler does, or draw the data with another seed on each rank"
         )
         yield "all ranks", message
 
@@ -291,14 +292,14 @@ def evaluation_mode(recording: Recording) -> Failures:
             name = min(switched) or MODEL
             first_step = recording.steps[next(row for row, mode in enumerate(modes) if min(switched) in mode)]
             message = (
-                f"{min(switched) or 'the model'} trains in evaluation mode from step {first_step} on, so with no "
-                "dropout and with fixed BatchNorm statistics. A call of `train()` is probably missing"
+                f"{min(switched) or 'the model'} trains in evaluation mode from step {first_step} on, which "
+                "turns off dropout and fixes BatchNorm's statistics. Call `train()` after each evaluation"
             )
             yield name, message
         elif len(modes[-1]) == last["caring"] > 1:
             message = (
-                "the model trains in evaluation mode, so with no dropout and with fixed BatchNorm statistics. "
-                "A loader such as `from_pretrained` leaves it so; call `train()` on it"
+                "the model trains in evaluation mode, which turns off dropout and fixes BatchNorm's statistics. "
+                "Call `train()` after a loader such as `from_pretrained`"
             )
             yield MODEL, message
 

@@ -47,8 +47,8 @@ def stale_save(recording: Recording) -> Failures:
                 for name in [name for name, age in ages.items() if age in ("earlier", "initial")]:
                     message = (
                         f"what was saved as {'.'.join(tensors[name]['path'])}{on_rank(recording, rank)} after step "
-                        f"{save['after_step']} is not the live {name}, but its {ages[name]} value. The state to "
-                        "save was probably collected once, and the tensor has been replaced since"
+                        f"{save['after_step']} is not the current {name}, but its {ages[name]} value. The state "
+                        "was probably collected only once. Call `state_dict()` again for each checkpoint"
                     )
                     yield name, message
 

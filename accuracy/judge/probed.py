@@ -26,7 +26,7 @@ OLD_TRUTH = (
 
 
 def health_findings(logs: RunLogs, expected: Expected) -> Iterator[Finding]:
-    """What is usually a bug may be meant. So it is recorded, and it is a regression when it comes or goes."""
+    """What is usually a bug may be intended. So it is recorded, and it is a regression when it comes or goes."""
     if logs.recording is None:
         return
     now = [health.key for health in logs.health if not health.always_wrong]
@@ -40,10 +40,13 @@ def health_findings(logs: RunLogs, expected: Expected) -> Iterator[Finding]:
     else:
         return
     if new:
-        message = f"the run fails a health check that {expected.name} does not: {name_some(new)}"
+        message = (
+            f"the run fails a health check that {expected.name} passes: {name_some(new)}. "
+            "This run's warning gives the likely cause"
+        )
         yield Finding(kind=Kind.UNHEALTHY, message=message, metric=new[0].partition(":")[0])
     if gone and not any(health.always_wrong for health in logs.health):
-        message = f"the run no longer fails a health check that {expected.name} does: {name_some(gone)}"
+        message = f"the run now passes a health check that {expected.name} fails: {name_some(gone)}"
         yield Finding(kind=Kind.UNHEALTHY, message=message, metric=gone[0].partition(":")[0])
 
 
@@ -99,7 +102,7 @@ def _comparable_loss(logs: RunLogs, loss: Column, expected: Expected) -> tuple[C
     )
     near = (factor for factor in simple_factors(ratios[0]) if factor != 1 and abs(ratios[0] - factor) < 0.01 * factor)
     factor = next(near, None)
-    why = "The trainer prints no loss of the whole batch, so the probe cannot know how its loop counts it"
+    why = "The trainer prints no loss of the whole batch, so the probe cannot know how it adds up its micro-batches"
     if factor and np.isfinite(gradient_ratio) and abs(gradient_ratio / factor - 1) > 0.1:
         scaled = replace(loss, values=loss.values / factor)
         if not (agrees & (np.abs(ratios / factor - 1) > GROSS)).any():

@@ -73,8 +73,8 @@ def compare_values(
     findings = []
     if coarse.any():
         message = (
-            f"{column.label} is printed to {unit[coarse].max():g} on one side, which is too coarse to hold it "
-            f"against {against} at the limit ({limit}). Print more digits"
+            f"{column.label} is printed only to the nearest {unit[coarse].max():g} on one side, which is too coarse to "
+            f"compare it with {against} within its limit ({limit}). Print more digits"
         )
         findings.append(
             Finding(kind=Kind.COARSE_LOG, message=message, rank=column.rank, metric=column.metric, file=column.file)
@@ -171,13 +171,14 @@ def compare_by_noise(column: Column, expected: Column, repeats: Sequence[Column]
         findings.append(_change(column, trace, verdict, against))
     elif verdict.outcome is Outcome.CANNOT_TELL and column.metric == "grad_norm":
         # The loss of the same run is judged too, and says whether anything can be told.
-        notes.append(f"grad_norm settles nothing: {verdict.seen}")
+        notes.append(f"the difference in grad_norm cannot be told from noise: {verdict.seen}")
     elif verdict.outcome is Outcome.CANNOT_TELL:
         message = f"{column.label} cannot be told from noise: {verdict.seen}. To settle it, {verdict.remedy}"
         findings.append(_finding(Kind.CANNOT_TELL, column, message))
     elif column.metric.startswith("loss") and _is_coarse(unit[rows], centre[rows]):
         message = (
-            f"{column.label} is printed to {unit[rows].max():g}, which could hide a change of 1%. Print more digits"
+            f"{column.label} is printed only to the nearest {unit[rows].max():g}, which could hide a change of 1%. "
+            "Print more digits"
         )
         findings.append(_finding(Kind.COARSE_LOG, column, message))
     if repeats and verdict.runs_measured == 1 and column.metric == "loss":
@@ -200,9 +201,7 @@ def noise_notes(reports: Sequence[NoiseReport]) -> list[str]:
             f"{percent(spike)} would have been caught; a smaller change may pass as noise"
         )
         if metric == "loss" and lasting > LARGEST_HIDDEN_LOSS_CHANGE:
-            notes.append(
-                "Warning: the noise could hide a change of 1% of the loss. More repeats, or one seed, narrow it"
-            )
+            notes.append("Warning: the noise could hide a change of 1% of the loss. Give more repeats, or use one seed")
     return notes
 
 
@@ -214,7 +213,7 @@ def _incomplete_repeats(column: Column, repeats: Sequence[Column], paired: Mask,
             steps = column.steps[lacking]
             message = (
                 f"{repeat.file or f'a repeat of {against}'} lacks a finite {column.metric} at {name_steps(steps)}, "
-                "so it is no sample of noise. Leave it out, or run it again"
+                "so it cannot measure the noise. Leave it out, or run it again"
             )
             findings.append(Finding(kind=Kind.MISSING_TRUTH, message=message, metric=column.metric, steps=steps))
     return findings

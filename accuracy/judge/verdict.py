@@ -215,7 +215,7 @@ def apply_marker(run: Run, findings: Sequence[Finding], comparison: Comparison) 
         broken = [finding for finding in own if finding.verdict is Verdict.BROKEN]
         return Marked(
             [*broken, *lacks],
-            notes=[f"the run gave no numbers to test {place} with, so that does not excuse this failure"],
+            notes=[f"the run gave no usable numbers, so {place} could not be tested and does not excuse it"],
         )
 
     if difference := next(_differences(run, marker, own, comparison), None):

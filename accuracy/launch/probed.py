@@ -90,7 +90,7 @@ def why_nothing_was_seen(probe_folder: Path, ranks: Mapping[int, RankRecords]) -
     """Return the reason why the probe stopped or missed the training, if it did."""
     for rank, records in ranks.items():
         if records.problem:
-            return f"the probe stood aside on rank {rank}: {records.problem}"
+            return f"the probe stopped recording on rank {rank}: {records.problem}"
     if any(records.steps for records in ranks.values()):
         missing = missing_ranks(ranks)
         return f"the probe saw no step on rank {missing[0]}; all nodes must share the log folder" if missing else None
@@ -102,9 +102,9 @@ def why_nothing_was_seen(probe_folder: Path, ranks: Mapping[int, RankRecords]) -
             "torch.optim.Optimizer and paddle.optimizer.Optimizer, with a step that is not compiled"
         )
     return (
-        "the probe saw no training. It is loaded as `sitecustomize` through PYTHONPATH, so not under python -I, -E or "
-        "-S, nor where the command replaces PYTHONPATH; and it reads only PyTorch and Paddle's dynamic graph, with a "
-        "backward pass and an optimizer step that are not compiled"
+        "the probe saw no training. It needs PyTorch or Paddle's dynamic graph, with a backward pass and an optimizer "
+        "step that are not compiled. It is loaded through PYTHONPATH, so the command must not replace that variable "
+        "or use python -I, -E or -S"
     )
 
 

@@ -23,7 +23,7 @@ from accuracy.suite.load import BUILT_IN, PACKAGE
 from accuracy.suite.run import Run
 from accuracy.suite.schema import LOG_DIR
 
-LOOK_SECONDS = 0.25
+LOOK_SECONDS, LIST_SECONDS = 0.25, 1.5
 # Inherited variables that choose the build under test, or its behaviour. A run cannot be reproduced without them.
 BUILD_VARIABLES = ("PYTHONPATH", "FLAGS_", "ACCURACY_FAULT", "ACCURACY_STOCK_START")
 
@@ -82,7 +82,7 @@ class Process:
             GrowingLogs(job.folder, Options(**job.run.spec.read.model_dump())) if job.logs_through_probe else None
         )
         self._stopped: State | None = None
-        self._launched = self._looked = self._heard = time.monotonic()
+        self._launched = self._looked = self._listed = self._heard = time.monotonic()
         self._began = None if job.run.spec.queue_timeout else self._launched
         # The size of the logs, which tells a watcher when there is more to read.
         self.written = 0
@@ -118,9 +118,7 @@ class Process:
             return True
         if (now := time.monotonic()) - self._looked > LOOK_SECONDS:
             self._looked = now
-            processes = self._descendants.look()
-            if self.trainer:
-                self.trainer.watch(processes)
+            self._look_at_processes(now)
             if state := self._overdue(now):
                 self.stop(state)
             elif self.job.last_step and has_recorded_all(self.job.folder):
@@ -163,6 +161,14 @@ class Process:
         except (OSError, AccuracyError) as error:
             return status.model_copy(update={"problem": f"its logs could not be saved: {error}"})
         return status
+
+    def _look_at_processes(self, now: float) -> None:
+        """This reads every process of the machine, so it is done often only while a trainer must be identified."""
+        if self.trainer:
+            self.trainer.watch(self._descendants.look())
+        elif now - self._listed > LIST_SECONDS:
+            self._listed = now
+            self._descendants.look()
 
     def _overdue(self, now: float) -> State | None:
         spec = self.job.run.spec

@@ -25,9 +25,7 @@ def fork_servers(jobs: Sequence[Job], launch: Launch) -> Iterator[dict[Job, dict
     for job in jobs:
         spec = job.run.spec
         is_on_cpu = (spec.device or launch.device or "cpu") == "cpu"
-        # By the file's name, because the base of a pull request has the script in another folder.
-        has_server = spec.script and spec.fork_server and Path(spec.script).name == Path(spec.fork_server).name
-        if has_server and is_on_cpu and not (spec.probe or job.fingerprint_steps):
+        if job.run.is_forked and is_on_cpu and not (spec.probe or job.fingerprint_steps):
             # An import can read any variable, so a run with others needs another server.
             groups[job.run.home / str(spec.script), job.run.cwd, frozenset(spec.env.items())].append(job)
 

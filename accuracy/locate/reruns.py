@@ -96,7 +96,7 @@ def train_references_again(
     try:
         reruns.train(wanted)
     except StoppedError:
-        return {}, ["Note: it was interrupted before it had the fingerprints. The truth works without them."]
+        return {}, ["Note: the update was interrupted before it had the fingerprints. The truth works without them."]
     for rerun, steps in wanted:
         try:
             fingerprints[rerun.run.name] = reruns.fingerprints(rerun, steps)
@@ -128,7 +128,7 @@ def refuse_unseeded(logs: RunLogs, again: Fingerprints) -> None:
                 allowed = logs.limits[metric].allowed(step, first) if metric in logs.limits else math.inf
                 if abs(first - second) > max(float(allowed), SAME_TRAINING[prints.coarse] * abs(first)):
                     raise RefusedError(
-                        f"update refused, and the ground truth is untouched: {logs.run.name} is not seeded. It was "
+                        f"update refused, and the truth is untouched: {logs.run.name} is not seeded. It was "
                         f"trained twice, and its {metric} at step {step} was {first:.6g} and then {second:.6g}.\n"
                         "Seed the framework, numpy and `random` before the model and the data are made. If the runs "
                         "cannot be made to repeat, give the loss the limit `noise`, and record it with --repeats 5."

@@ -85,7 +85,7 @@ def _locate(case: Case, suite: Suite, reruns: Reruns) -> RunResult:
         except NotLocatedError as error:
             reasons.append(str(error))
     nothing = "there is nothing to compare it with: no truth, and no other run that is still right"
-    return case.judged.updated(not_located="; and ".join(dict.fromkeys(reasons)) or nothing)
+    return case.judged.updated(not_located=". Also, ".join(dict.fromkeys(reasons)) or nothing)
 
 
 def _first_wrong_tensor(case: Case, side: RightSide, suite: Suite, reruns: Reruns) -> Location:
@@ -120,8 +120,8 @@ def _stored_fingerprints(case: Case, probe_folder: Path | None, suite: Suite) ->
     if probe_folder:
         raise NotLocatedError(f"{probe_folder} holds no fingerprints")
     raise NotLocatedError(
-        "the truth has no fingerprints (`accuracy update` stores them when it trains a run with "
-        "`probe: true` or `fingerprints: true`)"
+        "the truth has no fingerprints. For a PyTorch or Paddle trainer, give the run `fingerprints: true`, "
+        "and run `accuracy update` on code that is right"
     )
 
 

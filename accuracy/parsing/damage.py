@@ -53,10 +53,12 @@ def find_damage(rows: Rows, step: str | None, loss: str | None, draft: DraftLog)
         if draft.is_table:  # Trackers give each kind of metric its own rows.
             draft.leave_out(f"a step with no {loss}", rows.lines[skipped])
         else:
-            draft.warn(f"a step has no {loss}, so it is no row. The trainer may have skipped it", rows.lines[skipped])
+            draft.warn(
+                f"a step has no {loss}, so it was left out. The trainer may have skipped it", rows.lines[skipped]
+            )
     step_name = "step" if str(step).startswith("#") else step
     draft.warn(
-        f"a {loss} has no {step_name} beside it, so it is no row. It may be a summary",
+        f"a {loss} has no {step_name} beside it, so it was left out. It may be a summary",
         rows.lines[rest & losses.printed],
     )
     # A truncated line that has a line end keeps its place, so that its step is not also called missing.

@@ -28,8 +28,8 @@ def require_rows(log: Log) -> None:
         lines.append(f"Its last error, on line {error.line}: {error.message[:EXCERPT_WIDTH]}")
     lines += [f"Note: {note}" for note in (*log.notes, *log_warnings(log))]
     lines.append(
-        "Hint: if training did begin, try the log of another rank. If this log has other names for its step and loss, "
-        "give --step-field and --loss-field, or a --pattern."
+        "Hint: a training row looks like `step=1 loss=4.85`. If yours has other names, give --step-field and "
+        "--loss-field, or a --pattern. In a parallel run, another rank may log the loss."
     )
     raise LogError("\n  ".join(lines))
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from accuracy.results.location import Location
+from accuracy.results.findings import Kind
+from accuracy.results.location import Location, Phase
 from accuracy.results.model import RunResult
 
 SHOWN_RANKS, SHOWN_OTHERS = 8, 3
@@ -15,6 +16,8 @@ def location_sentences(run: RunResult) -> Iterator[str]:
     label = "First wrong" if location.sure else "First wrong (unsure)"
     yield f"{label}: {short_form(location)}{_on_ranks(location)}: {size} (noise {_percent(location.noise)})"
     words = location.detail
+    if _is_badly_reduced(run, location):
+        words += " The ranks disagree with each other too, so look at how it is reduced."
     if 0 < len(location.others) <= SHOWN_OTHERS:
         words += f" Also wrong: {', '.join(location.others)}."
     # A doubt may say how little of one kind was compared, and a share of all tensors would seem to deny that.
@@ -25,9 +28,21 @@ def location_sentences(run: RunResult) -> Iterator[str]:
         yield f"This location is unsure, because {doubt}."
 
 
+def code_to_blame(run: RunResult) -> str | None:
+    """Return where the module with the first wrong tensor is defined, unless the fault lies between the ranks."""
+    return run.location.source if run.location and not _is_badly_reduced(run, run.location) else None
+
+
+def _is_badly_reduced(run: RunResult, location: Location) -> bool:
+    ranks_disagree = any(finding.kind is Kind.RANKS_DISAGREE for finding in run.findings)
+    return location.phase is Phase.GRADIENT and location.sure and ranks_disagree
+
+
 def short_form(location: Location) -> str:
     others = f" and {len(location.others)} more" if location.others else ""
-    return f"step {location.step}, {location.phase.value}, {location.name}{others}"
+    # The modules of a `Sequential` are named by their index alone.
+    name = f"module {location.name}" if location.name.isdigit() else location.name
+    return f"step {location.step}, {location.phase.value}, {name}{others}"
 
 
 def _on_ranks(location: Location) -> str:

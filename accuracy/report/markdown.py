@@ -12,7 +12,7 @@ def render_markdown(result: Result) -> bytes:
     if result.notices:
         lines += ["**Read this first:**", "", *_block(text.notices(result))]
     lines += [f"{text.tally(result)}. Logs: {_span(str(result.log_dir))}", ""]
-    lines += _block(text.coverage(result))
+    lines += _block(text.what_trained(result))
     listed = text.listed_runs(result.runs)
     if len(listed) < len(result.runs):
         lines += _block(text.task_tallies(result.runs))

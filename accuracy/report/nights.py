@@ -27,17 +27,17 @@ def observations(line: Timeline) -> Iterator[str]:
         if outage.changes:
             yield f"Changed between them: {'; '.join(map(str, outage.changes))}."
         if outage.mended:
-            yield f"It passes again since {night_name(outage.mended)}."
+            yield f"The run has passed again since {night_name(outage.mended)}."
     if line.is_flaky:
         yield "Flaky: the run passed after failing with nothing recorded changed, or its verdict keeps changing."
     if drift := line.drift:
         yield (
-            f"Drift: from {drift.first:.0%} to {drift.last:.0%} of its limit in {drift.nights} nights. "
+            f"Drift: the run went from {drift.first:.0%} to {drift.last:.0%} of its limit in {drift.nights} nights. "
             f"At this rate it fails in {drift.nights_left} more."
         )
     *before, last = [run.seconds for _, run in line.nights if run.seconds and not run.verdict.is_red] or [0.0]
     if len(before) >= 2 and last > max(1.5 * median(before), median(before) + 2):
-        yield f"Slower: {last:.0f} s, and usually {median(before):.0f} s. Speed decides no verdict."
+        yield f"Slower: the run took {last:.0f} s, and usually takes {median(before):.0f} s."
 
 
 def _described(entry: Entry) -> str:

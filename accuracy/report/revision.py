@@ -29,8 +29,8 @@ def _repeats_sentence(old: Truth | None, new: Truth) -> str | None:
     if count < 2:
         return "The old truth had repeats, and this one has none." if old and old.launch_count > 1 else None
     if spread := new.loss_spread:
-        return f"It holds {count} runs, whose losses lie up to {spread:.2g} apart. Limits that say `noise` use them."
-    return f"Warning: the {count} runs are identical, so they measure no noise. Add harmless ones with --variant."
+        return f"The truth holds {count} runs for the noise rules. Their losses lie up to {spread:.2g} apart."
+    return f"Warning: the {count} runs are identical, so they measure no noise. Add harmless changes with --variant."
 
 
 def _loss_table(old: Truth | None, new: Truth) -> list[str]:
@@ -44,6 +44,8 @@ def _loss_table(old: Truth | None, new: Truth) -> list[str]:
         rows = [*map(row, steps[:half]), ("...", "", "", ""), *map(row, steps[-half:])]
     else:
         rows = list(map(row, steps))
+    if old is None:
+        return columns([("step", "loss"), *((step, loss) for step, _, loss, _ in rows)])
     return columns([("step", "old loss", "new loss", "change"), *rows])
 
 

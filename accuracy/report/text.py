@@ -9,7 +9,7 @@ from accuracy.errors import printable as printable
 from accuracy.launch.probed import LOSS_SOURCE
 from accuracy.launch.trainer import NO_GPU
 from accuracy.redaction import redact_text
-from accuracy.report.location import location_sentences
+from accuracy.report.location import code_to_blame, location_sentences
 from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
 
@@ -18,12 +18,9 @@ SHOWN_ROWS, SHOWN_TASKS, SHOWN_SKIPPED_RUNS = 8, 4, 40
 # With more runs than this, a report counts those that passed, task by task.
 LISTED_RUNS = 12
 MAIN_PACKAGES = (
-    *("device", "gpu", "python", "torch", "paddle", "paddlepaddle", "paddlepaddle-gpu", "jax", "tensorflow"),
+    *("device", "gpu", "driver", "python", "torch", "paddle", "paddlepaddle", "paddlepaddle-gpu", "jax", "tensorflow"),
     *("paddlenlp", "paddleformers", "transformers", "accelerate", "lightning", "deepspeed"),
-    *(
-        "torchtitan",
-        "trl",
-    ),
+    *("torchtitan", "trl"),
 )
 # Most kinds of finding are plain enough to head a run's line. These are not.
 PLAINER_NAMES = {
@@ -36,6 +33,8 @@ PLAINER_NAMES = {
 }
 # These findings say only what a log has or lacks, so the report adds the usual reason.
 USUAL_CAUSES = {
+    Kind.MISSING_RANK: "The command starts fewer ranks than `ranks` in the suite says, or this rank logs elsewhere.",
+    Kind.EXTRA_RANK: "The command starts more ranks than `ranks` in the suite says.",
     Kind.MISSING_STEP: "The trainer stopped early, or it logs other steps than `steps` in the suite. "
     "`accuracy parse LOG` shows the rows that are read from a log.",
     Kind.REPEATED_STEP: "Several ranks write to one log, or another counter was taken for the step. "
@@ -80,17 +79,19 @@ def tally(result: Result) -> str:
 
 def preamble(result: Result) -> list[str]:
     """What a reader must know before the verdicts."""
-    return [*notices(result), *coverage(result)]
+    return [*notices(result), *what_trained(result)]
 
 
 def notices(result: Result) -> list[str]:
     return [line for notice in result.notices for line in wrap(notice)]
 
 
-def coverage(result: Result) -> list[str]:
+def what_trained(result: Result) -> list[str]:
     """Say what trained, and what did not."""
     blocks = dict.fromkeys(filter(None, map(_trainer, result.runs)))
-    lines = [line for block in blocks for line in block] or ["The logs do not say which device or framework trained."]
+    lines = [line for block in blocks for line in block]
+    if not lines and result.command != "compare":
+        lines.append("The logs do not say which device or framework trained.")
     left_out = {"Not run": result.tasks_not_run, "Partly run": result.tasks_partly_run, "Skipped": result.skipped}
     for label, names in left_out.items():
         # What --skip left out was chosen by someone, so more of it is named. result.json has it all.
@@ -113,11 +114,15 @@ def _trainer(run: RunResult) -> tuple[str, ...]:
             for name, value in stated.items()
             if name not in ("python_path", LOSS_SOURCE) and value != NO_GPU
         }
-        # The probe names every package that the trainer imported.
-        shown = [name for name in stated if len(stated) <= SHOWN_ROWS or name in MAIN_PACKAGES]
-        others = [f"{len(stated) - len(shown)} other packages"] if len(shown) < len(stated) else []
-        parts = [*(f"{name} {stated[name]}" for name in shown), *others]
-        return tuple(wrap(f"Trained with {', '.join(parts)}")) if stated else ()
+        # What a trainer states itself is shown. Of the packages that we found, only the main ones are.
+        is_all_shown = len(stated) <= SHOWN_ROWS and not {"python_path", LOSS_SOURCE} & run.environment.keys()
+        shown = [name for name in stated if is_all_shown or name in MAIN_PACKAGES] or list(stated)[:SHOWN_ROWS]
+        more = f" and {len(stated) - len(shown)} more" if len(shown) < len(stated) else ""
+        named = ", ".join(f"{name} {stated[name]}" for name in shown)
+        # Without the probe, we know what the interpreter has installed, and not what the trainer imported.
+        is_inferred = "python_path" in run.environment and LOSS_SOURCE not in run.environment
+        verb = "Trained in an environment with" if is_inferred else "Trained with"
+        return tuple(wrap(f"{verb} {named}{more}")) if stated else ()
     return (
         f"Trained on {stated.get('device', run.platform)} with Paddle {stated['paddlepaddle']} "
         f"(commit {stated.get('paddle_commit', 'unknown')[:12]})",
@@ -140,7 +145,7 @@ def headline(run: RunResult) -> str:
 def explained(runs: Sequence[RunResult]) -> list[tuple[RunResult, list[str]]]:
     """Choose the runs that get a screen of their own, each with the names of those that failed for the same cause.
 
-    On a very red night, one of each further sort gets one.
+    When very many fail, a further run gets one only if it fails in a new way.
     """
     if all(run.known_defect for run in runs):
         return [(run, []) for run in runs]
@@ -175,7 +180,7 @@ def _shared_error(run: RunResult) -> str | None:
 
 def details(run: RunResult, alike: Sequence[str] = ()) -> list[str]:
     """Explain a run that did not pass."""
-    lines = [*finding_lines(run), *(line for sentence in lead(run) for line in wrap(sentence))]
+    lines = [*finding_lines(run), *(line for sentence in likely_causes(run) for line in wrap(sentence))]
     if alike:
         more = f" and {len(alike) - SHOWN_ROWS} more runs" if len(alike) > SHOWN_ROWS else ""
         lines += wrap(f"These runs failed for the same cause: {', '.join(alike[:SHOWN_ROWS])}{more}")
@@ -188,13 +193,13 @@ def finding_lines(run: RunResult) -> list[str]:
     return [*_excess_table(run.findings), *_other_findings(run.findings)]
 
 
-def lead(run: RunResult) -> Iterator[str]:
+def likely_causes(run: RunResult) -> Iterator[str]:
     """The sentences that say where to look."""
     if run.cause_summary:
         yield f"Cause: {run.cause_summary}"
     leading = run.leading_finding if run.findings else None
-    # Only a run of a suite can be reproduced, and the usual causes speak of the suite.
-    if leading and leading.kind in USUAL_CAUSES and leading.file and run.reproduce:
+    # The usual causes are about a run that left some log, and they speak of the suite. Only its runs can be reproduced.
+    if leading and leading.kind in USUAL_CAUSES and (leading.file or leading.rank) and run.reproduce:
         yield f"Likely cause: {USUAL_CAUSES[leading.kind]}"
     yield from location_sentences(run)
     if run.evidence:
@@ -214,8 +219,8 @@ def lead(run: RunResult) -> Iterator[str]:
 def pointers(run: RunResult) -> Iterator[tuple[str, str]]:
     leading = run.leading_finding
     yield "Log:", f"{leading.file or run.log_dir}{f':{leading.line}' if leading.line else ''}"
-    if run.location and run.location.source:
-        yield "Code:", run.location.source
+    if source := code_to_blame(run):
+        yield "Code:", source
     if run.reproduce:
         yield "Reproduce:", run.reproduce
     if run.update:
@@ -309,8 +314,11 @@ def _is_excess(finding: Finding) -> bool:
 def _other_findings(findings: Sequence[Finding]) -> Iterator[str]:
     others = [finding for finding in findings if not _is_excess(finding)]
     for finding in others[:SHOWN_ROWS]:
-        yield from wrap(f"- {finding.message[: 2 * EXCERPT_WIDTH]}{f' (line {finding.line})' if finding.line else ''}")
-        yield from (part for line in finding.excerpt for part in wrap(f"  | {line[:EXCERPT_WIDTH]}", "  |   "))
+        # The line belongs to what failed, and not to the remedy that may follow.
+        problem, stop, remedy = redact_text(finding.message)[: 2 * EXCERPT_WIDTH].partition(". ")
+        yield from wrap(f"- {problem}{f' (line {finding.line})' if finding.line else ''}{stop}{remedy}")
+        excerpt = (redact_text(line)[:EXCERPT_WIDTH] for line in finding.excerpt)
+        yield from (part for line in excerpt for part in wrap(f"  | {line}", "  |   "))
     if len(others) > SHOWN_ROWS:
         yield f"- and {len(others) - SHOWN_ROWS} more; --json lists them all"
 
@@ -322,7 +330,8 @@ def _scope_sentence(run: RunResult) -> str | None:
         agreement = "the other modes agree with this run" if is_reference else f"{reference} moved the same way"
         return f"Everything moved: {agreement}, so look at what the modes share."
     if run.moved is Scope.THIS_RUN:
-        shared = f" All runs that moved have `{run.only}` in their names." if run.only else ""
+        has_others = run.only and run.only != run.name
+        shared = f" All runs that moved have `{run.only}` in their names." if has_others else ""
         return f"Other runs of this recipe still match, so only this mode moved.{shared}"
     if run.moved is Scope.BOTH:
         return f"Two things changed: {reference} moved too, and this run disagrees with it. Start with the reference."

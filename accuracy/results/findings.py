@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_serializer, model_validator
 from typing_extensions import Self
 
-from accuracy.redaction import redact_text
 from accuracy.suite.limit import Limit
 
 SHOWN_RANGES = 6
@@ -101,8 +100,6 @@ def finite(value: float | None) -> float | None:
 
 
 Size = Annotated[float | None, AfterValidator(finite)]
-# Text that may quote a log.
-Quoted = Annotated[str, AfterValidator(redact_text)]
 
 
 class Record(BaseModel):
@@ -119,7 +116,7 @@ class Finding(Record):
     """One thing that is wrong. It covers every step at which it is, and points at the first."""
 
     kind: Kind
-    message: Quoted
+    message: str
     rank: int | None = None
     metric: str | None = None
     # The judge gives all the steps, as an array. Only the first and their number are stored.
@@ -128,7 +125,7 @@ class Finding(Record):
     step_count: int = 0
     file: Path | None = None
     line: int | None = None
-    excerpt: tuple[Quoted, ...] = ()
+    excerpt: tuple[str, ...] = ()
 
     # Where a value left its limit: the values at the first bad step, and the worst step.
     against: str | None = None

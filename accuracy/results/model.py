@@ -7,7 +7,7 @@ from typing import Annotated, Any, Final
 
 from pydantic import AfterValidator, Field, PlainSerializer, computed_field, field_serializer
 
-from accuracy.results.findings import Finding, Kind, Quoted, Record, Size, Verdict, first_bad_step, worst
+from accuracy.results.findings import Finding, Kind, Record, Size, Verdict, first_bad_step, worst
 from accuracy.results.health import Health
 from accuracy.results.location import Location
 from accuracy.results.trace import Trace, leading
@@ -98,7 +98,7 @@ class RunResult(Record):
     # What both sides recorded, of `flag`, `digest` and `version`. Nothing is known of changes to the rest.
     recorded: tuple[str, ...] = ()
 
-    notes: tuple[Quoted, ...] = ()
+    notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     # The health checks that the run failed. Only a run under the probe has any.
     health: tuple[Health, ...] = ()
@@ -108,13 +108,13 @@ class RunResult(Record):
     reproduce: str | None = None
     update: str | None = None
     # The numbered lines of the log around the leading finding.
-    context: tuple[tuple[int, Quoted], ...] = ()
+    context: tuple[tuple[int, str], ...] = ()
     # After --locate: the fewest values of a matrix that still fail, and a sentence that says so.
     cause: dict[str, str] | None = None
     cause_summary: str | None = None
     # After --locate: the first wrong tensor, or why none was found.
     location: Location | None = None
-    not_located: Quoted | None = None
+    not_located: str | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property

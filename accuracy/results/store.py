@@ -53,7 +53,7 @@ def read_result(folder: Path) -> Result:
     except KeyError as error:
         problem = f"the key {error} is missing"
     except json.JSONDecodeError as error:
-        problem = f"it is cut, or no JSON (line {error.lineno})"
+        problem = f"it is incomplete, or is not JSON (line {error.lineno})"
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         problem = str(error)
     raise DamagedResultError(f"cannot read {path}: {problem}")
@@ -103,8 +103,7 @@ def last_check(root: Path) -> Result:
         checks += itertools.islice(started, 1)
     if not checks:
         raise UsageError(
-            f"no check against the ground truth has left a {RESULT_FILE} in {root}. "
-            "Run one first, or name its --log-root."
+            f"no check against the truth has left a {RESULT_FILE} in {root}. Run one first, or name its --log-root."
         )
     return _oldest_first(checks)[-1]
 

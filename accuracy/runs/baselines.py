@@ -94,7 +94,7 @@ class StoredTruth(Baseline):
     def _load(self, recipe: str, platform: str) -> Expected:
         if (recipe, platform) not in self._loaded:
             truth = load_truth(self.folder, recipe, platform)
-            lack = f"there is no ground truth for the recipe {recipe} on {platform}"
+            lack = f"there is no truth for the recipe {recipe} on {platform}"
             self._loaded[recipe, platform] = Expected.of_truth(truth) if truth else Expected.lacking(lack)
         return self._loaded[recipe, platform]
 
@@ -137,7 +137,7 @@ class OtherCheck(Baseline):
     def _as_expected(self, other: RunLogs) -> Expected:
         name = f"{other.run.name} in {self.folder}"
         if other.findings:
-            return Expected.lacking(f"{name} cannot be compared with: {other.findings[0].message}")
+            return Expected.lacking(f"{name} gave no usable numbers: {other.findings[0].message}")
         return Expected.of_run(other, name, since=str(self.folder))
 
 

@@ -86,8 +86,8 @@ def refuse_unusable(sample: RunLogs, first: RunLogs, is_variant: bool, consequen
         problem = f"its precision is not that of {first.folder} ({', '.join(settings)})"
     elif changes and not is_variant:
         problem = (
-            f"it is no repeat of {first.folder}, since {'; '.join(map(str, changes))}. "
+            f"it does not repeat {first.folder}, since {'; '.join(map(str, changes))}. "
             "If that is harmless, give it as a variant"
         )
     if problem:
-        raise RefusedError(f"{sample.folder} is no sample of noise: {problem}. {consequence}")
+        raise RefusedError(f"{sample.folder} cannot measure the noise: {problem}. {consequence}")

@@ -186,8 +186,12 @@ def _recipe_mistakes(suite: Suite) -> Mistakes:
             yield ["recipes", name, "limits"], "a recipe must limit the loss; add `limits: {loss: {atol: 1e-6}}`"
         if suite.run(recipe.reference).spec.recipe != name:
             yield ["recipes", name, "reference"], f"{recipe.reference!r} trains another recipe; name a run of {name!r}"
-    for run in map(suite.run, suite.spec.runs):
-        if len(suite.with_partners([run])) == 1 and not (run.recipe.stored_truth or run.spec.has_only_facts):
+    listed = list(map(suite.run, suite.spec.runs))
+    followed = {run.recipe.reference for run in listed if not run.is_reference}
+    for run in listed:
+        # To look for a partner in the matrices takes a second, so that is asked last.
+        is_compared = run.recipe.stored_truth or run.spec.has_only_facts or run.name in followed
+        if not is_compared and len(suite.with_partners([run])) == 1:
             place = ["recipes", run.spec.recipe] if run.spec.recipe else ["runs", run.name]
             yield [*place, "stored_truth"], "with no stored truth and one run, nothing is compared; add a run"
 

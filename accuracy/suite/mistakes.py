@@ -26,7 +26,7 @@ def reference_mistakes(name: str, keys: RunSpec, reference_keys: RunSpec, suite:
             if getattr(keys, key) != RunSpec.model_fields[key].default:
                 yield key, f"`{key}` is that of the run's recipe or reference; remove it here"
     if follows and reference_keys.reference not in (None, keys.reference):
-        yield "reference", f"{keys.reference!r} itself answers to {reference_keys.reference!r}; name one reference"
+        yield "reference", f"{keys.reference!r} has its own reference, {reference_keys.reference!r}; name one reference"
     if not reference_keys.recipe and not (follows and name in suite.runs):
         yield from _own_recipe_mistakes(name, reference_keys, suite)
 
@@ -54,13 +54,17 @@ def _truth_mistakes(run: Run) -> Mistakes:
     spec = run.spec
     if spec.reference and spec.reference != (run.as_mode or run).recipe.reference:
         head = (run.as_mode or run).recipe.reference
-        yield "reference", f"{spec.reference!r} itself answers to {head!r}; name one reference"
+        yield "reference", f"{spec.reference!r} has its own reference, {head!r}; name one reference"
     if spec.reference_limits and not spec.own_truth:
         yield "reference_limits", "these are for a run with `own_truth: true`; add that, or use `limits`"
     if run.as_mode and run.as_mode.is_reference:
-        yield "own_truth", "a reference run's truth is its own already; remove this"
+        yield "own_truth", "a reference run always has its own truth; remove this"
     if spec.own_truth and spec.known_defect:
         yield "own_truth", "a known defect must not be recorded as a truth; remove one of the two"
+    if spec.last_step is not None and (run.as_mode or run).is_reference:
+        yield "last_step", "a reference run must train all the steps of its truth; remove this, or change `steps`"
+    if spec.last_step is not None and not run.steps:
+        yield "last_step", "the run would end before the first step that is checked; raise it"
     if spec.known_defect and run.is_reference and not spec.has_only_facts:
         yield "known_defect", "a reference run is the truth of the others, so it cannot have a known defect"
 
@@ -106,7 +110,7 @@ def _limit_mistakes(run: Run) -> Mistakes:
     by_platform = [*run.spec.platform_limits.values(), *run.recipe.platform_limits.values()]
     calibrated = [calibration.limits for stored in run.calibrated.values() for calibration in stored]
     if run.spec.rank_limit.noise:
-        yield "rank_limit", "ranks that saw the same data differ by no noise; give a bound"
+        yield "rank_limit", "`noise` cannot be the limit between ranks; give `atol` or `rtol`"
     if known and not run.steps:
         yield "limits", "a run with no steps has no metrics to limit; remove the limits, or say which steps it logs"
     for limits in run.spec.limits, run.spec.reference_limits, *by_platform, *calibrated:

@@ -143,7 +143,7 @@ class Checked(Model):
     )
     stored_truth: bool = Field(
         default=True,
-        description="With `false`, nothing is recorded: the runs answer to the reference of the same check.",
+        description="With `false`, no truth is recorded, and runs are compared only with their reference.",
     )
 
 
@@ -166,7 +166,7 @@ class Reading(Model):
     step_interval: int = Field(default=1, ge=1, description="The steps between two rows, if the log prints no step.")
     encoding: str | None = Field(default=None, description="The logs' encoding, such as `gbk`, if it is not UTF-8.")
     columns: dict[str, str] = Field(
-        default={}, description="Our name for a column of the log, as in `{clip/norm_before: grad_norm}`."
+        default={}, description="New names for the log's columns, as in `{clip/norm_before: grad_norm}`."
     )
 
 
@@ -206,7 +206,7 @@ class Settings(Model):
         default=None,
         description="The seconds that a run may wait in a queue. The other timeouts start at its first log.",
     )
-    alone: bool = Field(default=False, description="With `true`, the run never goes beside another one.")
+    alone: bool = Field(default=False, description="With `true`, no other run trains at the same time.")
     private_network: bool = Field(
         default=False, description="With `true`, the run gets a network namespace that has only a loopback device."
     )
@@ -240,8 +240,11 @@ class RunSpec(Settings, Checked):
     )
     recipe: Name | None = Field(default=None, description="In place of `reference`: an entry of `recipes`.")
     steps: Steps | None = Field(default=None, description=ABOUT_STEPS)
+    last_step: Count | None = Field(
+        default=None, description="For a run that trains fewer steps than its reference: the step after which it ends."
+    )
     recorded_facts: list[str] = Field(
-        default=[], description="For a reference with no `recipe`: as a recipe's `facts`."
+        default=[], description="The facts that the truth records, if this is a reference with no `recipe`."
     )
     own_truth: bool = Field(
         default=False, description="With `true`, the run gets a truth of its own, which `limits` holds it to."
@@ -379,7 +382,8 @@ class SuiteSpec(Model):
     )
     groundtruth: Text = Field(default="groundtruth", description="The folder of the truth files.")
     jobs: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(
-        default=1, description="How many runs go at once. `auto` is one for each core, as far as the memory goes."
+        default=1,
+        description="How many runs train at once. `auto` is one a core (two if they are forked), as memory allows.",
     )
     calibrated: dict[str, dict[RunName, Calibrations]] = Field(
         default={}, description="Measured limits, by platform and run. `accuracy calibrate --write` writes them."

@@ -31,7 +31,7 @@ FOOTER = """\
     # env: {{SEED: 1}}
     # timeout: 3600
 
-  # Another mode of the same training answers to the same curve:
+  # Another mode of the same training is compared with the same truth:
   # parallel:
   #   command: [torchrun, --nproc-per-node, 2, train.py]
   #   reference: {name}

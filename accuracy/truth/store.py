@@ -67,7 +67,7 @@ def truth_yaml(truth: Truth) -> bytes:
         text.write(line.encode())
         if text.tell() > MAX_BYTES:
             raise RefusedError(
-                f"update refused, and the ground truth is untouched: that of {truth.recipe} would be larger than the "
+                f"update refused, and the truth is untouched: the truth of {truth.recipe} would be larger than the "
                 f"{MAX_BYTES >> 20} MiB that can be read back. Log every tenth step, or check fewer metrics."
             )
     return text.getvalue()

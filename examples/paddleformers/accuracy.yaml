@@ -6,6 +6,8 @@ defaults:
   private_network: true
   env: {OMP_NUM_THREADS: 1, GLOO_SOCKET_IFNAME: lo, HF_HUB_OFFLINE: 1}
 
+# The known defects are those of PaddleFormers 1.2.0. The first is in trainer/trainer.py, and the last three are in
+# nn/pp_model.py.
 matrix:
   modes:
     script: launch.sh

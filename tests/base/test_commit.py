@@ -162,7 +162,7 @@ def test_a_dropped_run_is_named(base, suite, said):
 def test_a_new_mode_answers_to_the_bases_reference(base):
     check = base()
     write_suite(others=mode("dp"))
-    assert "dp is new. It answers to the base's train" in notices(check())
+    assert "dp is new. It is compared with the base's train" in notices(check())
     plant_bug()
     assert check("--task", "dp").run("dp")["first_bad_step"] == 3
 
@@ -196,7 +196,7 @@ def test_a_base_that_crashes_is_no_standard_and_its_mend_can_be_accepted(cli, ba
     write("toy/model.py", MODEL)
     outcome = check()
     assert (outcome.code, outcome.run("train")["update"]) == (3, None)
-    assert "train of the base cannot be compared with" in outcome.text
+    assert "train of the base gave no usable numbers" in outcome.text
     assert "ValueError: no data" in outcome.text
     assert check("--accept-new-truth").code == 0
 

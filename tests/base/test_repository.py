@@ -90,7 +90,7 @@ def test_a_killed_check_leaves_the_checkout_as_it_was(project, scratch, number):
         (["--base", "HEAD^"], "cannot be used: accuracy.yaml:"),
         (["--base", "HEAD", "--logs", "."], "trains both sides itself"),
         (["--accept-new-truth"], "needs --base"),
-        (["--base", "HEAD", "--accept-new-truth", "--fail-fast"], "must see whole"),
+        (["--base", "HEAD", "--accept-new-truth", "--fail-fast"], "needs every step"),
     ],
 )
 def test_wrong_usage_trains_nothing(cli, scratch, options, said):

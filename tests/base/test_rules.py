@@ -54,3 +54,11 @@ def test_a_new_mode_succeeds_a_removed_one_only_if_it_adds_to_its_command():
     write_suite(others=mode("fp16") | {"quiet": mode("dp", args=["--quiet"])["dp"]})
     pairs = Pairs(load_suite(), load_suite(Path("base.yaml")), tasks=[], all_tasks=False)
     assert (pairs.same_run("fp16"), pairs.same_run("quiet").name, pairs.removed) == (None, "dp", [])
+
+
+def test_a_change_cannot_end_a_run_earlier_than_the_base_does():
+    write_suite("base.yaml", others=mode("dp", last_step=4))
+    write_suite(others=mode("dp", last_step=2))
+    base, change = load_suite(Path("base.yaml")), load_suite()
+    assert list(under_rules_of(base.run("dp"), change.run("dp")).steps) == [1, 2, 3, 4]
+    assert "stops checking steps 3" in " ".join(suite_notices(change, Pairs(change, base, tasks=[], all_tasks=False)))

@@ -95,7 +95,7 @@ def test_a_short_or_diverged_run_is_no_sample(cli, noisy, write):
     for bad in noisy(steps=range(1, 30)), diverged:
         outcome = cli("calibrate", noisy(), noisy(), bad)
         assert outcome.code == 3
-        assert "is no sample of noise" in outcome.text
+        assert "cannot measure the noise" in outcome.text
 
 
 @pytest.mark.parametrize(
@@ -150,13 +150,13 @@ def test_identical_repeats_measure_nothing_and_variants_do(cli):
     before = suite.read_text()
     identical = cli("calibrate", "--repeats", 3, *WRITE)
     assert (identical.code, identical.run("one")["held_out"], suite.read_text()) == (0, 0, before)
-    assert "measure no noise and no false-alarm rate" in identical.text
+    assert "measure no noise" in identical.text
     assert "confidence" not in identical.text
 
     measured = cli("calibrate", *VARIANTS, *WRITE)
     run = measured.run("one")
     assert (run["samples"], run["identical"], run["held_out"], run["false_alarms"]) == (4, 1, 3, 0)
-    assert "widen the suite's for loss (1e-06)" in measured.text
+    assert "wider than those in the suite: loss (1e-06)" in measured.text
     assert cli("update", "--reason", "First").code == 0
     assert cli("check", "--", "--split", 8).code == 0
     assert cli("check", "--", "--bias", 5e-3).code == 1

@@ -119,13 +119,19 @@ def test_a_sparse_truth(compare):
     assert compare(log(), log(only([1, 20]))).code == 3
 
 
+def test_a_difference_with_no_limit_says_how_to_give_one(compare):
+    moved = log(LOSSES | {7: "10.001"})
+    assert "give --atol, --rtol or --noise" in compare(log(), moved).text
+    assert "give --atol" not in compare(log(), moved, "--atol", "1e-9").text
+
+
 def test_rounding_is_forgiven_only_on_the_coarser_side_and_openly(compare):
     coarse = {step: f"{float(loss):.3f}" for step, loss in LOSSES.items()}
     for sides in (log(), log(coarse)), (log(coarse), log()):
         outcome = compare(*sides)
         assert (outcome.code, outcome.only["resolution"]) == (0, 0.001)
         assert "compared to 0.001" in outcome.text
-        assert "rounding was forgiven" in outcome.text
+        assert "rounding of the coarser side was allowed" in outcome.text
     assert compare(log(), log(coarse | {7: "10.001"})).code == 1
     assert compare(log(coarse), log(coarse | {7: "10.001"})).code == 1
 

@@ -52,7 +52,7 @@ def test_drift_toward_the_limit(cli, run_night, errors, drifts):
     for error in errors:
         run_night(printing(0.8, 0.7, 0.6 + error * 1e-7))
     outcome = cli("history")
-    assert ("Drift: from 10% to 70% of its limit in 4 nights" in outcome.text) == drifts
+    assert ("Drift: the run went from 10% to 70% of its limit in 4 nights" in outcome.text) == drifts
     assert bool(outcome.run("watched")["drift"]) == drifts
 
 

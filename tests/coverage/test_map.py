@@ -57,7 +57,9 @@ def test_tracing_one_run_again_keeps_the_others_and_drops_those_that_left_the_su
     assert (list(read_map(tmp_path).seconds), runs_at(tmp_path, shifted, 4)) == (["plain"], [[]])
 
 
-@pytest.mark.parametrize("content", [b"", b"text", gzip.compress(b"[]"), gzip.compress(b'{"schema": 1}')[:-4]])
+@pytest.mark.parametrize(
+    "content", [b"", b"text", gzip.compress(b"[]", mtime=0), gzip.compress(b'{"schema": 1}', mtime=0)[:-4]]
+)
 def test_a_damaged_map_says_how_to_make_it_again(tmp_path, content):
     Path(MAP_FILE).write_bytes(content)
     with pytest.raises(UsageError, match="check --all --coverage"):

@@ -60,7 +60,7 @@ CASES = {
     "only the logged rate": (None, "one step late, but every loss is equal", {"lr": late("lr")}),
     "last bits": ("drift", "rounding noise", {"loss": since(9, 5e-7)}),
     "other kernels": ("drift", "rounding noise", {"loss": RAGGED * 2e-5, "grad_norm": RAGGED[::-1] * 1e-4}),
-    "a few noisy losses": (None, "some real bugs", {"columns": ["loss"], "loss": RAGGED * 2e-5}),
+    "a few noisy losses": (None, "or a small bug", {"columns": ["loss"], "loss": RAGGED * 2e-5}),
     "a small gap to one side": (None, "too few", {"columns": ["loss"], "loss": RAGGED * 3e-6 + since(4, 3e-5)}),
     "amplified rounding": (None, "as ragged as noise", {"loss": since(3, RAGGED * 3e-4)}),
     "rounding that starts late": (None, "as ragged as noise", {"loss": since(11, RAGGED * 2e-4)}),

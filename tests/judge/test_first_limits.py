@@ -37,7 +37,9 @@ def test_one_printed_unit_passes_and_three_do_not(cli, write, form, unit, units,
     moved = trainer_log(form, lambda step: units * unit * (step == 12))
     started, checked = gate(cli, write(trainer_log(form)), write(moved))
     assert checked.code == code
-    assert f"loss is printed to {unit:g}, so its limit is {unit:g}. That catches a change of" in started.text
+    assert (
+        f"loss is printed to the nearest {unit:g}, so its limit is {unit:g}. That catches a change of" in started.text
+    )
     assert load_suite().runs["train"].limits("cpu")["lr"].rtol == 1e-5
 
 
@@ -50,7 +52,7 @@ def test_significant_digits_over_several_decades_get_a_relative_limit(cli, write
 
 def test_no_limit_is_written_that_would_pass_five_percent(cli, write):
     started, checked = gate(cli, write(trainer_log(".1f")), write(trainer_log(".1f", lambda _: 0.1)))
-    assert ("too coarse" in started.text, checked.code) == (True, 1)
+    assert ("would miss real bugs" in started.text, checked.code) == (True, 1)
 
 
 def test_enough_digits_leave_the_limits_alone(cli, write):

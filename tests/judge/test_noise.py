@@ -155,7 +155,7 @@ def suite():
 
 def test_a_suite_is_judged_by_the_repeats_that_update_stored(cli, suite):
     assert cli("update", "--reason", "One pair cannot tell").code == 3
-    assert "It holds 4 runs" in cli("update", "--reason", "First", *SEEDS).text
+    assert "The truth holds 4 runs" in cli("update", "--reason", "First", *SEEDS).text
     passed = cli("check", "--", "--seed", 6)
     assert passed.code == 0
     assert [(report["metric"], report["runs"]) for report in passed.run("other")["noise"]] == [
@@ -183,7 +183,7 @@ def test_fail_fast_lets_a_curve_that_is_judged_by_noise_finish(cli, suite):
 
 def test_update_refuses_a_broken_repeat_and_warns_of_identical_ones(cli, suite):
     broken = cli("update", "--task", "one", "--reason", "First", "--variant", "--steps 50")
-    assert (broken.code, "is no sample of noise" in broken.text, Path("groundtruth").exists()) == (3, True, False)
+    assert (broken.code, "cannot measure the noise" in broken.text, Path("groundtruth").exists()) == (3, True, False)
     assert "identical" in cli("update", "--task", "one", "--reason", "First", "--repeats", 3, "--dry-run").text
     from_logs = ["update", "--task", "one", "--reason", "First", "--logs", "logs/latest", "--repeats"]
     assert (cli(*from_logs, 4).code, cli(*from_logs, 3).code) == (3, 0)

@@ -157,7 +157,9 @@ def test_a_buffer_and_a_new_failure_of_health_are_regressions(in_forms):
     ]
 
 
-@pytest.mark.parametrize(("bug", "reason"), [("unseeded", "train is not seeded"), ("still", "(updates_stop)")])
+@pytest.mark.parametrize(
+    ("bug", "reason"), [("unseeded", "train is not seeded"), ("still", "health check updates_stop")]
+)
 def test_update_refuses_what_cannot_be_a_truth(in_forms, bug, reason):
     before = Path("groundtruth/train.cpu.yaml").read_text()
     outcome = in_forms("update", "--reason", "a bug", "--", bug)

@@ -77,12 +77,12 @@ def run(args: argparse.Namespace) -> int:
         _refuse_unexplained(proposals)
         _refuse_blind(proposals)
     if not any(proposal.limits for proposal in proposals):
-        print_lines(["There is nothing to store."])
+        print_lines(["No noise was measured, so there is nothing to store."])
     elif args.write:
         _store(suite, proposals, args.reason)
-        print_lines(["Stored in the suite, under `calibrated`."])
+        print_lines([f"Stored the limits in {suite.path}, under `calibrated`. Commit that file."])
     elif not any(_unexplained(proposal) or _blind(proposal) for proposal in proposals):
-        print_lines(['To store them: --write --reason "..."'])
+        print_lines(['To store these limits, run the command again with --write --reason "...".'])
     return 0
 
 
@@ -92,12 +92,12 @@ def _refuse_wrong_usage(args: argparse.Namespace, sources: Sequence[Path], repea
     if sources and args.trainer_flags:
         raise UsageError("with existing logs nothing is launched, so the flags after -- would have no effect.")
     if sources and args.variants:
-        raise UsageError("with existing logs nothing is launched. Name those of variants with --variant-logs.")
+        raise UsageError("with existing logs nothing is launched. Name the variants' logs with --variant-logs.")
     if args.variant_logs and not sources:
-        raise UsageError("--variant-logs go beside logs of the run itself. Name those first, or use --variant.")
+        raise UsageError("--variant-logs needs the run's own logs too. Name those first, or use --variant.")
     paths = [*sources, *args.variant_logs]
     if (len(paths) or repeats + len(args.variants)) < 2 or len({path.resolve() for path in paths}) < len(paths):
-        raise UsageError("noise shows only between different repeats. Give at least two, and better nine.")
+        raise UsageError("noise is measured between different repeats. Give at least two, and nine if you can.")
 
 
 def _launch(args: argparse.Namespace, suite: Suite, launches: Sequence[Variant]) -> tuple[list[Run], list[Round]]:
@@ -139,11 +139,11 @@ def _measured(suite: Suite, runs: Sequence[Run]) -> list[Run]:
 
 
 def _run_of_logs(args: argparse.Namespace, suite: Suite, first: Path) -> Run:
-    """Plain logs are of the one run that is named; or of no suite's, and the first says what to expect."""
+    """Return the run that these log files belong to. If none is named, the first log says what to expect."""
     names = task_names(args, suite)
     named = suite.select(names) if names else list(suite.runs.values()) if args.write else []
     if len(named) > 1:
-        raise UsageError("say whose logs these are: name one run with --task.")
+        raise UsageError("the suite has several runs. Name the one that wrote these logs with --task.")
     if named:
         return next(run for run in _measured(suite, named) if run.name == named[0].name)
     reading = reading_options(args)
@@ -191,8 +191,8 @@ def _refuse_unexplained(proposals: Sequence[Proposal]) -> None:
         raise RefusedError(
             f"{proposal.run.name} differs from {proposal.run.recipe.reference} in {', '.join(_unexplained(proposal))} "
             f"by more than their noise explains, and a limit that passes that would hide a bug. {UNCHANGED} "
-            "If the gap is rounding, harmless variants have it too: add them with --variant. If it is meant, give "
-            "the run `own_truth: true` and `reference_limits`."
+            "If the gap is only rounding, show that with harmless changes, as in --variant OMP_NUM_THREADS=2. "
+            "If it is intended, give the run `own_truth: true` and `reference_limits` in the suite."
         )
 
 
@@ -204,9 +204,9 @@ def _refuse_blind(proposals: Sequence[Proposal]) -> None:
     for proposal in proposals:
         for noise in _blind(proposal):
             raise RefusedError(
-                f"the samples of {proposal.run.name} lie so far apart that the limit for {noise.metric} would be "
+                f"the launches of {proposal.run.name} lie so far apart that the limit for {noise.metric} would be "
                 f"{noise.limit.at(noise.blind_at or 0)} at step {noise.blind_at}, and a real bug would pass it. "
-                f"{UNCHANGED} Leave out a sample that strays from the others, or seed the trainer. If each run must "
+                f"{UNCHANGED} Seed the trainer, or leave out a launch that went wrong. If each run must "
                 f"have its own seed, use `limits: {{{noise.metric}: noise}}` with `update --repeats`."
             )
 

@@ -13,7 +13,7 @@ from accuracy.results.model import SCHEMA
 from accuracy.results.store import strict_json
 
 CONFIDENCE = 0.95
-VARIANTS = 'Take harmless variants as samples, as in --variant "OMP_NUM_THREADS=2" --variant "--micro_batch 4".'
+VARIANTS = 'To see some noise, add harmless changes, as in --variant "OMP_NUM_THREADS=2" --variant "--micro_batch 4".'
 
 
 def calibration_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
@@ -25,8 +25,8 @@ def calibration_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
         for sentence in _false_alarms(proposal), *_changes(proposal), *_warnings(proposal):
             yield from (f"  {line}" for line in text.wrap(sentence))
         yield ""
-    yield "noise: the largest difference between two samples."
-    yield "detects: the smallest change that shows even when the noise works against it."
+    yield "`noise` is the largest difference between two launches. `detects` is the"
+    yield "smallest change that the limit is sure to catch."
 
 
 def calibration_json(proposals: Sequence[Proposal]) -> bytes:
@@ -64,12 +64,14 @@ def _heading(proposal: Proposal) -> str:
         return f"{run.name} on {proposal.platform}, against {run.recipe.reference}: {_counted(proposal)}."
     if run.as_mode:
         return f"{run.name} on {proposal.platform}, against its own truth: {_counted(proposal)}."
-    distance = "" if run.is_reference else f", with its distance from {run.recipe.reference}"
-    return f"{run.name} on {proposal.platform}: {_counted(proposal)}{distance}."
+    distance = "" if run.is_reference else f" The noise includes its distance from {run.recipe.reference}."
+    return f"{run.name} on {proposal.platform}: {_counted(proposal)}.{distance}"
 
 
 def _counted(proposal: Proposal) -> str:
-    return f"{proposal.samples} samples set the limits" if proposal.samples > 1 else "1 distinct sample"
+    return (
+        f"{proposal.samples} launches set the limits" if proposal.samples > 1 else "every launch gave the same numbers"
+    )
 
 
 def _rows(noise: Noise) -> Iterator[tuple[str, ...]]:
@@ -77,7 +79,7 @@ def _rows(noise: Noise) -> Iterator[tuple[str, ...]]:
     if noise.unexplained or noise.blind_at is not None:
         remark += ", refused"
     elif not noise.is_measured:
-        remark += ", as it was"
+        remark += ", unchanged"
     for stretch in noise.stretches:
         sizes = (f"{size:.1e}" if size else "0" for size in (stretch.noise, stretch.limit, stretch.detects))
         yield noise.metric, f"{stretch.first}-{stretch.last}", *sizes, remark
@@ -85,24 +87,26 @@ def _rows(noise: Noise) -> Iterator[tuple[str, ...]]:
 
 def _false_alarms(proposal: Proposal) -> str:
     if proposal.samples == 1 and proposal.run.as_mode:
-        return (
-            "The repeats are identical, so they measure no noise and no false-alarm rate. Variants do not count here."
-        )
+        return "The repeats are identical, so they measure no noise. Variants do not widen these limits."
     if proposal.samples == 1:
-        return f"The repeats are identical, so they measure no noise and no false-alarm rate. {VARIANTS}"
-    left_out = f"Left out as identical to another sample: {proposal.identical}. " if proposal.identical else ""
+        return f"The repeats are identical, so they measure no noise. {VARIANTS}"
+    left_out = (
+        f"Launches that repeated another exactly did not count ({proposal.identical}). " if proposal.identical else ""
+    )
     if not proposal.held_out:
-        return f"{left_out}The false-alarm rate is not measured: that takes at least three different samples."
-    share = proposal.false_alarms / proposal.held_out
-    measured = f"{left_out}False alarms: {proposal.false_alarms} of {proposal.held_out} held-out runs ({share:.0%})."
+        return f"{left_out}The false-alarm rate is not measured, because that takes three different launches."
+    measured = (
+        f"{left_out}False alarms: {proposal.false_alarms} of {proposal.held_out} launches failed limits that were "
+        "measured without them."
+    )
     if proposal.false_alarms:
-        return f"{measured} Take more samples, and look at whether those runs were good."
+        return f"{measured} Check that those launches were good, and then raise --repeats."
     bound = 1 - (1 - CONFIDENCE) ** (1 / proposal.held_out)
-    return f"{measured} At {CONFIDENCE:.0%} confidence, that puts the rate below {bound:.0%}."
+    return f"{measured} At {CONFIDENCE:.0%} confidence, fewer than {bound:.0%} of good runs will fail."
 
 
 def _changes(proposal: Proposal) -> Iterator[str]:
-    """No limit that a person set is widened unsaid."""
+    """Say which of the suite's limits would become wider, and which would stay in force."""
     wider, own = [], []
     for noise in proposal.metrics:
         if noise.is_measured and noise.metric not in proposal.limits:
@@ -110,7 +114,7 @@ def _changes(proposal: Proposal) -> Iterator[str]:
         elif not noise.unexplained and noise.limit.is_looser_than(noise.old_limit):
             wider.append(f"{noise.metric} ({noise.old_limit})")
     if wider:
-        yield f"These limits widen the suite's for {', '.join(wider)}."
+        yield f"The new limits are wider than those in the suite: {', '.join(wider)}."
     if own:
         yield f"`platform_limits` sets {', '.join(own)}, and that stays in force. Remove it to use the measured limit."
 
@@ -120,14 +124,14 @@ def _warnings(proposal: Proposal) -> Iterator[str]:
         if gap := noise.unexplained:
             yield (
                 f"Warning: {noise.metric} differs from {proposal.run.recipe.reference} by {gap.size:.1e} at step "
-                f"{gap.step}, where samples of one mode differ by {gap.noise:.1e}. That may be a bug."
+                f"{gap.step}, but launches of one run differ by only {gap.noise:.1e}. That may be a bug."
             )
         elif noise.blind_at is not None:
-            yield f"Warning: the samples of {noise.metric} lie so far apart that a real bug would pass their limit."
+            yield f"Warning: {noise.metric} varies so much between launches that a real bug would pass its limit."
         elif noise.metric == "loss" and noise.is_measured and noise.typical:
             least = min(stretch.detects for stretch in noise.stretches) / noise.typical
             if least > LARGEST_HIDDEN_LOSS_CHANGE:
                 yield (
-                    f"Warning: a change of {percent(least)} of the loss could pass at every step. Where each run has "
-                    "its own seed, `limits: {loss: noise}` with `update --repeats` sees more."
+                    f"Warning: a change of {percent(least)} of the loss could pass at every step. If each run has its "
+                    "own seed, write `limits: {loss: noise}` in the suite, and record with `update --repeats 5`."
                 )
