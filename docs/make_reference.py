@@ -5,14 +5,13 @@ To change their words, edit accuracy/cli/arguments.py or accuracy/suite/schema.p
 
 import argparse
 import inspect
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from accuracy.cli.arguments import command_parsers
+from accuracy.cli.arguments import EXIT_CODES, TRAINER_FLAGS, command_parsers
 from accuracy.suite import schema
 from accuracy.suite.limit import Limit
 from accuracy.suite.starter import json_schema
@@ -21,8 +20,9 @@ DOCS = Path(__file__).parent
 GENERATED = "<!-- docs/make_reference.py writes this page from the code. Do not edit it. -->"
 
 COMMANDS_INTRODUCTION = """\
-`accuracy check`, `python -m accuracy check` and `python -m accuracy.check` are the same. Each command also takes
-some of [the shared options](#shared-options)."""
+`accuracy check`, `python -m accuracy check` and `python -m accuracy.check` are the same. A command that trains passes
+the flags after `--` to the trainer. Unless a command says otherwise, it has
+[the usual exit codes](../index.md#verdicts)."""
 SUITE_INTRODUCTION = """\
 [Your own trainer](../guides/own-trainer.md) shows these keys in use. A mistake is refused before any launch, with its
 file and line. For editors there is a [JSON Schema](../suite.schema.json). A name starts with a letter or digit, and
@@ -56,19 +56,26 @@ def generated_files() -> dict[Path, str]:
 
 def _commands() -> Iterator[str]:
     _, parsers = command_parsers()
-    commands_of_option = defaultdict(list)
-    for name, parser in parsers.items():
-        for action in parser._actions:
-            if action.dest != "help":
-                commands_of_option[_spelling(action), str(action.help)].append(name)
-
+    shared = {}
     yield from ["# Commands", GENERATED, COMMANDS_INTRODUCTION]
     for name, parser in parsers.items():
-        yield from [f"## {name}", str(parser.description), *filter(None, [parser.epilog])]
-        if own := [option for option, commands in commands_of_option.items() if commands == [name]]:
-            yield _table(["Argument", "Meaning"], own)
-    shared = [(*option, ", ".join(commands)) for option, commands in commands_of_option.items() if len(commands) > 1]
-    yield from ["## Shared options", _table(["Option", "Meaning", "Commands"], shared)]
+        # argparse's own two groups come first. Each further one is the same in every command that has it.
+        positional, optional, *groups = parser._action_groups
+        shared |= {str(group.title): group._group_actions for group in groups}
+        links = ", ".join(f"[{group.title}](#{str(group.title).replace(' ', '-')})" for group in groups)
+        yield from [f"## {name}", str(parser.description)]
+        if remark := (parser.epilog or "").replace(EXIT_CODES, "").replace(TRAINER_FLAGS, "").strip():
+            yield remark
+        yield _arguments(positional._group_actions + optional._group_actions)
+        if links:
+            yield f"Further options: {links}."
+    for title, actions in shared.items():
+        yield from [f"## {title.capitalize()}", _arguments(actions)]
+
+
+def _arguments(actions: Sequence[argparse.Action]) -> str:
+    rows = [(_spelling(action), str(action.help)) for action in actions if action.dest != "help"]
+    return _table(["Argument", "Meaning"], rows)
 
 
 def _spelling(action: argparse.Action) -> str:
@@ -81,19 +88,20 @@ def _suite_keys() -> Iterator[str]:
     for heading, model, described in SUITE_SECTIONS:
         known = {name for other in described for name in other.model_fields}
         fields = {name: field for name, field in model.model_fields.items() if name not in known}
-        rows = [(f"`{field.alias or name}`", _default(field), str(field.description)) for name, field in fields.items()]
-        yield from [f"## {heading}", str(inspect.getdoc(model)), _table(["Key", "Default", "Meaning"], rows)]
+        rows = [(f"`{field.alias or name}`", f"{field.description}{_default(field)}") for name, field in fields.items()]
+        yield from [f"## {heading}", str(inspect.getdoc(model)), _table(["Key", "Meaning"], rows)]
 
 
 def _default(field: FieldInfo) -> str:
     default = field.default
     if field.is_required():
-        return "required"
+        return " **Required.**"
     if not default or isinstance(default, BaseModel):
         return ""
     if isinstance(default, list):
         (default,) = default
-    return f"`{default:g}`" if isinstance(default, float) else f"`{str(default).lower()}`"
+    written = f"{default:g}" if isinstance(default, float) else str(default).lower()
+    return f" The default is `{written}`."
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
