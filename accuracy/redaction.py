@@ -13,6 +13,7 @@ from pathlib import PurePath
 from typing import Any
 
 REDACTED = "<redacted>"
+EXCERPT_WIDTH = 300
 
 # ---- Names. They are matched in lower case, with underscores between their words.
 
@@ -115,6 +116,11 @@ def redact_text(text: str) -> str:
             pieces += [text[position:start], REDACTED]
         position = max(position, end)
     return "".join([*pieces, text[position:]])
+
+
+def excerpt_of(line: str, width: int = EXCERPT_WIDTH) -> str:
+    """Shorten a line that we quote. It is redacted first, because a part of a secret may no longer look like one."""
+    return redact_text(line)[:width]
 
 
 def redact_value(name: str, value: str) -> str:

@@ -7,8 +7,7 @@ import pytest
 import yaml
 
 from accuracy import redaction
-from accuracy.redaction import redact_arguments, redact_text, remember_secrets
-from accuracy.report.text import EXCERPT_WIDTH
+from accuracy.redaction import EXCERPT_WIDTH, redact_arguments, redact_text, remember_secrets
 
 
 @pytest.fixture(autouse=True)
@@ -108,3 +107,12 @@ def test_a_secret_at_the_end_of_a_long_line_is_not_cut_before_it_is_hidden(cli, 
     outcome = cli("compare", write("step 1 loss 2.5\nstep 2 loss 2.4\n"), write(f"step 1 loss 2.5\n{crash}"))
     assert "xxxx" in outcome.out
     assert "ghp_A" not in outcome.out
+
+
+@pytest.mark.parametrize("rows", ["", "step 1 loss 2.5\nstep 2 loss 2.4\n"])
+@pytest.mark.parametrize("width", [200, EXCERPT_WIDTH])
+def test_nor_is_a_secret_in_a_long_error_message(cli, write, rows, width):
+    log = write(f"{rows}ValueError: {'x' * (width - 30)} ghp_{'Ab1' * 12}\n")
+    shown = cli("parse", log).text + cli("compare", log, log).text
+    assert "xxxx" in shown
+    assert "ghp_A" not in shown

@@ -21,6 +21,7 @@ from accuracy.parsing.log import Log, Options
 from accuracy.parsing.notices import is_placeholder
 from accuracy.parsing.text import STDIN
 from accuracy.parsing.vocabulary import column_name
+from accuracy.redaction import excerpt_of
 from accuracy.report.outputs import deliver, outputs_from
 from accuracy.results.findings import Finding, Kind
 from accuracy.results.model import Result, RunResult
@@ -226,7 +227,8 @@ def _refuse_absent_rank(sides: Sequence[Source], rank: int) -> None:
 def _without_ending(log: Log) -> Log:
     if log.failure is None:
         return log
-    return replace(log, failure=None, warnings=(*log.warnings, f"it ends in an error: {log.failure.message[:200]}"))
+    warning = f"it ends in an error: {excerpt_of(log.failure.message)}"
+    return replace(log, failure=None, warnings=(*log.warnings, warning))
 
 
 def _segment_choice(source: Source, other: Source, rules: Rules) -> Segments | None:

@@ -11,8 +11,8 @@ from accuracy.judge.verdict import judge
 from accuracy.launch.folder import lasting_name
 from accuracy.launch.status import Status
 from accuracy.parsing.log import lines_around
-from accuracy.redaction import redact_text
-from accuracy.results.findings import EXCERPT_WIDTH, Kind, Verdict
+from accuracy.redaction import excerpt_of
+from accuracy.results.findings import Kind, Verdict
 from accuracy.results.model import Result, RunResult
 from accuracy.runs.execute import recorded_gpus
 from accuracy.suite.load import may_write_truth
@@ -50,7 +50,7 @@ def context_of(judged: RunResult, encoding: str | None) -> list[tuple[int, str]]
     if not (finding and finding.file and finding.line):
         return []
     lines = lines_around(finding.file, finding.line, CONTEXT_LINES, encoding)
-    return [(number, redact_text(line)[:EXCERPT_WIDTH]) for number, line in lines]
+    return [(number, excerpt_of(line)) for number, line in lines]
 
 
 def _check_command(logs: RunLogs, args: argparse.Namespace, baseline: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from accuracy.judge.logs import RunLogs
 from accuracy.launch.status import STATUS_FILE
 from accuracy.parsing.failure import EXCERPT_LINES, Failure
 from accuracy.parsing.log import Log
+from accuracy.redaction import excerpt_of
 from accuracy.results.findings import Finding, Kind
 
 LAUNCHER_BLAMES = re.compile(r"Container rank (\d+) status failed .* code (-?\d+) log ")
@@ -61,7 +62,7 @@ def ending_notes(logs: RunLogs) -> Iterator[str]:
     for log in logs.ranks.values():
         if error := log.failure:
             when = "an error at shutdown, which Python ignored" if error.is_shutdown_noise else "an error at its end"
-            yield f"{log.path.name} has {when}: {error.message[:200]}"
+            yield f"{log.path.name} has {when}: {excerpt_of(error.message)}"
 
 
 def _errors(logs: RunLogs) -> dict[int, Failure]:

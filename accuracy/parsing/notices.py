@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from accuracy.errors import LogError
 from accuracy.parsing.draft import name_lines, name_some
 from accuracy.parsing.model import Log
+from accuracy.redaction import excerpt_of
 
 SHOWN = 12
-EXCERPT_WIDTH = 300
 
 
 def is_placeholder(losses: ArrayLike) -> bool:
@@ -25,7 +25,7 @@ def require_rows(log: Log) -> None:
         return
     lines = [f"{log.path} has no training rows."]
     if error := log.last_error:
-        lines.append(f"Its last error, on line {error.line}: {error.message[:EXCERPT_WIDTH]}")
+        lines.append(f"Its last error, on line {error.line}: {excerpt_of(error.message)}")
     lines += [f"Note: {note}" for note in (*log.notes, *log_warnings(log))]
     lines.append(
         "Hint: a training row looks like `step=1 loss=4.85`. If yours has other names, give --step-field and "
@@ -71,14 +71,14 @@ def _precision(log: Log) -> str:
 def log_warnings(log: Log) -> Iterator[str]:
     """Say what to distrust."""
     for damage in log.damaged[:SHOWN]:
-        text = f": {damage.text[:EXCERPT_WIDTH]}" if damage.text else ""
+        text = f": {excerpt_of(damage.text)}" if damage.text else ""
         yield f"line {damage.line} looks like a training row, but is incomplete or garbled{text}"
     if more := [damage.line for damage in log.damaged[SHOWN:]]:
         yield f"more rows are incomplete or garbled ({name_lines(more)})"
     yield from log.warnings
     yield from _row_warnings(log)
     if log.failure and len(log.rows):
-        yield f"the log ends in an error, on line {log.failure.line}: {log.failure.message[:EXCERPT_WIDTH]}"
+        yield f"the log ends in an error, on line {log.failure.line}: {excerpt_of(log.failure.message)}"
 
 
 def _row_warnings(log: Log) -> Iterator[str]:

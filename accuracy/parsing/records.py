@@ -17,6 +17,7 @@ from accuracy.parsing.numbers import NO_NUMBER, read_cell
 from accuracy.parsing.shapes import read_lines
 from accuracy.parsing.text import MAX_DOCUMENT_BYTES, MIB, numbered_lines
 from accuracy.parsing.vocabulary import column_name
+from accuracy.redaction import excerpt_of
 
 # Numbers stay text, which keeps how finely they were printed.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
@@ -303,11 +304,11 @@ def read_matches(blocks: Iterable[bytes], pattern: str, draft: DraftLog) -> None
                 groups = [name for name, value in match.groupdict().items() if value is not None]
                 # `[\d.]+` would read 9.35e+03 as 9.35.
                 if any(re.match(r"\d|\.\d|[eE][-+]?\d", text[match.end(name) :][:3]) for name in groups):
-                    draft.unreadable[number] = f"{text[:300]} (the pattern takes only a part of a number)"
+                    draft.unreadable[number] = f"{excerpt_of(text)} (the pattern takes only a part of a number)"
                 else:
                     fields = {column_name(name): cell for name in groups if (cell := read_cell(match[name]))}
                     yield number, ParsedLine(Kind.ROW, {draft.options.loss or "loss": NO_NUMBER} | fields)
             elif compiled.search(re.sub(r"(?i)\b(?:nan|inf)\b", "0.0", text)):
-                draft.unreadable[number] = f"{text[:300]} (the pattern does not take nan or inf)"
+                draft.unreadable[number] = f"{excerpt_of(text)} (the pattern does not take nan or inf)"
 
     draft.add_records(records())

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from accuracy.errors import printable as printable
 from accuracy.launch.probed import LOSS_SOURCE
 from accuracy.launch.trainer import NO_GPU
-from accuracy.redaction import redact_text
+from accuracy.redaction import EXCERPT_WIDTH, excerpt_of, redact_text
 from accuracy.report.location import code_to_blame, location_sentences
-from accuracy.results.findings import EXCERPT_WIDTH, Finding, Kind, Verdict
+from accuracy.results.findings import Finding, Kind, Verdict
 from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
@@ -315,9 +315,9 @@ def _other_findings(findings: Sequence[Finding]) -> Iterator[str]:
     others = [finding for finding in findings if not _is_excess(finding)]
     for finding in others[:SHOWN_ROWS]:
         # The line belongs to what failed, and not to the remedy that may follow.
-        problem, stop, remedy = redact_text(finding.message)[: 2 * EXCERPT_WIDTH].partition(". ")
+        problem, stop, remedy = excerpt_of(finding.message, 2 * EXCERPT_WIDTH).partition(". ")
         yield from wrap(f"- {problem}{f' (line {finding.line})' if finding.line else ''}{stop}{remedy}")
-        excerpt = (redact_text(line)[:EXCERPT_WIDTH] for line in finding.excerpt)
+        excerpt = map(excerpt_of, finding.excerpt)
         yield from (part for line in excerpt for part in wrap(f"  | {line}", "  |   "))
     if len(others) > SHOWN_ROWS:
         yield f"- and {len(others) - SHOWN_ROWS} more; --json lists them all"

@@ -14,7 +14,6 @@ from typing_extensions import Self
 from accuracy.suite.limit import Limit
 
 SHOWN_RANGES = 6
-EXCERPT_WIDTH = 300
 
 
 class Verdict(str, Enum):
