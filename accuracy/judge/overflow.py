@@ -44,8 +44,8 @@ def judge_gradient(curve: Curve, expected: Column | None, is_checked: bool) -> t
     if (rows := wrong & ~reported).any():
         findings.append(column.not_finite(rows))
     excused = (lost | np.isinf(wanted)) & ~wrong & ~reported
-    # Under a loss scaler, two sides that overflow in the same step and recover simply agree.
-    agreed = recovered & np.isinf(wanted) & (LOSS_SCALE in curve.columns)
+    # A loss scaler's overflow needs no warning if the other side has it too, or if there is no other side.
+    agreed = (recovered & np.isinf(wanted) if expected else is_overflow) & (LOSS_SCALE in curve.columns)
     if (rows := excused & ~agreed).any():
         side = "" if lost[rows].all() else " on one side or both"
         why = "as in an overflow that loss scaling recovers from" if (recovered | ~lost)[rows].all() else "unchecked"

@@ -26,8 +26,10 @@ def print_result(result: Result) -> None:
     lines = [Text(text.printable(line)) for line in [*text.preamble(result), ""]]
     explained = {id(run): alike for run, alike in text.explained(result.runs)}
     listed = text.listed_runs(result.runs)
-    if len(listed) < len(result.runs):
-        lines += [Text(text.printable(line)) for line in [*text.task_tallies(result.runs), ""]]
+    failed_tasks = {run.task for run in result.runs if run.verdict.is_red}
+    if failed_tasks and len(listed) < len(result.runs):
+        tallies = text.task_tallies([run for run in result.runs if run.task in failed_tasks])
+        lines += [Text(text.printable(line)) for line in [*tallies, ""]]
     for run, label in zip(listed, _labels(listed), strict=True):
         for part in _fitted(label, text.headline(run)):
             lines.append(Text(text.printable(part)))

@@ -15,7 +15,7 @@ from accuracy.results.model import Result, RunResult, Scope
 
 WIDTH = 78
 SHOWN_ROWS, SHOWN_TASKS, SHOWN_SKIPPED_RUNS = 8, 4, 40
-# With more runs than this, a report counts those that passed, task by task.
+# With more runs than this, a report only counts those that passed.
 LISTED_RUNS = 12
 MAIN_PACKAGES = (
     *("device", "gpu", "driver", "python", "torch", "paddle", "paddlepaddle", "paddlepaddle-gpu", "jax", "tensorflow"),
@@ -235,7 +235,9 @@ def remarks(runs: Sequence[RunResult]) -> Iterator[str]:
         said += [f"Known defect: {run.known_defect}"] if run.known_defect else []
         said += [note if note.startswith("Warning: ") else f"Note: {note}" for note in run.notes]
         if not run.verdict.is_red and (changed := [str(change) for change in run.changes if change.name != "commit"]):
-            said.append(f"Note: changed since {run.since}: {'; '.join(changed)}")
+            # Each recipe has its own revision. Without its number, one note serves for all runs that share a change.
+            since = "the truth" if len(runs) > LISTED_RUNS and "truth revision" in str(run.since) else run.since
+            said.append(f"Note: changed since {since}: {'; '.join(changed)}")
         for remark in said:
             concerned.setdefault(remark, []).append(run.name)
     for remark, names in concerned.items():
@@ -258,8 +260,7 @@ def short_notes(runs: Sequence[RunResult]) -> list[str]:
         if remark.startswith(("Warning: ", "Note: changed since")) or any(note in remark for note in of_failures)
     ]
     if corrected := [run for run in runs if run.corrections]:
-        names = ", ".join(sorted({name for run in corrected for name in run.corrections}))
-        said.append(f"Our corrections of the framework apply in {len(corrected)} of the runs: {names}.")
+        said.append(f"{len(corrected)} of the runs train with our corrections of the framework's known defects.")
     if emulated := [run for run in runs if any(note.startswith("emulated") for note in run.notes)]:
         said.append(f"Something is emulated in {len(emulated)} of the runs, such as 16-bit arithmetic on a CPU.")
     if any(run.notes or run.known_defect for run in runs):

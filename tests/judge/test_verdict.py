@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from toy_logs import TRACEBACK, rows
+from toy_logs import TRACEBACK, files, rows
 
 PEER_LOST = TRACEBACK.replace("OSError: disk full", "RuntimeError: Connection closed by peer")
 AT_SHUTDOWN = "Exception ignored in: <function Pool.__del__ at 0x7f>\n" + TRACEBACK
@@ -462,6 +462,14 @@ def test_a_run_with_a_last_step_is_held_to_the_truth_as_far_as_that(check, log, 
 
 def test_a_short_log_is_broken_without_a_last_step(check):
     assert check(rows(steps=range(1, 6))).kinds == ["missing_step"]
+
+
+def test_an_overflow_under_a_scaler_is_no_warning_if_there_is_no_truth_to_differ_from(cli):
+    files(a=rows(grad_norm={3: "inf"}, loss_scale={1: "1024", 2: "1024"} | dict.fromkeys(range(3, 9), "512")))
+    run = {"command": ["cat", "a.log"], "steps": 8, "limits": {"loss": {"atol": 1e-5}, "grad_norm": {"rtol": 1e-4}}}
+    Path("accuracy.yaml").write_text(yaml.safe_dump({"schema": 1, "runs": {"a": run}}))
+    outcome = cli("check")
+    assert (outcome.kinds("a"), "Warning" in outcome.text) == ({"missing_truth"}, False), outcome.text
 
 
 def test_an_overflow_that_both_sides_have_under_a_scaler_is_no_warning(compare):

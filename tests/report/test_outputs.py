@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 from support import CORE_RUNS, HOSTILE, ROOT, accuracy_process
+from toy_logs import files, rows
 
 from accuracy.cli.main import main
 
@@ -31,6 +32,19 @@ def test_text_from_a_log_stays_text(red_night):
     out = red_night.check().out
     assert HOSTILE in " ".join(out.split())
     assert not {"\x07", "\x1b"} & set(out)
+
+
+def test_a_long_check_lists_only_the_tasks_that_failed(cli, gate):
+    names = [f"mode{number}" for number in range(14)]
+    gate(**{name: {} for name in names})
+    files(**{name: rows() for name in names})
+    passed = cli("check")
+    assert (passed.code, "mode" in passed.out) == (0, False), passed.text
+    assert len(passed.out.splitlines()) <= 6
+    files(mode3=rows(loss={5: "4.3"}))
+    failed = cli("check")
+    assert "mode3 1 regression" in failed.text
+    assert "mode4" not in failed.out
 
 
 def test_a_failure_fits_80_columns_but_for_what_must_be_copied_whole(red_night):
