@@ -68,7 +68,8 @@ class Expected:
             name: replace(column.only(column.steps <= last_step), gaps=column.gaps[column.gaps <= last_step])
             for name, column in self.columns.items()
         }
-        return replace(self, columns=columns, tensors={})
+        note = "the tensors were not compared, because the run has a `last_step` and their figures cover all steps"
+        return replace(self, columns=columns, tensors={}, notes=(*self.notes, note) if self.tensors else self.notes)
 
     @classmethod
     def lacking(cls, why: str) -> "Expected":

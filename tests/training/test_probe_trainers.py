@@ -149,6 +149,16 @@ def test_a_loop_that_counts_its_loss_in_another_way_passes(in_forms):
     assert "the loss was not compared" in outcome.text
 
 
+def test_a_shorter_run_is_told_that_its_tensors_were_not_compared(in_forms):
+    suite = yaml.safe_load(Path("accuracy.yaml").read_text())
+    command = suite["runs"]["train"]["command"]
+    suite["runs"]["short"] = {"command": command, "reference": "train", "probe": True, "stop": True, "last_step": 4}
+    Path("accuracy.yaml").write_text(yaml.safe_dump(suite))
+    outcome = in_forms("check", "--task", "short")
+    assert outcome.code == 0, outcome.text
+    assert "tensors were not compared" in " ".join(outcome.run("short")["notes"])
+
+
 def test_a_buffer_and_a_new_failure_of_health_are_regressions(in_forms):
     outcome = in_forms("check", "--", "momentum", "unused")
     assert (outcome.code, outcome.kinds("train")) == (1, {"tensor_changed", "unhealthy"}), outcome.text
