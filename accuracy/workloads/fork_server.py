@@ -9,6 +9,7 @@ Such a run imports Paddle itself. So does a run under the probe, whose folder is
 import contextlib
 import ctypes
 import gc
+import inspect
 import json
 import os
 import pkgutil
@@ -31,6 +32,7 @@ RUN_VARIABLES = ("ACCURACY_LOG_DIR", "ACCURACY_RANKS", "ACCURACY_FAULT", "ACCURA
 # The first runs of a check start together with the server, and wait this long for its socket.
 START_SECONDS = 5.0
 ACCEPTED = b"accepted\n"
+IMPORTED_BY_THE_FIRST_STEP = ("paddle.optimizer.fusion_utils", "paddle.distributed.auto_parallel.fully_shard_fusion")
 
 
 def main(_argv: Sequence[str]) -> None:
@@ -110,7 +112,8 @@ def _import_workloads() -> None:
         for package in packages
         for module in pkgutil.iter_modules([str(package)])
     ]
-    import_ahead(names)
+    import_ahead([*names, *IMPORTED_BY_THE_FIRST_STEP])
+    inspect.getsource(main)  # The first call is slow, and every rank makes one when it installs a stand-in.
     gc.freeze()
 
 
