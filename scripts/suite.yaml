@@ -112,8 +112,8 @@ tasks:
     about: Save with Adam's state under one layout, and resume under another
     runs: [acc_reshard_tp_to_sharding, acc_reshard_sharding_to_tp, acc_reshard_v1_to_v2, acc_resharding]
   components:
-    about: Schedules, samplers, clips and AdamW's options, each by itself
-    runs: [acc_components]
+    about: Schedules, samplers, clips, AdamW's options and split layers, each by itself
+    runs: [acc_components, acc_split_layers]
   gradients:
     about: The families that train in other tasks, against finite differences and their formulas
     runs:
@@ -135,7 +135,7 @@ tasks:
     ]
   known-defects:
     about: Paddle's own defects, uncorrected. The matrices add theirs.
-    runs: [acc_defect_warm_restart_state]
+    runs: [acc_defect_warm_restart_state, acc_defect_whole_input]
   gpt2:
     about: The hybrid evaluation on pretrained GPT-2, which it downloads
     runs: [acc_gpt2_single, acc_gpt2_tp_pp_sp]
@@ -483,6 +483,27 @@ runs:
     proves: [same_as_serial]
     facts:
       local_output: {equals: 17x23x8}
+
+  acc_split_layers:
+    script: run.sh
+    args: [split_layers, gathered_output, broadcast]
+    ranks: 2
+    steps: 0
+    facts:
+      gathered_output_error: &linear_rounding {max: 1e-5, otherwise: regression}
+      broadcast_error: {max: 0, otherwise: regression}
+
+  acc_defect_whole_input:
+    script: run.sh
+    args: [split_layers, whole_input]
+    ranks: 2
+    steps: 0
+    facts: {whole_input_error: *linear_rounding}
+    known_defect:
+      reason: a row-parallel layer that splits its input itself hands back a scrambled gradient
+      findings: [fact_out_of_bounds]
+      metric: whole_input_error
+      sizes: {}
 
   acc_resharding:
     script: run.sh

@@ -47,9 +47,7 @@ def _start_fleet(
     if not paddle.distributed.is_initialized():
         paddle.distributed.init_parallel_env()
     if strategy is not None:
-        # These need a GPU. The ranks that split a model must read the same batches themselves, single sends do the
-        # work of batched ones, and a sum and a scale do that of an average.
-        strategy.hybrid_configs["mp_configs"].need_broadcast_data = False
+        # These need a GPU. Single sends do the work of batched ones, and a sum and a scale do that of an average.
         strategy.hybrid_configs["pp_configs"].use_batch_p2p_comm = False
         strategy.hybrid_configs["sharding_configs"].use_reduce_avg = False
     return stock(role_maker, is_collective, strategy, **kwargs)

@@ -1,9 +1,10 @@
 """Choose the device, join the other ranks, and describe what really trains."""
 
+import argparse
 import os
 import platform
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +38,16 @@ def join(device: str, ranks: int) -> None:
         paddle.distributed.init_parallel_env()
         if device == "cpu":
             subgroups.install()
+
+
+def parse_and_join(parser: argparse.ArgumentParser, argv: Sequence[str], ranks: int) -> argparse.Namespace:
+    """For a workload that does not train. It gets the trainer's flags too when all tasks run together."""
+    parser.add_argument("--device", choices=["cpu", "gpu", "xpu"], default="cpu")
+    args, unused = parser.parse_known_args(argv)
+    join(args.device, ranks)
+    if unused:
+        log.note(f"Not a training run, so these flags do not apply: {' '.join(unused)}")
+    return args
 
 
 def on_cpu() -> bool:

@@ -25,10 +25,7 @@ RANKS = 2
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="embedding", allow_abbrev=False)
     parser.add_argument("--split", choices=["data", "columns"], required=True)
-    parser.add_argument("--device", choices=["cpu", "gpu", "xpu"], default="cpu")
-    args, unused = parser.parse_known_args(argv)
-    device.join(args.device, RANKS)
-    log.unused_flags(unused)
+    args = device.parse_and_join(parser, argv, RANKS)
     paddle.set_default_dtype("float64")
 
     random = np.random.RandomState(0)

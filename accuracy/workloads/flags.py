@@ -143,6 +143,7 @@ class Mode(Record):
     buffer_max_size: int = flag(2**23, "for stage 2: how many numbers of the gradients a rank reduces as one")
     sync_comm: bool = flag(False, "for stage 3: gather each layer's parameters only when it needs them")
     exclude_layer: tuple[str, ...] = flag((), "for stage 3: the classes of the layers that stay whole")
+    fully_shard: bool = flag(False, "for stage 3: shard as `paddle.distributed.fsdp` does")
     overlap_parameters: bool = flag(False, "sharding spreads the new weights during the next forward pass")
     parameter_groups: bool = flag(False, "AdamW gets its settings in a group of parameters, and not as arguments")
     varying_length: bool = flag(False, "a pipeline gets rows with another amount of padding in each step")
@@ -176,6 +177,10 @@ class Mode(Record):
         """Whether fleet's sharding optimizer puts the parameters into flat buffers."""
         fusing = {"sharding_configs.tensor_fusion", "sharding_configs.comm_overlap"}
         return self.split_param or not fusing.isdisjoint(self.fleet_options)
+
+    @property
+    def is_dual_pipe(self) -> bool:
+        return "pp_configs.use_dualpipev" in self.fleet_options
 
     @property
     def route(self) -> str:
@@ -218,6 +223,9 @@ class Mode(Record):
         require(possible or not self.main_grad, "--main_grad needs a parallel run in dygraph through fleet")
         possible = possible and self.shards_state and self.sharding_stage < 3
         require(possible or not self.overlap_parameters, "--overlap_parameters needs sharding stage 1 or 2, in fleet")
+        if self.fully_shard:
+            possible = self.main_grad and self.ranks == self.sharding_degree
+            require(possible, "--fully_shard needs --main_grad, and no other degree than --sharding_degree")
         require(self.pp_degree > 1 or not self.varying_length, "--varying_length needs --pp_degree above 1")
         if self.use_expert_parallel:
             possible = self.route == "expert_parallel" and self.ranks == self.dp_degree > 1
@@ -237,7 +245,7 @@ class Mode(Record):
             yield "sharding_stage", "it needs --use_sharding and a --sharding_degree above 1"
         if self.split_param and not self.shards_state:
             yield "split_param", "it needs --use_sharding and a --sharding_degree above 1"
-        for name, stage in ("buffer_max_size", 2), ("sync_comm", 3), ("exclude_layer", 3):
+        for name, stage in ("buffer_max_size", 2), ("sync_comm", 3), ("exclude_layer", 3), ("fully_shard", 3):
             if getattr(self, name) != getattr(Mode, name) and (self.route, self.sharding_stage) != (
                 "group_sharded",
                 stage,

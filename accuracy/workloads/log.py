@@ -1,6 +1,6 @@
 """The lines that a worker writes: the whole interface between a workload and the checker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from paddlenlp.utils.log import logger
 
@@ -51,9 +51,3 @@ def loss_row(number: int, loss: float, tokens: int) -> None:
 
 def evaluation_row(number: int, loss: float) -> None:
     logger.info(f"valid step {number}, loss: {loss:.9f}")
-
-
-def unused_flags(flags: Sequence[str]) -> None:
-    """For a workload of fixed size, which gets the trainer's flags when all tasks run together."""
-    if flags:
-        logger.info(f"Not a training run, so these flags do not apply: {' '.join(flags)}")

@@ -52,11 +52,8 @@ Cases = Iterator[tuple[str, Weights, Weights]]
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="resharding", description=__doc__, allow_abbrev=False)
-    parser.add_argument("--device", choices=["cpu", "gpu", "xpu"], default="cpu")
     parser.add_argument("--folder", type=Path, required=True, help="an empty folder that all ranks see")
-    args, unused = parser.parse_known_args(argv)
-    device.join(args.device, RANKS)
-    log.unused_flags(unused)
+    args = device.parse_and_join(parser, argv, RANKS)
     if device.on_cpu():
         sharded_checkpoint.install()
         mailbox.install()

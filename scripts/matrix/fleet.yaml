@@ -137,6 +137,15 @@ options:
       args: [--pp_degree, 3, --virtual_pp_degree, 2, --micro_batch_size, 8]
       ranks: 3
       facts: {model_class: {equals: PipelineParallelWithInterleaveFthenB}}
+    dual_pipe:
+      args: [--pp_degree, 2, --micro_batch_size, 4, --fleet_options, pp_configs.use_dualpipev]
+      ranks: 2
+      facts: {model_class: {equals: DualPipeVParallel}, stage_layers: {by_rank: [0+3, 1+2]}}
+    fully_shard:
+      args: [--sharding_degree, 2, --use_sharding, --sharding_stage, 3, --fully_shard]
+      ranks: 2
+      proves: [half_data]
+      facts: {model_class: {equals: FullyShard}, sliced_parameters: {min: 9}}
 
   # Steps 3 and 4 overflow, so a checkpoint after step 3 must keep the count. The scale halves, and later doubles.
   precision:
@@ -190,7 +199,7 @@ never:
   - layout: [
       single, dp, tp_synced, tp_sp_overlap, dp_tp, sharding1, sharding1_fused, sharding1_overlap, dp_sharding1, v2,
       v2_overlap, tp_v2_released, stage2, dp_stage2, tp_stage2, stage3, dp_stage3, pp_uneven, dp_pp_overlap, pp_v2,
-      pp_sharding1_overlap, interleaved_fthenb,
+      pp_sharding1_overlap, interleaved_fthenb, dual_pipe, fully_shard,
     ]
     recompute: hybrid
   # This needs fleet's optimizer.
@@ -201,8 +210,12 @@ never:
       pp_sharding1_overlap,
     ]
     optimizer: groups
-  - {layout: [interleaved, interleaved_fthenb], accumulate: none}
+  - {layout: [interleaved, interleaved_fthenb, dual_pipe], accumulate: none}
   - {layout: pp_sharding1_overlap, optimizer: plain}
+  # `fully_shard` needs `main_grad`, and has neither a loss scaler nor a way to save.
+  - {layout: fully_shard, optimizer: [plain, groups]}
+  - {layout: fully_shard, precision: scaled}
+  - {layout: fully_shard, checkpoint: [own, sharded]}
   # These wait for every gradient, or must find the same ones on all ranks.
   - layout: [
       dp_tp, sharding1_overlap, v2_overlap, stage2, dp_stage2, tp_stage2, dp_pp_overlap, pp_sharding1_overlap,
@@ -222,7 +235,7 @@ never:
   - {layout: [dp_stage2, tp_stage2, dp_stage3], optimizer: groups}
 
 overrides:
-  - where: {layout: [stage3, dp_stage3]}
+  - where: {layout: [stage3, dp_stage3, fully_shard]}
     args: [--corrections, stage3_weight_decay]
   - where: {layout: [pp, pp_uneven, tp_pp, dp_pp_overlap, pp_v2, pp_sharding1_overlap, interleaved, interleaved_fthenb]}
     args: [--corrections, pipeline_tied_norm]
@@ -302,8 +315,29 @@ overrides:
       first_bad_step: 2
       max_abs_diff: 0.647
       sizes: {held_out_loss: 0.332, grad_norm: 2.14, param_norm: 0.012}
+  - where: {layout: fully_shard, accumulate: twice}
+    known_defect:
+      reason: "`fully_shard` keeps only the last micro-batch's gradients of small parameters"
+      findings: [out_of_tolerance]
+      metric: grad_norm
+      first_bad_step: 1
+      max_abs_diff: 0.025
+      sizes: {held_out_loss: 0.036, grad_norm: 0.404, param_norm: 0.0055}
+  - where: {layout: fully_shard, recompute: reentrant}
+    known_defect:
+      reason: under reentrant recompute, `fully_shard` reduces the gradients of small parameters too early
+      findings: [out_of_tolerance, ranks_disagree]
+      metric: weights_crc
+      first_bad_step: 1
+      max_abs_diff: 0.00914
+      sizes: {held_out_loss: 0.0137, grad_norm: 0.166, param_norm: 0.00329}
 
 runs:
+  # Paddle allows this only with one micro-batch.
+  acc_v2_free_gradients:
+    options: {layout: tp_v2_released, optimizer: main_grad}
+    args: [--fleet_options, "sharding_configs.release_gradients,sharding_configs.free_grads_in_comm"]
+    facts: {switches: {equals: free_grads_in_comm}}
   acc_stage3_frozen_resume: {options: {layout: stage3, weights: frozen, checkpoint: own}}
   # Eight micro-batches do not divide among three stages.
   acc_interleaved_uneven:
@@ -321,6 +355,8 @@ runs:
     facts: {switches: {equals: dp_comm_overlap}}
 
   acc_defect_no_sync_unused: {options: {layout: dp, weights: unused, accumulate: twice}}
+  acc_defect_fully_shard_accumulation: {options: {layout: fully_shard, optimizer: main_grad, accumulate: twice}}
+  acc_defect_fully_shard_recompute: {options: {layout: fully_shard, recompute: reentrant, optimizer: main_grad}}
   acc_defect_overlap_frozen: {options: {layout: tp_synced, weights: frozen}}
   acc_defect_fused_sharded_state: {options: {layout: sharding1_fused, checkpoint: sharded}}
   acc_defect_v2_overlap_scaler: {options: {layout: v2_overlap, precision: scaled, optimizer: main_grad}}

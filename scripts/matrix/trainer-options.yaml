@@ -16,11 +16,13 @@
 #   static graph. Semi-automatic parallel is run without it.
 # - `expert_parallel_degree`, `expert_tensor_parallel_degree`, `expert_max_capacity`, `expert_min_capacity`: Experts are
 #   run with `use_expert_parallel` only, and drop no tokens.
-# - `sharding_comm_buffer_size_MB`, `force_reshard_pp`, `ordered_save_group_size`: A tiny model fills less than one
-#   buffer; the other two are not run.
-# - `dataloader_num_workers`, `past_index`, `label_names`, `remove_unused_columns`: Not run. The models here take none
-#   of these inputs, and one process loads their data.
-# Nor does a run use the Trainer with an interleaved pipeline, or with sharding's overlap with the next forward pass.
+# - `sharding_comm_buffer_size_MB`: A tiny model fills less than one buffer.
+# - `force_reshard_pp`: It needs functions that a user's script registers, to name the layers of a stage.
+# - `dataloader_num_workers`: With workers, the first batch fails to load, and we have not found why. The task
+#   `components` checks the workers of Paddle's own loader.
+# - `past_index`, `label_names`, `remove_unused_columns`: The models here take none of these inputs.
+# Nor does a run use the Trainer with an interleaved pipeline, or with sharding's overlap with the next forward pass,
+# which refuses to log every step. fleet.yaml has both without the Trainer.
 #
 # The Trainer's runs differ from a plain use in three ways. One card uses DistributedBatchSampler too, so that it sees
 # the same batches. The micro-batches of a recipe have one size. And sharding stage 3 slices even small parameters.
@@ -146,12 +148,10 @@ never:
   - {layout: pp, recipe: short_batch}
   # On a CPU, the reducer of `DataParallel` adds 16-bit gradients wrongly.
   - {layout: dp, recipe: float16, recompute: none}
-  # This crashes in a hook of the first backward pass. The cause was not found, and may be our emulation.
-  - {layout: stage3, recipe: float16}
   # These crash. Each has a marked run, below or in fleet.yaml.
   - {layout: dp, checkpoint: &unified [unified, resharded, unified_twice]}
   - {recipe: &with_frozen [stream, float16], layout: [stage1, stage2, tp, sp, pp], checkpoint: *unified}
-  - {recipe: stream, layout: stage3, checkpoint: [unified, plain_twice, unified_twice]}
+  - {recipe: *with_frozen, layout: stage3, checkpoint: [unified, plain_twice, unified_twice]}
   - {layout: stage3, checkpoint: resharded}
   - {recipe: *with_frozen, layout: [tp, sp], tuning: tuned}
   - {layout: [stage2, stage3], tuning: tuned}
@@ -249,6 +249,9 @@ runs:
   acc_trainer_unmerged_optimizer_v2:
     options: {recipe: bfloat16, layout: stage1_v2, checkpoint: unified}
     args: [--trainer, unified_checkpoint_config=ignore_merge_optimizer]
+  acc_trainer_async_save:
+    options: {recipe: bfloat16, layout: tp, checkpoint: unified}
+    args: [--trainer, unified_checkpoint_config=async_save]
   acc_trainer_scattered_checkpoint:
     options: {recipe: bfloat16, layout: tp, checkpoint: unified}
     args: [--launch2, --scattered]
@@ -273,6 +276,10 @@ runs:
     options: {recipe: main_grad, layout: stage1_v2}
     args: [--freeze, *frozen]
     known_defect: {reason: the Trainer hands frozen weights to sharding v2, findings: [crash], error: param must be trainable}
+  acc_defect_ordered_save:
+    options: {layout: tp}
+    args: [--plain_checkpoint, --stop_after, 1, --trainer, ordered_save_group_size=1]
+    known_defect: {reason: the ranks cannot save in turn, findings: [crash], error: _ordered_save() takes 3 positional arguments}
   acc_defect_release_grads:
     options: {layout: stage2}
     args: [--trainer, release_grads=true]

@@ -81,6 +81,12 @@ def dygraph():
         "c_concat", np.concatenate([joined.numpy(), tensor.grad.numpy()], -1), np.concatenate([expected, of(RANK)], -1)
     )
 
+    same("c_split", mp_ops._c_split(paddle.to_tensor(of(0)), group=group), np.split(of(0), 2, axis=-1)[group.rank])
+
+    whole = paddle.zeros([8, 6])
+    group.process_group.all_gather_into_tensor_on_calc_stream(whole, paddle.to_tensor(of(RANK)))
+    same("all_gather", whole, np.concatenate(list(map(of, group.ranks))))
+
     tensor = paddle.to_tensor(of(RANK))
     moved = tensor.cuda(0).cpu()
     tensor._clear_data()

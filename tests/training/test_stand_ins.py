@@ -28,7 +28,11 @@ for module in modules:
     ("part", "ranks", "primitives"),
     [
         ("joined", 2, "world_address"),
-        ("dygraph", 4, "subgroups all_reduce reduce_scatter send_recv c_identity c_concat device_moves"),
+        (
+            "dygraph",
+            4,
+            "subgroups all_reduce reduce_scatter send_recv c_identity c_concat c_split all_gather device_moves",
+        ),
         ("static", 2, "static_reduce_scatter"),
         ("legacy", 2, "matmul tril sqrt maximum sum gelu ring"),
     ],

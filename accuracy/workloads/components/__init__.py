@@ -20,11 +20,8 @@ from accuracy.workloads.components import (
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="components", allow_abbrev=False)
-    parser.add_argument("--device", choices=["cpu", "gpu", "xpu"], default="cpu")
     parser.add_argument("--corrections", default="", help="fixes of Paddle's arithmetic, separated by commas")
-    args, unused = parser.parse_known_args(argv)
-    device.join(args.device, ranks=1)
-    log.unused_flags(unused)
+    args = device.parse_and_join(parser, argv, ranks=1)
     corrections.apply(filter(None, args.corrections.split(",")))
     for component in schedules, samplers, batches, corpora, updates, recompute, layers, losses, seeds, mixed_precision:
         log.values("fact", component.facts())

@@ -23,6 +23,7 @@ def install() -> None:
     )
     gloo.send_on_calc_stream = lambda group, tensor, peer: _done(group.send(tensor, peer, True))
     gloo.recv_on_calc_stream = lambda group, tensor, peer: _done(group.recv(tensor, peer, True))
+    gloo.all_gather_into_tensor_on_calc_stream = lambda group, whole, part: _done(group.all_gather(part, whole))
     gloo.reduce_scatter_tensor = gloo.reduce_scatter_tensor_on_calc_stream = _reduce_scatter
     # The pipeline asks for this rank's device number, which only a GPU or XPU build sets.
     paddle.distributed.ParallelEnv._device_id = 0

@@ -17,13 +17,17 @@ from accuracy.workloads.patching import Overlay, expect_in_source
 def install() -> None:
     expect_in_source(group_sharded, "paddle.device.get_all_custom_device_type()")
     group_sharded.paddle = Overlay(paddle, device=Overlay(paddle.device, get_all_custom_device_type=lambda: ["cpu"]))
-    for stage in group_sharded_optimizer_stage2, group_sharded_stage3:
-        expect_in_source(stage, "core.is_compiled_with_cuda()", "paddle.get_device()")
-        stage.core = Overlay(core, is_compiled_with_cuda=lambda: True)
-        stage.paddle = Overlay(paddle, get_device=lambda: "cpu:0")
-        # A GPU's alignment, so that the slices have the same padding.
-        stage.alignment["cpu"] = stage.alignment["gpu"]
+    pretend_gpu(group_sharded_optimizer_stage2)
+    pretend_gpu(group_sharded_stage3)
     keep_storage_in_place()
+
+
+def pretend_gpu(stage: Any) -> None:
+    expect_in_source(stage, "core.is_compiled_with_cuda()", "paddle.get_device()")
+    stage.core = Overlay(core, is_compiled_with_cuda=lambda: True)
+    stage.paddle = Overlay(paddle, get_device=lambda: "cpu:0")
+    # A GPU's alignment, so that the slices have the same padding.
+    stage.alignment["cpu"] = stage.alignment["gpu"]
 
 
 def keep_storage_in_place() -> None:

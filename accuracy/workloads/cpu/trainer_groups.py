@@ -3,7 +3,6 @@
 from typing import Any
 
 import paddle
-from paddle.distributed.fleet.meta_parallel import tensor_parallel as wrapper
 
 from accuracy.workloads.cpu import (
     collectives,
@@ -13,19 +12,15 @@ from accuracy.workloads.cpu import (
     sharding_devices,
     tensor_parallel,
 )
-from accuracy.workloads.patching import expect_in_source
 
 
 def install(strategy: Any) -> None:
     """Call this just before `fleet.init`, with the strategy that the Trainer has made."""
-    expect_in_source(wrapper, "broadcast_input_data(")
     for stand_in in collectives, tensor_parallel, sharded_checkpoint, fused_buffers, dropout_generators:
         stand_in.install()
     if strategy.hybrid_configs["sharding_degree"] > 1:
         sharding_devices.install()
-    # Every rank makes the same batches, single sends do the work of batched ones, and a sum and a scale do that of
-    # an average.
-    wrapper.broadcast_input_data = lambda _groups, *inputs, **named: (inputs, named)
+    # Single sends do the work of batched ones, and a sum and a scale do that of an average.
     strategy.hybrid_configs["pp_configs"].use_batch_p2p_comm = False
     strategy.hybrid_configs["sharding_configs"].use_reduce_avg = False
     paddle.device.synchronize = lambda *_: None

@@ -23,7 +23,7 @@ from paddle import nn
 from paddle.distributed import fleet
 from paddle.distributed.fleet.layers import mpu
 from paddle.distributed.fleet.layers.mpu import mp_ops
-from paddle.distributed.fleet.meta_parallel import LayerDesc, PipelineLayer, SharedLayerDesc
+from paddle.distributed.fleet.meta_parallel import LayerDesc, LocalSharedLayerDesc, PipelineLayer, SharedLayerDesc
 from paddle.distributed.fleet.recompute import recompute, recompute_hybrid
 from paddle.distributed.fleet.utils import sequence_parallel_utils as sequence
 from paddle.distributed.flex_checkpoint.dcp.sharded_weight import build_sharded_state_dict
@@ -189,8 +189,11 @@ class Embedding(nn.Layer):  # type: ignore[misc]
 
 
 class Mixer(nn.Linear):  # type: ignore[misc]
-    def __init__(self, config: Config, path: str) -> None:
+    def __init__(self, config: Config, path: str, weight: Any = None, bias: Any = None) -> None:
+        """DualPipeV has both ends of the model on one rank, and passes the later layer the weights of the earlier."""
         super().__init__(config.flags.shape.hidden_size, config.flags.shape.hidden_size)
+        if weight is not None:
+            self.weight, self.bias = weight, bias
         self.path = "first_mixer" if config.shared else path
         self.weight.trainable = not config.frozen
 
@@ -232,6 +235,8 @@ class Block(nn.Layer):  # type: ignore[misc]
             tracker.add(NAMED_GENERATOR, 7)
 
     def forward(self, received: Any) -> Any:
+        """A stage gets a list under DualPipeV, and a dict under --pipeline_dicts."""
+        received = received[0] if isinstance(received, list) else received
         hidden = received["hidden"] if isinstance(received, dict) else received
         if self.config.sequence_parallel and self._is_first:
             hidden = sequence.ScatterOp.apply(hidden)
@@ -258,7 +263,7 @@ class Block(nn.Layer):  # type: ignore[misc]
 
 
 class Head(nn.Layer):  # type: ignore[misc]
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, table_weight: Any = None) -> None:
         # By their variables' names, the first stage has the embedding before the mixer, and the last has this after it.
         super().__init__(name_scope="output")
         self.path, self.config = "embedding.table" if config.shared else "head", config
@@ -266,6 +271,8 @@ class Head(nn.Layer):  # type: ignore[misc]
         with mpu.get_rng_state_tracker().rng_state() if config.is_split else nullcontext():
             self.weight = self.create_parameter([shape.vocab_size // config.tensor_parallel_degree, shape.hidden_size])
         self.weight.is_distributed = config.is_split
+        if table_weight is not None:
+            self.weight = table_weight
 
     @property
     def table_weight(self) -> Any:
@@ -326,12 +333,14 @@ class Model(nn.Layer):  # type: ignore[misc]
 
 class Pipeline(PipelineLayer):  # type: ignore[misc]
     def __init__(self, config: Config) -> None:
+        mode = config.flags.mode
+        shared_layer = LocalSharedLayerDesc if mode.is_dual_pipe else SharedLayerDesc
+
         def end(key: str, weights: list[str], layer: type, **arguments: Any) -> Any:
             if config.shared:
-                return SharedLayerDesc(key, layer, shared_weight_attr=weights, config=config, **arguments)
+                return shared_layer(key, layer, shared_weight_attr=weights, config=config, **arguments)
             return LayerDesc(layer, config=config, **arguments)
 
-        mode = config.flags.mode
         # The pipeline calls `recompute_hybrid` itself, around each layer.
         is_hybrid = mode.use_recompute and mode.recompute_function == "hybrid"
         super().__init__(
@@ -344,10 +353,11 @@ class Pipeline(PipelineLayer):  # type: ignore[misc]
             ],
             topology=fleet.get_hybrid_communicate_group().topology(),
             loss_fn=Criterion(config),
-            seg_method="uniform" if mode.pp_degree == 2 else "layer:Block|Mixer",
+            seg_method=[0, 3, 4, 5] if mode.is_dual_pipe else "uniform" if mode.pp_degree == 2 else "layer:Block|Mixer",
             recompute_interval=int(is_hybrid),
             recompute_ctx=config.hybrid_context() if is_hybrid else None,
             num_virtual_pipeline_stages=config.virtual_pp_degree,
+            use_dualpipev=mode.is_dual_pipe,
         )
         self._function_in_blocks = "" if is_hybrid else mode.recompute_function
 

@@ -67,9 +67,7 @@ def _strategy(flags: Flags) -> Any:
     configs["sharding_configs"].split_param = mode.split_param
     configs["sharding_configs"].accumulate_steps = flags.micro_batches
     if device.on_cpu():
-        # These need a GPU. Every rank makes the same batches, single sends do the work of batched ones,
-        # and a sum and a scale do that of an average.
-        configs["mp_configs"].need_broadcast_data = False
+        # These need a GPU. Single sends do the work of batched ones, and a sum and a scale do that of an average.
         configs["pp_configs"].use_batch_p2p_comm = False
         configs["sharding_configs"].use_reduce_avg = False
     for option in mode.fleet_options:
@@ -121,8 +119,10 @@ class FleetTrainer(DygraphTrainer):
         return facts
 
     def _switches_taken_up(self) -> Iterator[str]:
-        """Yield each of --fleet_options that a layer, the model's wrapper or the optimizer holds as true."""
-        holders = [vars(holder) for holder in (self.model, *self.unwrapped.sublayers(), self.optimizer._inner_opt)]
+        """Yield each of --fleet_options that the model, a layer, the optimizer or one of its buffers holds as true."""
+        optimizer = self.optimizer._inner_opt
+        buffers = vars(optimizer).get("_comm_buffer_list", ())
+        holders = [vars(holder) for holder in (self.model, *self.unwrapped.sublayers(), optimizer, *buffers)]
         for option in self.flags.mode.fleet_options:
             name = option.partition(".")[2]
             if any(held.get(name) or held.get(f"_{name}") for held in holders):

@@ -1,6 +1,6 @@
 """Dynamic graph with sharding stage 2 (also gradients) or 3 (also parameters), through `group_sharded_parallel`.
 
-Beside data or tensor parallel, the groups are fleet's.
+`fully_shard` is a second form of stage 3. Beside data or tensor parallel, the groups are fleet's.
 """
 
 import math
@@ -34,6 +34,8 @@ def build(flags: Flags, family: Family, weights: Weights) -> "GroupShardedTraine
     options: dict[str, Any] = {name: getattr(mode, name) for name in ("buffer_max_size", "sync_comm", "exclude_layer")}
     if device.on_cpu():
         sharding_devices.install()
+    if mode.fully_shard:
+        return _fully_sharded(GroupShardedTrainer(family, family.build(**init_fleet(flags)), weights))
     if mode.ranks == mode.sharding_degree:
         trainer = GroupShardedTrainer(family, family.build(), weights)
     else:
@@ -58,6 +60,19 @@ def build(flags: Flags, family: Family, weights: Weights) -> "GroupShardedTraine
     if mode.overlap_parameters:
         trainer.model._set_reduce_overlap(True)
         trainer.optimizer._set_broadcast_overlap(True, trainer.model, num_groups=1)
+    return trainer
+
+
+def _fully_sharded(trainer: "GroupShardedTrainer") -> "GroupShardedTrainer":
+    """`paddle.distributed.fsdp.fully_shard` comes down to these two classes, but lets nobody set their options."""
+    # It is new in Paddle 3.3, and an older Paddle must still be able to run the other stages.
+    from paddle.distributed.fleet.meta_parallel.sharding import group_sharded_fully_shard as fsdp
+
+    if device.on_cpu():
+        sharding_devices.pretend_gpu(fsdp)
+    options = {"segment_size": SEGMENT_SIZE, "device": trainer.flags.mode.device, "sync_buffers": True}
+    trainer.model = fsdp.FullyShard(trainer.model, **options)
+    fsdp.FullyShardOptimizer(trainer.optimizer, **options)
     return trainer
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import paddle
 
 from accuracy.workloads import amp, device
-from accuracy.workloads.cpu import mailbox
+from accuracy.workloads.cpu import dual_pipe, mailbox
 from accuracy.workloads.data import IGNORED_LABEL, Batch
 from accuracy.workloads.flags import Flags
 from accuracy.workloads.models.family import Family
@@ -22,6 +22,8 @@ def build(flags: Flags, family: Family, weights: Weights, real_vocabulary: int |
     # Gloo's own sends serve only the plain schedule on two stages, where no two ranks ever send at once.
     if device.on_cpu() and (flags.mode.pp_degree > 2 or flags.mode.fleet_options):
         mailbox.install()
+    if device.on_cpu() and flags.mode.is_dual_pipe:
+        dual_pipe.install()
     return PipelineTrainer(family, family.build_pipeline(**parallel), weights, real_vocabulary)
 
 
@@ -62,6 +64,11 @@ class PipelineTrainer(FleetTrainer):
         """Every second step asks the pipeline only for its logits, as a prediction does."""
         shard = self.shard_of(batch)
         feed = self._feed(shard, max(1, shard.tokens))
+        if self.flags.mode.is_dual_pipe:
+            # Its `eval_batch` crashes, so take the loss of a training pass and throw the gradients away.
+            loss = float(self.model.forward_backward_pipeline(feed, scaler=None))
+            self.clear_gradients()
+            return mean_over_ranks(loss, shard.tokens)
         with paddle.no_grad(), amp.autocast(self.flags.recipe):
             if self.overflows.step % 2:
                 return mean_over_ranks(float(self.model.eval_batch(feed, compute_loss=True)), shard.tokens)
@@ -91,4 +98,5 @@ class PipelineTrainer(FleetTrainer):
     def _loss(self, logits: Any, labels: Any) -> Any:
         """Paddle averages the micro-batches and data shards, so weight each by its tokens. A padded row is no token."""
         tokens = int((labels != IGNORED_LABEL).sum())
+        (logits,) = logits if self.flags.mode.is_dual_pipe else [logits]
         return self._criterion(logits[..., : self._real_vocabulary], labels) * (tokens / self._mean_tokens)

@@ -34,7 +34,7 @@ NOT_TAKEN = (
     *("loader_samples", "dropout_seeds", "incr_every_n_steps", "decr_every_n_nan_or_inf"),
     *("split_param", "fleet_options", "pause_after", "resume_from", "report_shards"),
     *("save_again", "checkpoint_format", "report_held_out", "parameter_groups", "overlap_parameters"),
-    *("buffer_max_size", "sync_comm", "exclude_layer", "varying_length", "save_dtype"),
+    *("buffer_max_size", "sync_comm", "exclude_layer", "varying_length", "save_dtype", "fully_shard"),
 )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import paddle
 
-from accuracy.workloads import corrections, device, log
+from accuracy.workloads import corrections, device
 from accuracy.workloads.flags import MODEL_TYPES, parse_flags
 from accuracy.workloads.models import family_of
 from accuracy.workloads.relations import adapters, mathematics, one_card, parallel, preferences, trainer
@@ -54,12 +54,9 @@ def main(argv: Sequence[str]) -> None:
     )
     parser.add_argument("--without", default="", help="leave out this one of the record's corrections")
     parser.add_argument("--model_options", default="", help="a JSON object of further keys of the configuration")
-    parser.add_argument("--device", choices=["cpu", "gpu", "xpu"], default="cpu")
     parser.add_argument("--folder", type=Path, required=True, help="an empty folder that all ranks see")
-    args, unused = parser.parse_known_args(argv)
+    args = device.parse_and_join(parser, argv, paddle.distributed.get_world_size())
     flags = parse_flags([*RECIPE.split(), "--model_type", args.family, "--model_options", args.model_options])
-    device.join(args.device, paddle.distributed.get_world_size())
-    log.unused_flags(unused)
     family = family_of(flags, training=False)
     corrections.apply(name for name in family.record.corrections if name != args.without)
     trial = Trial(family, args.relation, args.folder, args.only)
