@@ -19,7 +19,8 @@ CGROUP = Path("/sys/fs/cgroup")
 def jobs_that_fit(runs: Sequence[Run]) -> int:
     """One run a core, and no more than the memory holds. A container's limits count.
 
-    Forked runs get three a core. They are so short that they spend much of their time waiting for their ranks.
+    Forked runs get two a core. They are so short that they spend much of their time waiting for their ranks.
+    Three a core were no faster.
     """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory = psutil.virtual_memory().available
@@ -28,7 +29,7 @@ def jobs_that_fit(runs: Sequence[Run]) -> int:
         cores = min(cores, math.ceil(quota / period))
     with suppress(OSError, ValueError):
         memory = min(memory, int((CGROUP / "memory.max").read_text()))
-    runs_a_core = 3 if 2 * sum(run.is_forked for run in runs) > len(runs) else 1
+    runs_a_core = 2 if 2 * sum(run.is_forked for run in runs) > len(runs) else 1
     largest = max(run.spec.ranks * (BYTES_A_FORK if run.is_forked else BYTES_A_PROCESS) for run in runs)
     return max(1, min(runs_a_core * cores, memory // largest))
 

@@ -383,7 +383,7 @@ class SuiteSpec(Model):
     groundtruth: Text = Field(default="groundtruth", description="The folder of the truth files.")
     jobs: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(
         default=1,
-        description="How many runs train at once. `auto` is one a core (three if they are forked), as memory allows.",
+        description="How many runs train at once. `auto` is one a core (two if they are forked), as memory allows.",
     )
     calibrated: dict[str, dict[RunName, Calibrations]] = Field(
         default={}, description="Measured limits, by platform and run. `accuracy calibrate --write` writes them."

@@ -211,8 +211,8 @@ def test_the_namespace_can_be_turned_off(cli, tmp_path, monkeypatch):
     assert str(Path("/proc/self/ns/net").readlink()) in printed
 
 
-def test_forked_runs_get_three_a_core_and_others_one(monkeypatch):
+def test_forked_runs_get_two_a_core_and_others_one(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
     suite = load_suite(BUILT_IN)
     assert jobs_that_fit(suite.select(["single"])) == 1
-    assert jobs_that_fit(suite.select(["fleet+plain"])) == 3
+    assert jobs_that_fit(suite.select(["fleet+plain"])) == 2
