@@ -393,7 +393,7 @@ stage1_without_dp:
   file: paddle/distributed/fleet/meta_optimizers/dygraph_optimizer/hybrid_parallel_optimizer.py
   old: "        if self._dp_enable or self._sep_enable:\n            fused_allreduce_gradients(dp_"
   new: "        elif self._dp_enable or self._sep_enable:\n            fused_allreduce_gradients(dp_"
-  runs: ^fleet\+layout=dp_sharding1\+optimizer
+  runs: ^fleet\+layout=dp_sharding1
 stage2_main_grad_accumulated:
   effect: Sharding stage 2 divides `main_grad` by the number of ranks again with each micro-batch.
   had_it: Paddle before pull request 59142
