@@ -35,6 +35,9 @@ def check_health(recording: Recording, accepted: Sequence[str] = ()) -> list[Hea
                 health = Health(check=check.__name__, name=name, message=message, always_wrong=check in ALWAYS_WRONG)
                 failed.setdefault(health.key, health)
     kept = [health for health in failed.values() if not is_accepted(health.key, accepted)]
+    # A stale optimizer is why the updates stop, and the guess at another reason would mislead.
+    if any(health.check == "stale_optimizer" for health in kept):
+        kept = [health for health in kept if health.check != "updates_stop"]
     # These leave every parameter without a gradient or a movement, which would only bury the cause.
     if any(health.check in ("updates_stop", "stale_optimizer") for health in kept):
         kept = [health for health in kept if health.check not in ("no_optimizer", "no_gradient", "no_movement")]

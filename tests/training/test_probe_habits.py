@@ -116,7 +116,7 @@ def test_healthy_training_fails_no_health_check(habits, name):
 def test_a_health_check_names_the_bug(habits, name, key):
     failed = check_health(recording(habits / name))
     assert failed[0].key == key
-    assert {health.check for health in failed} <= {failed[0].check, "updates_stop"}
+    assert {health.check for health in failed} == {failed[0].check}
 
 
 def test_every_health_check_has_a_case():
