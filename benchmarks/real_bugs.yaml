@@ -75,7 +75,7 @@ v2_empty_slice:
   file: paddle/distributed/fleet/meta_optimizers/dygraph_optimizer/dygraph_sharding_optimizer.py
   old: "if flattened_range.stop - flattened_range.start == 0:"
   new: "if False:"
-  runs: ^fleet\+layout=v2(_overlap)?\+.*checkpoint=sharded
+  runs: ^acc_v2_empty_slice$
 shared_moments_name:
   effect: A sharded checkpoint files the moments of a shared weight under the last of its names, and not the first.
   had_it: paddlepaddle 3.2.0

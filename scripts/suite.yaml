@@ -486,11 +486,13 @@ runs:
 
   acc_split_layers:
     script: run.sh
-    args: [split_layers, gathered_output, broadcast]
+    args: [split_layers, gathered_output, lora_column, lora_row, broadcast]
     ranks: 2
     steps: 0
     facts:
       gathered_output_error: &linear_rounding {max: 1e-5, otherwise: regression}
+      lora_column_error: *linear_rounding
+      lora_row_error: *linear_rounding
       broadcast_error: {max: 0, otherwise: regression}
 
   acc_defect_whole_input:
@@ -526,6 +528,7 @@ runs:
     recipe: components
     facts:
       schedules_changed_by_resume: &none {equals: none, otherwise: regression}
+      schedules_changed_by_a_jump: *none
       optimizers_changed_by_resume: *none
       changed_by_recompute: *none
       rotary_tables_spoilt_by_16_bits: *none

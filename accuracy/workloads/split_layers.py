@@ -8,13 +8,15 @@ import numpy as np
 import paddle
 from paddle.distributed import fleet
 from paddle.distributed.fleet.layers import mpu
+from paddlenlp.peft.lora.lora_layers import ColumnParallelLoRALinear, RowParallelLoRALinear
 
 from accuracy.workloads import device, log
 from accuracy.workloads.cpu import collectives, tensor_parallel
 from accuracy.workloads.weights import seeded_weights, set_weights
 
 RANKS = 2
-ARRAYS = seeded_weights({"inputs": (6, 4), "weight": (4, 10), "bias": (10,), "upstream": (6, 10)}, seed=1, deviation=1)
+SHAPES = {"inputs": (6, 4), "weight": (4, 10), "bias": (10,), "upstream": (6, 10), "lora_A": (4, 3), "lora_B": (3, 10)}
+ARRAYS = seeded_weights(SHAPES, seed=1, deviation=1)
 
 
 def main(argv: Sequence[str]) -> None:
@@ -41,6 +43,22 @@ def _linear_error(layer: Any) -> float:
     return float(max(np.abs(output_error).max(), np.abs(gradient_error).max()))
 
 
+def _lora_error(kind: type, **options: bool) -> float:
+    """With a bias, which the Llama of the other runs lacks. The adapter is applied, then merged, and then disabled."""
+    layer = kind(4, 10, r=3, lora_alpha=6, has_bias=True, **options)
+    set_weights(dict(layer.named_parameters()), ARRAYS, paddle.distributed.get_rank())
+    inputs = paddle.to_tensor(ARRAYS["inputs"])
+    plain = ARRAYS["inputs"] @ ARRAYS["weight"] + ARRAYS["bias"]
+    adapted = plain + 2 * ARRAYS["inputs"] @ ARRAYS["lora_A"] @ ARRAYS["lora_B"]
+    errors = [layer(inputs).numpy() - adapted]
+    layer.merge()
+    errors.append(layer(inputs).numpy() - adapted)
+    layer.unmerge()
+    layer.disable_lora = True
+    errors.append(layer(inputs).numpy() - plain)
+    return float(np.abs(errors).max())
+
+
 class _Collector(paddle.nn.Layer):  # type: ignore[misc]
     def forward(self, first: Any, nested: Any, *, named: Any) -> Any:
         return paddle.stack([first, nested["list"][0], nested["tuple"][1], named])
@@ -56,5 +74,7 @@ def _broadcast_error() -> float:
 CASES: dict[str, Callable[[], float]] = {
     "gathered_output": lambda: _linear_error(mpu.ColumnParallelLinear(4, 10, has_bias=True, gather_output=True)),
     "whole_input": lambda: _linear_error(mpu.RowParallelLinear(4, 10, input_is_parallel=False)),
+    "lora_column": lambda: _lora_error(ColumnParallelLoRALinear, gather_output=True),
+    "lora_row": lambda: _lora_error(RowParallelLoRALinear, input_is_parallel=False),
     "broadcast": _broadcast_error,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from paddle.optimizer import lr
 from paddlenlp.trainer.trainer_utils import get_scheduler
 from paddlenlp.transformers import optimization
@@ -49,13 +50,28 @@ SCHEDULES: dict[str, Callable[[], Any]] = {
     "trainer_polynomial": lambda: get_scheduler("polynomial", 0.7, 3, 11, lr_end=0.2, power=3.0),
     "trainer_warmup": lambda: get_scheduler("constant_with_warmup", 0.7, 3),
 }
+# These work each rate out from the one before.
+STEPWISE_ONLY = {"plateau", "linear", "warmup_linear"}
 
 
 def facts() -> dict[str, object]:
     rates = {name: _rates(build, resume=False) for name, build in SCHEDULES.items()}
     changed = [name for name, build in SCHEDULES.items() if _rates(build, resume=True) != rates[name]]
     recorded = {f"schedule.{name}": " ".join(f"{rate:.6g}" for rate in rates[name]) for name in rates}
-    return {**recorded, "schedules_changed_by_resume": "+".join(changed) or "none"}
+    jumped = [name for name in SCHEDULES.keys() - STEPWISE_ONLY if not _jumps_to(SCHEDULES[name], rates[name])]
+    return {
+        **recorded,
+        "schedules_changed_by_resume": "+".join(changed) or "none",
+        "schedules_changed_by_a_jump": "+".join(sorted(jumped)) or "none",
+    }
+
+
+def _jumps_to(build: Callable[[], Any], rates: list[float]) -> bool:
+    """`step(N)` must go straight to the rate that N single steps give."""
+    schedules = [build() for _ in rates]
+    for step, schedule in enumerate(schedules):
+        schedule.step(step)
+    return bool(np.allclose([schedule() for schedule in schedules], rates))
 
 
 def _rates(build: Callable[[], Any], resume: bool) -> list[float]:
