@@ -260,7 +260,8 @@ def short_notes(runs: Sequence[RunResult]) -> list[str]:
         if remark.startswith(("Warning: ", "Note: changed since")) or any(note in remark for note in of_failures)
     ]
     if corrected := [run for run in runs if run.corrections]:
-        said.append(f"{len(corrected)} of the runs train with our corrections of the framework's known defects.")
+        names = ", ".join(sorted({name for run in corrected for name in run.corrections}))
+        said.append(f"Our corrections of the framework apply in {len(corrected)} of the runs: {names}.")
     if emulated := [run for run in runs if any(note.startswith("emulated") for note in run.notes)]:
         said.append(f"Something is emulated in {len(emulated)} of the runs, such as 16-bit arithmetic on a CPU.")
     if any(run.notes or run.known_defect for run in runs):

@@ -56,4 +56,6 @@ def test_each_stand_in_meets_its_primitives_definition(part, ranks, primitives):
 def test_each_patch_stops_on_a_paddle_that_it_does_not_recognise():
     done = subprocess.run([sys.executable, "-c", ON_AN_UNKNOWN_PADDLE, *PATCHES], capture_output=True, text=True)
     blamed = re.findall(r"no longer contains .* Adapt .*/(\w+)/(\w+)\.py", done.stdout)
-    assert [".".join(pair) for pair in blamed] == PATCHES, done.stderr
+    # The Trainer's stand-in is made of the others, so the first of those stops it.
+    expected = [name.replace("trainer_groups", "collectives") for name in PATCHES]
+    assert [".".join(pair) for pair in blamed] == expected, done.stderr
