@@ -100,7 +100,7 @@ overrides:
   - {where: {layout: stage2, precision: float16, optimizer: plain}, args: [--corrections, stage2_mixed_types]}
 
 runs:
-  # With these sizes, rank 1's slice of one parameter is nothing but padding.
+  # With these sizes, one rank's slice of a parameter is nothing but padding.
   acc_v2_empty_slice: {options: {layout: v2, weights: frozen, checkpoint: sharded, optimizer: main_grad}}
   acc_stage2_mixed_types: {options: {layout: stage2, precision: float16, recompute: reentrant, checkpoint: own}}
   acc_defect_stage2_mixed_types:

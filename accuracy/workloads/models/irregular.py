@@ -341,6 +341,8 @@ class Pipeline(PipelineLayer):  # type: ignore[misc]
                 return shared_layer(key, layer, shared_weight_attr=weights, config=config, **arguments)
             return LayerDesc(layer, config=config, **arguments)
 
+        # The runs use each way to cut a model into stages. DualPipeV's four chunks start at the listed layers.
+        cut_by = "uniform" if mode.pp_degree == 2 else "layer:Block|Mixer"
         # The pipeline calls `recompute_hybrid` itself, around each layer.
         is_hybrid = mode.use_recompute and mode.recompute_function == "hybrid"
         super().__init__(
@@ -353,7 +355,7 @@ class Pipeline(PipelineLayer):  # type: ignore[misc]
             ],
             topology=fleet.get_hybrid_communicate_group().topology(),
             loss_fn=Criterion(config),
-            seg_method=[0, 3, 4, 5] if mode.is_dual_pipe else "uniform" if mode.pp_degree == 2 else "layer:Block|Mixer",
+            seg_method=[0, 3, 4, 5] if mode.is_dual_pipe else cut_by,
             recompute_interval=int(is_hybrid),
             recompute_ctx=config.hybrid_context() if is_hybrid else None,
             num_virtual_pipeline_stages=config.virtual_pp_degree,
