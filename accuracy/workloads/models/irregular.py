@@ -37,7 +37,8 @@ from accuracy.workloads.models.family import Family
 # A row uses the rare parameter if the sum of its tokens leaves this remainder. In the suite, the first step has such a
 # row, and so has the first after a resume: before its first gradient, the modes would not treat the parameter alike.
 RARE_DIVISOR, RARE_REMAINDER = 31, 15
-NAMED_GENERATOR = "irregular"
+# Paddle refuses a seed that another named generator has, and fleet draws its own at random, from 1 to about 10,000.
+NAMED_GENERATOR, NAMED_SEED = "irregular", 1_000_000
 
 
 @dataclass(frozen=True)
@@ -232,7 +233,7 @@ class Block(nn.Layer):  # type: ignore[misc]
             self.down.weight.optimize_attr["learning_rate"] = 0.5
         tracker = mpu.get_rng_state_tracker()
         if config.flags.mode.use_recompute and NAMED_GENERATOR not in tracker.states_:
-            tracker.add(NAMED_GENERATOR, 7)
+            tracker.add(NAMED_GENERATOR, NAMED_SEED)
 
     def forward(self, received: Any) -> Any:
         """A stage gets a list under DualPipeV, and a dict under --pipeline_dicts."""
