@@ -40,7 +40,7 @@ def _linear_error(layer: Any) -> float:
     output.backward(paddle.to_tensor(ARRAYS["upstream"]))
     output_error = output.numpy() - (ARRAYS["inputs"] @ ARRAYS["weight"] + ARRAYS["bias"])
     gradient_error = inputs.grad.numpy().ravel() - (ARRAYS["upstream"] @ ARRAYS["weight"].T).ravel()
-    return float(max(np.abs(output_error).max(), np.abs(gradient_error).max()))
+    return float(np.abs(np.append(output_error, gradient_error)).max())
 
 
 def _lora_error(kind: type, **options: bool) -> float:
