@@ -51,7 +51,7 @@ def facts() -> dict[str, object]:
         "lora": _lora_error(ALPHA / RANK),
         "lora_rank_stabilized": _lora_error(ALPHA / math.sqrt(RANK), rslora=True),
         "lora_mixer": _lora_error(ALPHA / RANK, lora_use_mixer=True),
-        "lora_convolution": max(map(_lora_convolution_error, (1, 3))),
+        "lora_convolution": np.max([_lora_convolution_error(size) for size in (1, 3)]),
     }
     return {
         "rotary_tables_spoilt_by_16_bits": "+".join(name for name in ROTARY if _spoilt_by_16_bits(name)) or "none",

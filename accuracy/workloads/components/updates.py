@@ -58,7 +58,7 @@ def facts() -> dict[str, object]:
         "adam_in_one_kernel": _error(
             lambda held: _adam(held, use_multi_tensor=True, weight_decay=None), [Adam(weight_decay=0)] * 3
         ),
-        "whole_number_decay": max(
+        "whole_number_decay": np.maximum(
             _error(lambda held: _adamw(held, weight_decay=1), [Adam(weight_decay=1)] * 3),
             _error(lambda held: _adam(held, weight_decay=1), [Adam(weight_decay=0, l2=1)] * 3),
         ),
