@@ -83,16 +83,20 @@ class Descendants:
 
     def __init__(self, pid: int | None = None) -> None:
         self._root = psutil.Process(pid)
-        self._seen: set[psutil.Process] = set()
+        self._seen: list[psutil.Process] = []
 
-    def look(self) -> set[psutil.Process]:
+    def look(self) -> list[psutil.Process]:
+        """Return those that are alive. A parent comes before its children, as it does in psutil's list."""
         with suppress(psutil.Error):
-            self._seen.update(self._root.children(recursive=True))
-        self._seen = set(filter(_alive, self._seen))
-        return set(self._seen)
+            self._seen = self._seen + self._root.children(recursive=True)
+        self._seen = [process for process in dict.fromkeys(self._seen) if _alive(process)]
+        return self._seen
 
     def end(self) -> None:
-        """Ask each to stop, and kill those that have not after the grace period."""
+        """Ask each to stop, and kill those that have not after the grace period.
+
+        Parents go first. A shell that outlived its command would start the script's next one.
+        """
         started = monotonic()
         asked: set[psutil.Process] = set()
         while (alive := self.look()) and (waited := monotonic() - started) < 3 * GRACE_SECONDS:
@@ -102,7 +106,7 @@ class Descendants:
                         process.kill()
                     elif process not in asked:
                         process.terminate()
-            asked |= alive
+            asked.update(alive)
             sleep(0.05)
 
 

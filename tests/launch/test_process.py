@@ -69,6 +69,13 @@ def test_a_stopped_checker_leaves_no_worker_and_no_pass(cli, tmp_path, number):
     assert cli("check", "--suite", suite, "--logs", "logs/latest").kinds("a") == {"unfinished"}
 
 
+def test_a_stopped_script_does_not_go_on_to_its_next_command(cli, tmp_path):
+    """A shell would, if its command were ended before it. With many shells, a wrong order is sure to show."""
+    script = "for shell in {1..100}; do (sleep 100; echo >went_on) & done; wait"
+    assert cli("check", "--suite", write_suite(tmp_path, {"a": script}), "--timeout", 2).code == 3
+    assert not Path("went_on").exists()
+
+
 def test_a_killed_guard_leaves_no_worker(tmp_path):
     suite = write_suite(tmp_path, {"a": f"{STUBBORN_WORKER}sleep 2; kill -9 $PPID; sleep 300"})
     checker = start_check("--suite", suite)
