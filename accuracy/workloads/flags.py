@@ -173,14 +173,26 @@ class Mode(Record):
         return self.use_sharding and self.sharding_degree > 1
 
     @property
+    def fleet_settings(self) -> dict[str, Any]:
+        """The value of each of --fleet_options. One that has none is true, and one that is no JSON is a word."""
+        settings = {}
+        for option in self.fleet_options:
+            path, _, text = option.partition("=")
+            try:
+                settings[path] = json.loads(text or "true")
+            except ValueError:
+                settings[path] = text
+        return settings
+
+    @property
     def fuses_parameters(self) -> bool:
         """Whether fleet's sharding optimizer puts the parameters into flat buffers."""
-        fusing = {"sharding_configs.tensor_fusion", "sharding_configs.comm_overlap"}
-        return self.split_param or not fusing.isdisjoint(self.fleet_options)
+        fusing = "sharding_configs.tensor_fusion", "sharding_configs.comm_overlap"
+        return self.split_param or any(map(self.fleet_settings.get, fusing))
 
     @property
     def is_dual_pipe(self) -> bool:
-        return "pp_configs.use_dualpipev" in self.fleet_options
+        return bool(self.fleet_settings.get("pp_configs.use_dualpipev"))
 
     @property
     def route(self) -> str:

@@ -1,8 +1,6 @@
 """Dynamic graph through `fleet`: tensor and sequence parallel and sharding stage 1, with or without dp."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from paddle.distributed import fleet
@@ -70,27 +68,16 @@ def _strategy(flags: Flags) -> Any:
         # These need a GPU. Single sends do the work of batched ones, and a sum and a scale do that of an average.
         configs["pp_configs"].use_batch_p2p_comm = False
         configs["sharding_configs"].use_reduce_avg = False
-    for option in mode.fleet_options:
+    for path, value in mode.fleet_settings.items():
+        section, _, name = path.rpartition(".")
         try:
-            _apply(option, strategy)
+            setattr(configs[section] if section else strategy.strategy.hybrid_configs, name, value)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(
-                f"--fleet_options names {option}, which is no setting of fleet's hybrid_configs. "
+                f"--fleet_options names {path}, which is no setting of fleet's hybrid_configs. "
                 "Write it as in pp_configs.delay_scale_loss, or mp_configs.sync_mode=average."
             ) from error
     return strategy
-
-
-def _apply(option: str, strategy: Any) -> None:
-    path, _, text = option.partition("=")
-    value = text or True
-    with suppress(ValueError):
-        value = json.loads(text)
-    section, _, name = path.rpartition(".")
-    if section:
-        setattr(strategy.hybrid_configs[section], name, value)
-    else:
-        setattr(strategy.strategy.hybrid_configs, name, value)
 
 
 class FleetTrainer(DygraphTrainer):
@@ -108,7 +95,8 @@ class FleetTrainer(DygraphTrainer):
             self.optimizer._set_broadcast_overlap(True, model)
 
     def clear_gradients(self) -> None:
-        self.optimizer.clear_grad(set_to_zero="sharding_configs.release_gradients" not in self.flags.mode.fleet_options)
+        releases = self.flags.mode.fleet_settings.get("sharding_configs.release_gradients")
+        self.optimizer.clear_grad(set_to_zero=not releases)
 
     def facts(self) -> Facts:
         facts = super().facts() | {"optimizer_class": type(self.optimizer._inner_opt).__name__}
@@ -123,7 +111,7 @@ class FleetTrainer(DygraphTrainer):
         optimizer = self.optimizer._inner_opt
         buffers = vars(optimizer).get("_comm_buffer_list", ())
         holders = [vars(holder) for holder in (self.model, *self.unwrapped.sublayers(), optimizer, *buffers)]
-        for option in self.flags.mode.fleet_options:
-            name = option.partition(".")[2]
-            if any(held.get(name) or held.get(f"_{name}") for held in holders):
+        for path, value in self.flags.mode.fleet_settings.items():
+            name = path.partition(".")[2]
+            if value is True and any(held.get(name) or held.get(f"_{name}") for held in holders):
                 yield name
