@@ -35,6 +35,9 @@ def join(device: str, ranks: int) -> None:
     log.values("env", _environment())
     if ranks > 1:
         shortcuts.wait_for_store()
+        if device == "cpu":
+            paddle.base.core.create_or_get_global_tcp_store()
+            shortcuts.send_without_delay()
         paddle.distributed.init_parallel_env()
         if device == "cpu":
             subgroups.install()

@@ -164,6 +164,8 @@ def _forget_the_parent() -> None:
     import paddle
 
     paddle.distributed.parallel._global_parallel_env = None
+    # This takes 40 ms, and only prepares for C++ destructors, which a fork does not run.
+    atexit.unregister(paddle.base.core.clear_kernel_factory)
     # New processes start with different random numbers. Were they the same, a missing broadcast could not show.
     np.random.seed()
     paddle.base.core.default_cpu_generator().manual_seed(int.from_bytes(os.urandom(4), "big"))

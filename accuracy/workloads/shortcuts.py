@@ -9,6 +9,7 @@ import ctypes
 import gc
 import os
 import re
+import socket
 import sys
 import time
 from pathlib import Path
@@ -20,6 +21,7 @@ from accuracy.workloads import lazy_imports
 STOCK = bool(os.environ.get("ACCURACY_STOCK_START"))
 STORE_WAIT_SECONDS = 60
 SOCKET_TABLES = (Path("/proc/self/net/tcp"), Path("/proc/self/net/tcp6"))
+DESCRIPTORS = Path("/proc/self/fd")
 # Options of glibc's `mallopt`, and the largest block that it agrees to keep in its heap.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK = -1, -3, 32 << 20
 
@@ -55,6 +57,23 @@ def wait_for_store() -> None:
     deadline = time.monotonic() + STORE_WAIT_SECONDS
     while time.monotonic() < deadline and not any(listening.search(table.read_text()) for table in tables):
         time.sleep(0.01)
+
+
+def send_without_delay() -> None:
+    """Turn off Nagle's algorithm on every connection of this process. Call it after connecting to a store.
+
+    Paddle sends each request to its store in pieces, and the kernel holds the second piece back for 40 ms. That made
+    a run with four ranks wait three seconds for its groups. Paddle does not expose the socket, so all are tried.
+    """
+    if STOCK:
+        return
+    for descriptor in DESCRIPTORS.glob("*"):
+        with contextlib.suppress(OSError):  # It is no TCP socket, or has been closed since.
+            connection = socket.socket(fileno=int(descriptor.name))
+            try:
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            finally:
+                connection.detach()
 
 
 def _let_threads_finish() -> None:

@@ -2,11 +2,14 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 from support import ROOT
+
+from accuracy.workloads import shortcuts
 
 AFTER_SHORTCUTS = """
 from accuracy.workloads import shortcuts
@@ -66,3 +69,10 @@ def test_a_launcher_that_needs_more_of_paddle_starts_again_with_all_of_it():
     printed, rows = train("acc_single_dygraph.sh", "logs", PYTHONPATH=str(Path.cwd()))
     assert "so it starts again" in printed
     assert len(rows) == 3
+
+
+def test_connections_send_without_delay_and_stay_open():
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
+        shortcuts.send_without_delay()
+        assert client.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+        assert client.send(b"still open") == 10

@@ -17,7 +17,7 @@ EFFECT = "the gradients of the rotary key that tp ranks share are added up"
 
 
 def install() -> None:
-    expect_in_source(DeepseekV2Attention, "compressed_kv, k_pe = paddle.split(")
+    expect_in_source(DeepseekV2Attention.forward, "compressed_kv, k_pe = paddle.split(")
     stock = DeepseekV2Attention.__init__
 
     def with_reduced_gradient(attention: Any, *args: Any, **kwargs: Any) -> None:

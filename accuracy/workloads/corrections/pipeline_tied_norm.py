@@ -18,7 +18,7 @@ EFFECT = "the tied embedding counts once in the global norm"
 def install() -> None:
     stock = PipelineLayer._synchronize_shared_weights
     expect_in_source(stock, "self.shared_comm", "weight_attr")
-    expect_in_source(HybridParallelClipGrad, "is_firstly_shared")
+    expect_in_source(HybridParallelClipGrad._dygraph_clip, "is_firstly_shared")
 
     def synchronize_and_mark(layer: Any) -> None:
         stock(layer)
