@@ -239,10 +239,11 @@ def parse_document(path: Path, content: bytes, newest_schema: int | None) -> Doc
     return document
 
 
-def suggestion(word: str, choices: Iterable[str]) -> str:
+def suggestion(word: str, choices: Iterable[str], before_list: str = "Choose from") -> str:
+    """Return a sentence with the choice that is nearest to a mistyped word, or else with all choices."""
     names = list(dict.fromkeys(choices))
     nearest = difflib.get_close_matches(word, names, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names) or '(there is none)'}."
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"{before_list}: {', '.join(names) or '(there is none)'}."
 
 
 def _keys(model: type[Model], location: Location) -> Iterable[str]:

@@ -199,7 +199,7 @@ def _absences(
         message = f"rank {rank}: the log has no training line{where}"
         yield Finding(kind=Kind.MISSING_STEP, message=message, rank=rank, file=log.path)
     if len(steps) and metrics:
-        nearest = suggestion(metrics[0], [*log.printed.columns, *log.unconverted]).replace("Choose from:", "It logs:")
+        nearest = suggestion(metrics[0], [*log.printed.columns, *log.unconverted], before_list="It logs")
         message = f"rank {rank} does not log {', '.join(metrics)}, which the suite checks. {nearest}"
         yield Finding(kind=Kind.MISSING_METRIC, message=message, rank=rank, metric=metrics[0], file=log.path)
 

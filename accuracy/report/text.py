@@ -236,7 +236,7 @@ def remarks(runs: Sequence[RunResult]) -> Iterator[str]:
         said += [note if note.startswith("Warning: ") else f"Note: {note}" for note in run.notes]
         if not run.verdict.is_red and (changed := [str(change) for change in run.changes if change.name != "commit"]):
             # Each recipe has its own revision. Without its number, one note serves for all runs that share a change.
-            since = "the truth" if len(runs) > LISTED_RUNS and "truth revision" in str(run.since) else run.since
+            since = "the truth" if len(runs) > LISTED_RUNS and run.truth_revision is not None else run.since
             said.append(f"Note: changed since {since}: {'; '.join(changed)}")
         for remark in said:
             concerned.setdefault(remark, []).append(run.name)
