@@ -25,6 +25,7 @@ from accuracy.coverage.map import read_map
 from accuracy.coverage.source import changed_places, parse_places
 from accuracy.coverage.tracing import Tracing, github_annotations
 from accuracy.errors import AccuracyError, UsageError, printable
+from accuracy.files import file_name
 from accuracy.judge.logs import RunLogs
 from accuracy.judge.verdict import judge
 from accuracy.launch.edits import edit_notices
@@ -35,7 +36,7 @@ from accuracy.locate.failures import explain_failures
 from accuracy.redaction import REDACTED
 from accuracy.report.outputs import Output, deliver, outputs_from, write_outputs
 from accuracy.report.terminal import print_lines
-from accuracy.results.findings import first_bad_step
+from accuracy.results.findings import Kind, first_bad_step
 from accuracy.results.model import Result, RunResult
 from accuracy.results.store import last_check
 from accuracy.runs.baselines import Baseline, OtherCheck, StoredTruth
@@ -98,7 +99,17 @@ def check(args: argparse.Namespace) -> tuple[Result, Sequence[Output]]:
             folder = None if args.logs else result.log_dir
             explained = explain_failures(result.runs, suite, baseline, options, folder, named=suite.named(args.tasks))
             result = result.updated(runs=explained)
-    return result, outputs
+    unjudged = [_unknown_run(name, result.log_dir) for name in selection.unknown]
+    return result.updated(runs=[*result.runs, *unjudged]), outputs
+
+
+def _unknown_run(name: str, folder: Path) -> RunResult:
+    """An old folder may hold a run that the suite has lost since. It may have failed, so the folder cannot pass."""
+    why = (
+        "the folder's result.json lists this run, but the suite does not have it, so it cannot be judged. "
+        "Give the suite that trained it with --suite, or choose the runs with --task or --all"
+    )
+    return RunResult.broken(name, name, folder / file_name(name), Kind.MISSING_RUN, why)
 
 
 def _refuse_wrong_usage(args: argparse.Namespace) -> None:

@@ -46,17 +46,15 @@ def selection_from(args: argparse.Namespace, suite: Suite, touching: Sequence[Ru
     The runs that `--touching` chose, if there are any, take the place of the tasks.
     """
     _refuse_wrong_logs(args)
-    names, gone = task_names(args, suite), []
+    names, unknown = task_names(args, suite), []
     if not names:
         planned = [name for folder in args.logs for name in planned_runs(folder)]
-        # An old folder may have runs that the suite has lost since. The report names them as skipped.
-        gone = [name for name in planned if not suite.has_run(name)]
-        names = [name for name in planned if name not in gone] or planned or suite.default_tasks
+        unknown = [name for name in dict.fromkeys(planned) if not suite.has_run(name)]
+        names = [name for name in planned if name not in unknown] or planned or suite.default_tasks
     runs = suite.with_partners(touching) or suite.select(names)
     if args.explore:
         runs = suite.with_partners([*runs, *explored_runs(suite, names, args.explore, seed_of(args))])
-    selection = without_skipped(suite, runs, args.skip)
-    selection = replace(selection, skipped=[*selection.skipped, *gone])
+    selection = replace(without_skipped(suite, runs, args.skip), unknown=unknown)
     if args.shard:
         return replace(selection, runs=shard_of(suite, selection.runs, *args.shard))
     return selection

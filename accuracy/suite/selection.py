@@ -15,6 +15,8 @@ class Selection:
     runs: Sequence[Run]
     # The names of the runs that --skip took away.
     skipped: Sequence[str] = ()
+    # The runs that a folder of --logs planned, and that the suite does not have.
+    unknown: Sequence[str] = ()
 
 
 def explored_runs(suite: Suite, names: Sequence[str], count: int, seed: str) -> list[Run]:

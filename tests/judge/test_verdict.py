@@ -478,9 +478,10 @@ def test_an_overflow_that_both_sides_have_under_a_scaler_is_no_warning(compare):
     assert (judged.code, "Warning" in judged.notes) == (0, False)
 
 
-def test_an_old_folder_is_judged_without_the_runs_that_the_suite_has_lost(check, cli):
+def test_an_old_folder_is_judged_but_cannot_pass_with_a_run_that_the_suite_has_lost(check, cli):
     assert check(rows()).code == 0
     Path("night/result.json").write_text(json.dumps({"runs": [{"name": "b"}, {"name": "removed"}]}))
     outcome = cli("check", "--logs", "night")
-    assert (outcome.code, outcome.report["skipped"]) == (0, ["removed"])
-    assert "removed" in outcome.text
+    assert (outcome.code, outcome.run("b")["verdict"], outcome.kinds("removed")) == (3, "pass", {"missing_run"})
+    assert "--suite" in outcome.text
+    assert cli("check", "--logs", "night", "--task", "b").code == 0
