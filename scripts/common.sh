@@ -70,7 +70,8 @@ launch() {
   prepare_logs $((ranks / nodes))
 
   if $may_fork && [[ $device == cpu && $nodes == 1 ]]; then
-    "$python" "$package/workloads/start.py" forking "$log_dir" "$ranks" "${workload[@]}" "$@" &
+    # With -S, Python starts in a third of the time, since it does not look at the installed packages.
+    "$python" -S "$package/workloads/fork_client.py" "$log_dir" "$ranks" "${workload[@]}" "$@" &
   else
     "$python" "$package/workloads/start.py" launcher "$device" "${where[@]}" --nproc_per_node $((ranks / nodes)) \
       --log_dir "$scratch/launcher" "$package/workloads/start.py" "${workload[@]}" "$@" &

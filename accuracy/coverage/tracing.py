@@ -23,7 +23,9 @@ TRACE_FOLDER = ".trace"
 # The map of the built-in suite has these files. It leaves out those that only start the workers, since the process
 # that runs them is then not traced at all.
 BUILT_IN_FILES = ["*/paddle/*", "*/paddlenlp/*", "*/paddleformers/*", "*/accuracy/workloads/*"]
-STARTERS = [f"*/accuracy/workloads/{name}.py" for name in ("__init__", "start", "forking", "fork_server")]
+STARTERS = [
+    f"*/accuracy/workloads/{name}.py" for name in ("__init__", "start", "forking", "fork_server", "fork_client")
+]
 SHOWN_FILES = 8
 
 

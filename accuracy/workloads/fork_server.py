@@ -13,32 +13,23 @@ import inspect
 import json
 import os
 import pkgutil
-import signal
 import socket
-import sys
-import time
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from accuracy import workloads
-from accuracy.workloads.forking import Ending, Launch, import_ahead, run_ranks
+from accuracy.workloads.fork_client import ACCEPTED, circumstances, socket_path
+from accuracy.workloads.forking import Launch, import_ahead, run_ranks
 
-FOLDER_VARIABLE = "ACCURACY_SERVER_DIR"
-# These differ from run to run, and no import reads them. The last three are the shell's.
-RUN_VARIABLES = ("ACCURACY_LOG_DIR", "ACCURACY_RANKS", "ACCURACY_FAULT", "ACCURACY_DEVICE", "_", "SHLVL", "OLDPWD")
-# The first runs of a check start together with the server, and wait this long for its socket.
-START_SECONDS = 5.0
-ACCEPTED = b"accepted\n"
 IMPORTED_BY_THE_FIRST_STEP = ("paddle.optimizer.fusion_utils", "paddle.distributed.auto_parallel.fully_shard_fusion")
 
 
 def main(_argv: Sequence[str]) -> None:
-    ours = _circumstances()
+    ours = circumstances()
     listener = socket.socket(socket.AF_UNIX)
-    listener.bind(str(_socket_path()))
+    listener.bind(str(socket_path()))
     listener.listen(socket.SOMAXCONN)
     has_imported = False
     while True:
@@ -54,53 +45,6 @@ def main(_argv: Sequence[str]) -> None:
                 listener.close()
                 _serve(client, request)
         _reap_children()
-
-
-def ask_to_run(launch: Launch) -> Ending | None:
-    """Have the server run this launch. Return None if there is no server, or if it declines."""
-    if FOLDER_VARIABLE not in os.environ:
-        return None
-    request = {
-        "circumstances": _circumstances(),
-        "variables": {name: os.environ.get(name) for name in RUN_VARIABLES},
-        "pid": os.getpid(),
-        "launch": asdict(launch),
-    }
-    with socket.socket(socket.AF_UNIX) as server, server.makefile("rb") as replies:
-        try:
-            _connect(server)
-            server.sendall(json.dumps(request).encode() + b"\n")
-            if replies.readline() != ACCEPTED:
-                return None
-        except OSError:
-            return None
-        # Hanging up ends the ranks. The reply then says that they are gone, and that their logs are complete.
-        signal.signal(signal.SIGTERM, lambda *_: server.shutdown(socket.SHUT_WR))
-        reply = replies.readline()
-    return Ending(**json.loads(reply)) if reply else Ending(1, "error: the fork server ended during this run")
-
-
-@cache
-def _socket_path() -> Path:
-    """By way of a descriptor, since the path of a socket may have only about a hundred bytes."""
-    return Path(f"/proc/self/fd/{os.open(os.environ[FOLDER_VARIABLE], os.O_RDONLY)}/socket")
-
-
-def _connect(server: socket.socket) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while not _socket_path().exists() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    server.connect(str(_socket_path()))
-
-
-def _circumstances() -> dict[str, Any]:
-    return {
-        "python": sys.executable,
-        "workloads": workloads.__file__,
-        "folder": str(Path.cwd()),
-        "mounts": str(Path("/proc/self/ns/mnt").readlink()),
-        "variables": {name: value for name, value in os.environ.items() if name not in RUN_VARIABLES},
-    }
 
 
 def _import_workloads() -> None:
@@ -127,7 +71,7 @@ def _serve(client: socket.socket, request: dict[str, Any]) -> None:
             if value is not None:
                 os.environ[name] = value
         client.sendall(ACCEPTED)
-        ending = run_ranks(Launch(**request["launch"]), client)
+        ending = run_ranks(Launch.of(request["arguments"]), client)
         client.sendall(json.dumps(asdict(ending)).encode() + b"\n")
     finally:
         os._exit(0)

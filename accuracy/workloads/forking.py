@@ -36,6 +36,11 @@ class Launch:
     workload: str
     flags: Sequence[str]
 
+    @classmethod
+    def of(cls, arguments: Sequence[str]) -> "Launch":
+        log_folder, ranks, workload, *flags = arguments
+        return cls(log_folder, int(ranks), workload, flags)
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -44,14 +49,9 @@ class Ending:
 
 
 def main(argv: Sequence[str]) -> None:
-    from accuracy.workloads import fork_server
-
-    log_folder, ranks, workload, *flags = argv
-    launch = Launch(log_folder, int(ranks), workload, flags)
-    ending = fork_server.ask_to_run(launch)
-    if ending is None:
-        import_ahead([f"accuracy.workloads.{workload}"])
-        ending = run_ranks(launch)
+    launch = Launch.of(argv)
+    import_ahead([f"accuracy.workloads.{launch.workload}"])
+    ending = run_ranks(launch)
     if ending.message:
         print(ending.message, file=sys.stderr)
     sys.exit(ending.exit_code)

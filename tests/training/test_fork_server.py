@@ -14,6 +14,8 @@ TASKS = ["--task", "fleet+plain", "--task", "fleet+layout=tp"]
 SITECUSTOMIZE = """
 import atexit, os, sys
 
+os.environ["SET_AT_THE_START"] = "1"
+
 class Finder:
     def find_spec(self, name, path, target=None):
         if name == "paddle.base":
