@@ -89,7 +89,7 @@ stage3_output_without_gradient:
   file: paddle/distributed/fleet/meta_parallel/sharding/group_sharded_stage3.py
   old: "if grad_none[i]:"
   new: "if False:"
-  runs: ^fleet\+layout=stage3\+.*weights=frozen|recipe=lora\+layout=stage3
+  runs: ^fleet\+layout=stage3\+
 sharded_loader_second_epoch:
   effect: The loader of semi-automatic parallel is empty from its second epoch on.
   had_it: paddlepaddle 3.2.0
