@@ -240,6 +240,7 @@ recipes:
     shard_counts: []
     limits: &held_out {<<: *limits, held_out_loss: {atol: 5e-6}}
   trainer_float16: {<<: *trainer, reference: acc_trainer_float16, limits: {<<: *float16, held_out_loss: {atol: 8e-4}}}
+  trainer_deep: {<<: *trainer, reference: acc_trainer_deep, steps: 4}
   trainer_qwen:
     <<: *trainer
     reference: acc_trainer_qwen_single

@@ -18,11 +18,11 @@
 #   run with `use_expert_parallel` only, and drop no tokens.
 # - `sharding_comm_buffer_size_MB`: A tiny model fills less than one buffer.
 # - `force_reshard_pp`: It needs functions that a user's script registers, to name the layers of a stage.
-# - `dataloader_num_workers`: With workers, the first batch fails to load, and we have not found why. The task
-#   `components` checks the workers of Paddle's own loader.
+# - `dataloader_num_workers`: The Trainer's collator returns tensors, on which Paddle's workers crash. The task
+#   `components` checks those workers with arrays.
 # - `past_index`, `label_names`, `remove_unused_columns`: The models here take none of these inputs.
-# Nor does a run use the Trainer with an interleaved pipeline, or with sharding's overlap with the next forward pass,
-# which refuses to log every step. fleet.yaml has both without the Trainer.
+# Nor does a run use the Trainer with sharding's overlap with the next forward pass, which refuses to log every step.
+# fleet.yaml has that without the Trainer.
 #
 # The Trainer's runs differ from a plain use in three ways. One card uses DistributedBatchSampler too, so that it sees
 # the same batches. The micro-batches of a recipe have one size. And sharding stage 3 slices even small parameters.

@@ -23,6 +23,11 @@ options:
         --seed, 1, --lr_decay_style, paddle_polynomial,
         --corrections, "moe_cumsum,moe_dispatch_mask,qwen_router_logits,qwen_topk_norm"]
       proves: [whole_model, all_experts]
+    # An interleaved pipeline needs three stages with two layers each.
+    deep:
+      recipe: trainer_deep
+      args: [--model_type, llama, --num_hidden_layers, 6, --hidden_size, 32, --intermediate_size, 48, --max_seq_len, 16,
+        --max_steps, 4, --grad_clip, 1.85, --global_batch_size, 12, --micro_batch_size, 2]
   # The second epoch's second step is the last before a checkpoint.
   route:
     single:
@@ -50,6 +55,12 @@ options:
       ranks: 2
       proves: [one_of_two_stages]
       facts: {model_class: {equals: PipelineParallel}}
+    interleaved:
+      args: [--pp_degree, 3, --virtual_pp_degree, 2, --launch1, --stop_after 2,
+        --launch2, --resume_from_checkpoint $scratch/checkpoint-2]
+      ranks: 3
+      segments: stitch
+      facts: {model_class: {equals: PipelineParallelWithInterleave}, resumed_after_step: {equals: 2}}
     sharding2:
       args: [--sharding_degree, 2, --use_sharding, true, --sharding_stage, 2]
       ranks: 2
@@ -74,9 +85,10 @@ options:
       facts: {resumed_after_step: {equals: 4}}
 
 never:
-  - {recipe: llama, route: [resumed, experts]}
-  - {recipe: float16, route: [dp, mp, pp, sharding2, reshard, experts]}
-  - {recipe: qwen, route: [resumed, dp, mp, pp, sharding2, reshard]}
+  - {recipe: llama, route: [resumed, interleaved, experts]}
+  - {recipe: float16, route: [dp, mp, pp, interleaved, sharding2, reshard, experts]}
+  - {recipe: qwen, route: [resumed, dp, mp, pp, interleaved, sharding2, reshard]}
+  - {recipe: deep, route: [resumed, dp, mp, pp, sharding2, reshard, experts]}
 
 overrides:
   - {where: {recipe: llama, route: single}, proves: [whole_model, every_token], facts: {micro_batches: {equals: 4}}}
@@ -90,6 +102,8 @@ runs:
   acc_trainer_reshard: {options: {route: reshard}}
   acc_trainer_float16: {options: {recipe: float16}}
   acc_trainer_float16_resume: {options: {recipe: float16, route: resumed}}
+  acc_trainer_deep: {options: {recipe: deep}}
+  acc_trainer_interleaved: {options: {recipe: deep, route: interleaved}}
   acc_trainer_qwen_single: {options: {recipe: qwen}}
   acc_trainer_qwen_ep: {options: {recipe: qwen, route: experts}}
   acc_defect_expert_gradients:

@@ -8,6 +8,7 @@ from accuracy.workloads.cpu import (
     collectives,
     dropout_generators,
     fused_buffers,
+    mailbox,
     sharded_checkpoint,
     sharding_devices,
     tensor_parallel,
@@ -20,6 +21,8 @@ def install(strategy: Any) -> None:
         stand_in.install()
     if strategy.hybrid_configs["sharding_degree"] > 1:
         sharding_devices.install()
+    if strategy.hybrid_configs["pp_degree"] > 2:
+        mailbox.install()
     # Single sends do the work of batched ones, and a sum and a scale do that of an average.
     strategy.hybrid_configs["pp_configs"].use_batch_p2p_comm = False
     strategy.hybrid_configs["sharding_configs"].use_reduce_avg = False

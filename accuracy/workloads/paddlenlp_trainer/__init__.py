@@ -127,6 +127,7 @@ def _build(family: Family, training_arguments: Any, weights: Weights, args: argp
         tensor_parallel_rank=mp_rank,
         tensor_parallel_output=mode.tensor_parallel_output,
         sequence_parallel=mode.sequence_parallel,
+        virtual_pp_degree=mode.virtual_pp_degree,
     )
     parameters = held_parameters(family, model)
     # A weight that keeps its random start must come from the checkpoint, or from the first replica.
