@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     lines += [*store_fingerprints(truths, fingerprints, suite), *notes]
     if args.logs and not args.dry_run:
         lines += note_lacking_fingerprints(truths, suite)
-    if unverified := [name for name in suite.tasks if name in (*result.tasks_not_run, *result.tasks_partly_run)]:
+    if unverified := _unverified_tasks(suite, all_logs):
         lines += wrap(f"Not verified against the new truth: {', '.join(unverified)}")
     print_lines(
         lines if args.dry_run else [*lines, "Next: commit the new truth. `accuracy check` now compares with it."]
@@ -97,6 +97,14 @@ def run(args: argparse.Namespace) -> int:
     preface = [*wrap(f"Reason: {args.reason}"), "In the pictures, the expected curve is the old truth.", *lines]
     write_outputs(result, [output for output in outputs if output.format == "html"], preface)
     return 0
+
+
+def _unverified_tasks(suite: Suite, all_logs: Sequence[RunLogs]) -> list[str]:
+    """Return the tasks with a run that shares one of the new truths, and was not trained."""
+    recipes = {logs.run.recipe_name for logs in all_logs}
+    sharing = {name for name, run in suite.runs.items() if run.recipe_name in recipes}
+    untrained = sharing - {logs.run.name for logs in all_logs}
+    return [task for task in suite.tasks if untrained.intersection(suite.runs_of_task(task))]
 
 
 def _select(args: argparse.Namespace, suite: Suite) -> Selection:

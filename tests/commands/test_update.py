@@ -51,7 +51,9 @@ def test_a_moved_first_step_gets_a_warning(night):
 
 
 def test_unverified_tasks_are_listed(night):
-    assert "Not verified against the new truth: single, sharding, mp" in night.update("--task", "dp").text
+    text = night.update("--task", "dp").text
+    assert "Not verified against the new truth: single, sharding, mp" in text
+    assert "families" not in text.partition("Not verified")[2]
 
 
 REFUSED = {
