@@ -257,7 +257,8 @@ runs:
     args: [--launch2, --scattered]
   acc_trainer_frozen_main_grad:
     options: {recipe: stream, layout: sp, checkpoint: plain}
-    args: [--use_amp, true, --amp_dtype, bfloat16, --amp_level, O0, --trainer, amp_master_grad=true]
+    args: [--trainer, bf16=true, --trainer, fp16_opt_level=O0, --trainer, amp_master_grad=true]
+    facts: {main_grads: {min: 1}}
 
   acc_defect_fused_sequence_reduction:
     options: {layout: sp}
