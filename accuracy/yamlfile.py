@@ -61,9 +61,9 @@ class Model(BaseModel):
     def _read_booleans(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        switches = [key for key, field in cls.model_fields.items() if field.annotation in (bool, bool | None)]
-        words = {key: data[key].lower() for key in switches if isinstance(data.get(key), _Word)}
-        return data | {key: yaml.SafeLoader.bool_values[word] for key, word in words.items()}
+        words = [key for key, value in data.items() if isinstance(value, _Word) and key in cls.model_fields]
+        switches = [key for key in words if cls.model_fields[key].annotation in (bool, bool | None)]
+        return data | {key: yaml.SafeLoader.bool_values[data[key].lower()] for key in switches}
 
 
 M = TypeVar("M", bound=Model)

@@ -86,6 +86,8 @@ class Suite:
         return name
 
     def has_run(self, name: str) -> bool:
+        if not self.matrix_of(name):
+            return name in self.spec.runs
         try:
             self.proper_name(name)
         except UsageError:
