@@ -12,6 +12,7 @@ import numpy as np
 import paddle
 import paddlenlp
 from paddle.base import core, libpaddle
+from paddle.distributed import collective
 
 from accuracy.workloads import log, shortcuts
 from accuracy.workloads.cpu import subgroups
@@ -36,11 +37,19 @@ def join(device: str, ranks: int) -> None:
     if ranks > 1:
         shortcuts.wait_for_store()
         if device == "cpu":
-            paddle.base.core.create_or_get_global_tcp_store()
-            shortcuts.send_without_delay()
+            _meet_through_gloo()
+        else:
+            paddle.distributed.init_parallel_env()
+
+
+def _meet_through_gloo() -> None:
+    """Form the group of all ranks, and prepare for the groups that fleet forms later."""
+    paddle.base.core.create_or_get_global_tcp_store()
+    shortcuts.send_without_delay()
+    with shortcuts.new_threads_at_low_priority():
         paddle.distributed.init_parallel_env()
-        if device == "cpu":
-            subgroups.install()
+    subgroups.install()
+    collective._new_process_group_impl = shortcuts.new_threads_at_low_priority()(collective._new_process_group_impl)
 
 
 def parse_and_join(parser: argparse.ArgumentParser, argv: Sequence[str], ranks: int) -> argparse.Namespace:

@@ -12,6 +12,7 @@ import re
 import socket
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ from accuracy.workloads import lazy_imports
 STOCK = bool(os.environ.get("ACCURACY_STOCK_START"))
 STORE_WAIT_SECONDS = 60
 SOCKET_TABLES = (Path("/proc/self/net/tcp"), Path("/proc/self/net/tcp6"))
-DESCRIPTORS = Path("/proc/self/fd")
+DESCRIPTORS, THREADS = Path("/proc/self/fd"), Path("/proc/self/task")
+LOWEST_PRIORITY = 19
 # Options of glibc's `mallopt`, and the largest block that it agrees to keep in its heap.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK = -1, -3, 32 << 20
 
@@ -74,6 +76,20 @@ def send_without_delay() -> None:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             finally:
                 connection.detach()
+
+
+@contextlib.contextmanager
+def new_threads_at_low_priority() -> Iterator[None]:
+    """Wrap the forming of a Gloo group, whose network thread spins whenever the sending thread has lost its core.
+
+    At the lowest priority, it leaves that time to the ranks. That saves a tenth of a whole check.
+    """
+    before = set(THREADS.glob("*"))
+    yield
+    if not STOCK:
+        for thread in set(THREADS.glob("*")) - before:
+            with contextlib.suppress(OSError):  # It has ended since.
+                os.setpriority(os.PRIO_PROCESS, int(thread.name), LOWEST_PRIORITY)
 
 
 def _let_threads_finish() -> None:

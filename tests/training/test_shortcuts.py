@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from support import ROOT
@@ -76,3 +77,12 @@ def test_connections_send_without_delay_and_stay_open():
         shortcuts.send_without_delay()
         assert client.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
         assert client.send(b"still open") == 10
+
+
+def test_only_the_new_threads_get_a_low_priority():
+    own, done = os.getpriority(os.PRIO_PROCESS, 0), threading.Event()
+    with shortcuts.new_threads_at_low_priority():
+        (thread := threading.Thread(target=done.wait)).start()
+    priorities = [os.getpriority(os.PRIO_PROCESS, number) for number in (0, thread.native_id)]
+    done.set()
+    assert priorities == [own, 19]
